@@ -1,0 +1,109 @@
+package v1alpha1
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+)
+
+const (
+	// LedgerVersion is the format that this release writes.
+	LedgerVersion = 1
+	// MaxLedgerBytes is half of what Kubernetes allows for all of an object's annotations.
+	MaxLedgerBytes = 128 << 10
+)
+
+// Ledger records what wfmend changed in one run of a Workflow.
+// +kubebuilder:object:generate=false
+type Ledger struct {
+	Version int `json:"version"`
+	// Run tells this run's entries from those that a retry kept or a resubmit copied.
+	Run     Run      `json:"run"`
+	Repairs []Repair `json:"repairs,omitempty"`
+	Holds   []Hold   `json:"holds,omitempty"`
+	// Progress has the earlier progress of the nodes whose sum changed along with a repair, by node id.
+	// The empty id stands for the Workflow.
+	Progress map[string]string `json:"progress,omitempty"`
+}
+
+// Run identifies one run: `argo retry` keeps the uid and moves the start.
+// +kubebuilder:object:generate=false
+type Run struct {
+	UID       string    `json:"uid"`
+	StartedAt time.Time `json:"startedAt"`
+}
+
+// Equal reports whether both name the same run.
+func (r Run) Equal(other Run) bool {
+	return r.UID == other.UID && r.StartedAt.Equal(other.StartedAt)
+}
+
+// Repair is the latest change to one node.
+// +kubebuilder:object:generate=false
+type Repair struct {
+	Node     string     `json:"node"`
+	Rule     Rule       `json:"rule"`
+	At       time.Time  `json:"at"`
+	To       string     `json:"to"`
+	Evidence []string   `json:"evidence,omitempty"`
+	Before   NodeValues `json:"before"`
+	// Count is how often the node was repaired in this run, not counting repairs that were undone.
+	Count    int       `json:"count"`
+	UndoneAt time.Time `json:"undoneAt,omitzero"`
+	// LastMoved is set for a repair to a running Workflow: any newer timestamp shows that Argo went on.
+	LastMoved time.Time `json:"lastMoved,omitzero"`
+}
+
+// Undone reports whether `wfmend undo` took the repair back.
+func (r Repair) Undone() bool { return !r.UndoneAt.IsZero() }
+
+// NodeValues are the only fields of a node that wfmend changes. An empty one was not set.
+// +kubebuilder:object:generate=false
+type NodeValues struct {
+	Phase             string           `json:"phase"`
+	Message           string           `json:"message,omitempty"`
+	StartedAt         time.Time        `json:"startedAt,omitzero"`
+	FinishedAt        time.Time        `json:"finishedAt,omitzero"`
+	Progress          string           `json:"progress,omitempty"`
+	ResourcesDuration map[string]int64 `json:"resourcesDuration,omitzero"`
+}
+
+// Hold keeps what a daemon's pod said against a repair, for when the pod is gone. It is tied to the
+// node's own start and not to the Run, because a retry can keep the node.
+// +kubebuilder:object:generate=false
+type Hold struct {
+	Node          string    `json:"node"`
+	NodeStartedAt time.Time `json:"nodeStartedAt"`
+	Reason        Reason    `json:"reason"`
+	Evidence      []string  `json:"evidence,omitempty"`
+}
+
+// ParseLedger reads the value of LedgerAnnotation. The empty string is an empty ledger.
+func ParseLedger(text string) (Ledger, error) {
+	if text == "" {
+		return Ledger{Version: LedgerVersion}, nil
+	}
+	var ledger Ledger
+	if err := json.Unmarshal([]byte(text), &ledger); err != nil {
+		return Ledger{}, fmt.Errorf("the annotation %s is damaged; mend or remove it: %w", LedgerAnnotation, err)
+	}
+	if ledger.Version != LedgerVersion {
+		return Ledger{}, fmt.Errorf("the annotation %s has version %d, and this release reads version %d",
+			LedgerAnnotation, ledger.Version, LedgerVersion)
+	}
+	return ledger, nil
+}
+
+// Encode gives the value for LedgerAnnotation.
+func (l Ledger) Encode() (string, error) {
+	text, err := json.Marshal(l)
+	return string(text), err
+}
+
+// For drops the repairs of any other run.
+func (l Ledger) For(run Run) Ledger {
+	if l.Run.Equal(run) {
+		return l
+	}
+	return Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds}
+}

@@ -1,0 +1,117 @@
+package argo
+
+import (
+	"slices"
+	"strings"
+)
+
+// DAG is the body of a DAG template.
+type DAG struct {
+	Tasks  []Step `json:"tasks"`
+	Target string `json:"target"`
+
+	// Required has the tasks that the targets need, each after those that it depends on.
+	Required []*Task `json:"-"`
+
+	byName map[string]*Task
+	usable bool
+}
+
+// Task is a DAG task with its relations.
+type Task struct {
+	*Step
+	// IsTarget reports whether the task decides the DAG's phase.
+	IsTarget bool
+	Needs    []*Task
+	// Dependents are the required tasks that name this one.
+	Dependents []*Task
+
+	condition condition
+	required  bool
+}
+
+// Task returns a required task, or nil.
+func (d *DAG) Task(name string) *Task {
+	if task := d.byName[name]; task != nil && task.required {
+		return task
+	}
+	return nil
+}
+
+// plan relates the tasks on first use, and reports whether that was possible.
+func (d *DAG) plan() bool {
+	if d.byName == nil {
+		d.byName = make(map[string]*Task, len(d.Tasks))
+		d.usable = d.relate() && d.require() && d.order()
+	}
+	return d.usable
+}
+
+func (d *DAG) relate() bool {
+	for i := range d.Tasks {
+		d.byName[d.Tasks[i].Name] = &Task{Step: &d.Tasks[i], IsTarget: d.Target == ""}
+	}
+	for i := range d.Tasks {
+		task := d.byName[d.Tasks[i].Name]
+		var ok bool
+		if task.condition, ok = parseCondition(task.Step); !ok {
+			return false
+		}
+		for _, name := range task.condition.tasks() {
+			need := d.byName[name]
+			if need == nil {
+				return false
+			}
+			need.IsTarget = false
+			task.Needs = append(task.Needs, need)
+		}
+	}
+	return len(d.byName) == len(d.Tasks)
+}
+
+// require marks what the targets need. A target that is a parameter names no task, and fails it.
+func (d *DAG) require() bool {
+	for name := range strings.FieldsSeq(d.Target) {
+		if d.byName[name] == nil {
+			return false
+		}
+		d.byName[name].IsTarget = true
+	}
+	for i := range d.Tasks {
+		if task := d.byName[d.Tasks[i].Name]; task.IsTarget {
+			task.required = true
+			d.Required = append(d.Required, task)
+		}
+	}
+	for i := 0; i < len(d.Required); i++ {
+		for _, need := range d.Required[i].Needs {
+			need.Dependents = append(need.Dependents, d.Required[i])
+			if !need.required {
+				need.required = true
+				d.Required = append(d.Required, need)
+			}
+		}
+	}
+	return len(d.Required) > 0
+}
+
+func (d *DAG) order() bool {
+	all := d.Required
+	d.Required = slices.DeleteFunc(slices.Clone(all), func(task *Task) bool { return len(task.Needs) > 0 })
+	met := make(map[*Task]int, len(all))
+	for i := 0; i < len(d.Required); i++ {
+		for _, dependent := range d.Required[i].Dependents {
+			if met[dependent]++; met[dependent] == len(dependent.Needs) {
+				d.Required = append(d.Required, dependent)
+			}
+		}
+	}
+	return len(d.Required) == len(all)
+}
+
+// Runs evaluates the task's `depends`, given the phases of the tasks it needs. An empty phase is unknown.
+func (d *DAG) Runs(task *Task, phaseOf func(task string) Phase) Truth {
+	return task.condition.evaluate(func(name, result string) Truth {
+		return holds(d.byName[name].Step, result, phaseOf(name))
+	})
+}

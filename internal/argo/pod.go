@@ -1,0 +1,143 @@
+package argo
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// clockSlack allows for the API server's clock being behind that of Argo's controller.
+const clockSlack = 2 * time.Second
+
+// Pod is the evidence in one of a Workflow's pods.
+type Pod struct {
+	Workflow    string
+	WorkflowUID types.UID
+	NodeID      string
+	IP          string
+	Phase       corev1.PodPhase
+	CreatedAt   time.Time
+	// DeletedAt is when someone asked for the pod's deletion.
+	DeletedAt time.Time
+	// Failure is a cause that hit the whole pod, such as an eviction or a deadline.
+	Failure string
+	// Ended has the containers that have ended, but for init containers.
+	Ended []Container
+	// InitFailed reports that the pod never got past an init container.
+	InitFailed bool
+	// SetsProgress reports the progress annotation.
+	SetsProgress bool
+	// MayBeDaemon is false only where the pod carries its template, and that is no daemon.
+	MayBeDaemon bool
+}
+
+// Container is how one container ended.
+type Container struct {
+	Name, Reason string
+	ExitCode     int
+	FinishedAt   time.Time
+}
+
+// NewPod takes the evidence from a pod.
+func NewPod(pod *corev1.Pod) *Pod {
+	p := &Pod{
+		Workflow: pod.Labels[WorkflowLabel], NodeID: pod.Annotations[NodeIDAnnotation],
+		IP: pod.Status.PodIP, Phase: pod.Status.Phase, CreatedAt: pod.CreationTimestamp.Time,
+		Failure: podFailure(pod.Status), MayBeDaemon: mayBeDaemon(pod.Spec),
+	}
+	_, p.SetsProgress = pod.Annotations[ProgressAnnotation]
+	for _, owner := range pod.OwnerReferences {
+		if owner.Kind == Kind {
+			p.Workflow, p.WorkflowUID = owner.Name, owner.UID
+		}
+	}
+	if pod.DeletionTimestamp != nil {
+		p.DeletedAt = pod.DeletionTimestamp.Time
+		if grace := pod.DeletionGracePeriodSeconds; grace != nil {
+			p.DeletedAt = p.DeletedAt.Add(-time.Duration(*grace) * time.Second)
+		}
+	}
+	for _, status := range pod.Status.ContainerStatuses {
+		if end := status.State.Terminated; end != nil {
+			p.Ended = append(p.Ended, Container{status.Name, end.Reason, int(end.ExitCode), end.FinishedAt.Time})
+		}
+	}
+	p.InitFailed = p.Phase == corev1.PodFailed && len(p.Ended) == 0 &&
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, func(status corev1.ContainerStatus) bool {
+			return status.State.Terminated != nil && status.State.Terminated.ExitCode != 0
+		})
+	return p
+}
+
+func podFailure(status corev1.PodStatus) string {
+	if status.Reason != "" || status.Message != "" {
+		return strings.Trim(status.Reason+": "+status.Message, ": ")
+	}
+	for _, condition := range status.Conditions {
+		if condition.Type == corev1.DisruptionTarget && condition.Status == corev1.ConditionTrue {
+			return "disrupted: " + condition.Reason
+		}
+	}
+	return ""
+}
+
+func mayBeDaemon(spec corev1.PodSpec) bool {
+	for _, containers := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+		for i := range containers {
+			for _, env := range containers[i].Env {
+				if env.Name == "ARGO_TEMPLATE" && strings.HasPrefix(env.Value, "{") {
+					return strings.Contains(env.Value, `"daemon":true`)
+				}
+			}
+		}
+	}
+	return true
+}
+
+// Finished reports whether the pod can change no more.
+func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
+
+// Of reports whether the pod belongs to the Workflow. A file may have lost its uids.
+func (p *Pod) Of(workflow *Workflow) bool {
+	if p.WorkflowUID != "" && workflow.UID != "" {
+		return p.WorkflowUID == workflow.UID
+	}
+	return p.Workflow == workflow.Name
+}
+
+// Ran reports whether this pod is the node's, and not the one that a retry replaced under the same name.
+func (p *Pod) Ran(node *Node) bool {
+	if p.NodeID != node.ID || node.StartedAt.IsZero() {
+		return false
+	}
+	return p.IP != "" && p.IP == node.PodIP || p.CreatedAt.IsZero() || !p.CreatedAt.Before(node.StartedAt.Add(-clockSlack))
+}
+
+// PodName returns the name of a node's pod, where every release of Argo agrees on it.
+func PodName(workflow *Workflow, node *Node) (string, bool) {
+	const longestPrefix = 242 // Argo cuts longer ones.
+	template := node.TemplateName
+	if node.TemplateRef != nil {
+		template = node.TemplateRef.Template
+	}
+	prefix := workflow.Name + "-" + template
+	hash, numbered := strings.CutPrefix(node.ID, workflow.Name+"-")
+	certain := numbered && template != "" && len(prefix) <= longestPrefix && !strings.Contains(node.Name, ".inline") &&
+		workflow.Annotations[podNameFormatAnnotation] == "v2"
+	return prefix + "-" + hash, certain
+}
+
+// Container returns how a container ended, if the pod is known and it has.
+func (p *Pod) Container(name string) (Container, bool) {
+	if p != nil {
+		for _, container := range p.Ended {
+			if container.Name == name {
+				return container, true
+			}
+		}
+	}
+	return Container{}, false
+}

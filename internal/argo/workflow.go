@@ -1,0 +1,122 @@
+// Package argo is a read-only view of Argo's Workflows and their pods. It decodes only what the rules
+// need, so nothing may be written back from these types: edits go to the raw JSON.
+package argo
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+)
+
+// Argo's labels and annotations.
+const (
+	CompletedLabel          = "workflows.argoproj.io/completed"
+	ArchivingLabel          = "workflows.argoproj.io/workflow-archiving-status"
+	InstanceLabel           = "workflows.argoproj.io/controller-instanceid"
+	WorkflowLabel           = "workflows.argoproj.io/workflow"
+	NodeIDAnnotation        = "workflows.argoproj.io/node-id"
+	ProgressAnnotation      = "workflows.argoproj.io/progress"
+	podNameFormatAnnotation = "workflows.argoproj.io/pod-name-format"
+)
+
+// Values of ArchivingLabel on a live Workflow.
+const (
+	ArchivingPending = "Pending"
+	ArchivingDone    = "Archived"
+)
+
+// Kind is the kind of a Workflow.
+const Kind = "Workflow"
+
+// Workflows is their API resource.
+var Workflows = schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "workflows"}
+
+// The API server has validated the text already, and checking it again doubles the cost of decoding.
+var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+
+// Workflow is an Argo Workflow without its nodes, which package nodestore loads.
+type Workflow struct {
+	Metadata `json:"metadata"`
+	Spec     jsontext.Value `json:"spec"`
+	Status   Status         `json:"status"`
+	// Raw is the whole object.
+	Raw []byte `json:"-"`
+}
+
+// Metadata is the part of an object's metadata that wfmend reads.
+type Metadata struct {
+	Name            string            `json:"name"`
+	Namespace       string            `json:"namespace"`
+	UID             types.UID         `json:"uid"`
+	ResourceVersion string            `json:"resourceVersion"`
+	Labels          map[string]string `json:"labels"`
+	Annotations     map[string]string `json:"annotations"`
+}
+
+// Status is a Workflow's status. Its large parts stay raw until something needs them.
+type Status struct {
+	Phase           Phase                     `json:"phase"`
+	StartedAt       time.Time                 `json:"startedAt"`
+	FinishedAt      time.Time                 `json:"finishedAt"`
+	Progress        string                    `json:"progress"`
+	Nodes           jsontext.Value            `json:"nodes"`
+	CompressedNodes string                    `json:"compressedNodes"`
+	OffloadVersion  string                    `json:"offloadNodeStatusVersion"`
+	StoredTemplates map[string]jsontext.Value `json:"storedTemplates"`
+	StoredSpec      jsontext.Value            `json:"storedWorkflowTemplateSpec"`
+	TaskResults     map[string]bool           `json:"taskResultsCompletionStatus"`
+	Synchronization struct {
+		Mutex     lockStatus `json:"mutex"`
+		Semaphore lockStatus `json:"semaphore"`
+	} `json:"synchronization"`
+}
+
+type lockStatus struct {
+	Waiting []struct{} `json:"waiting"`
+}
+
+// DecodeWorkflow reads a Workflow from JSON, which it keeps. Beside an error it returns as much as
+// it could read, so that the caller can say which Workflow is at fault.
+func DecodeWorkflow(raw []byte) (*Workflow, error) {
+	workflow := &Workflow{Raw: raw}
+	err := json.Unmarshal(raw, workflow, lenient)
+	if err == nil {
+		return workflow, nil
+	}
+	var head struct {
+		Metadata Metadata `json:"metadata"`
+	}
+	_ = json.Unmarshal(raw, &head, lenient) // The first error is the one to report.
+	return &Workflow{Metadata: head.Metadata, Raw: raw}, fmt.Errorf("decoding the Workflow: %w", err)
+}
+
+// Key is the Workflow's namespace and name.
+func (m *Metadata) Key() types.NamespacedName {
+	return types.NamespacedName{Namespace: m.Namespace, Name: m.Name}
+}
+
+// Completed goes by the label: up to Argo 3.5.5 the phase turns final while daemons still run.
+func (w *Workflow) Completed() bool { return w.Labels[CompletedLabel] == "true" }
+
+// Running includes the empty phase that `argo retry` leaves on 4.0 and later.
+func (w *Workflow) Running() bool {
+	return !w.Completed() && (w.Status.Phase == Running || w.Status.Phase == "")
+}
+
+// Run identifies the Workflow's current run.
+func (w *Workflow) Run() v1alpha1.Run {
+	return v1alpha1.Run{UID: string(w.UID), StartedAt: w.Status.StartedAt}
+}
+
+// QueuedForLock reports whether the status lists a lock as awaited. Argo leaves the entry in place
+// after the lock was won, so it may be stale.
+func (w *Workflow) QueuedForLock() bool {
+	locks := w.Status.Synchronization
+	return len(locks.Mutex.Waiting)+len(locks.Semaphore.Waiting) > 0
+}

@@ -1,0 +1,179 @@
+// Package kube reads and patches Workflows on an API server as raw JSON, and reads what goes with them.
+package kube
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/dynamic"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/mend"
+)
+
+const (
+	// PageSize is the number of objects in one page of a list.
+	PageSize     = 250
+	fieldManager = "wfmend"
+	onlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+)
+
+// Client is a cluster as a mend.Source.
+type Client struct {
+	Core    corev1client.CoreV1Interface
+	Dynamic dynamic.Interface
+	raw     rest.Interface
+}
+
+// NewClient sets no rate limit of its own: the callers limit their writes.
+func NewClient(config *rest.Config) (*Client, error) {
+	config = rest.CopyConfig(config)
+	config.QPS = -1
+	httpClient, err := rest.HTTPClientFor(config)
+	if err != nil {
+		return nil, err
+	}
+	raw, rawErr := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
+	dyn, dynErr := dynamic.NewForConfigAndClient(config, httpClient)
+	config.ContentType = runtime.ContentTypeProtobuf
+	core, coreErr := corev1client.NewForConfigAndClient(config, httpClient)
+	if err := errors.Join(rawErr, dynErr, coreErr); err != nil {
+		return nil, err
+	}
+	return &Client{Core: core, Dynamic: dyn, raw: raw.RESTClient()}, nil
+}
+
+func workflows(request *rest.Request, namespace string) *rest.Request {
+	return request.AbsPath("apis", argo.Workflows.Group, argo.Workflows.Version).
+		NamespaceIfScoped(namespace, namespace != "").Resource(argo.Workflows.Resource)
+}
+
+// body keeps the API server's own message, which Result.Raw drops.
+func body(result rest.Result) ([]byte, error) {
+	if err := result.Error(); err != nil {
+		return nil, err
+	}
+	return result.Raw()
+}
+
+// Get reads one Workflow.
+func (c *Client) Get(ctx context.Context, key types.NamespacedName) ([]byte, error) {
+	return body(workflows(c.raw.Get(), key.Namespace).Name(key.Name).Do(ctx))
+}
+
+// Reload implements mend.Source.
+func (c *Client) Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, error) {
+	return c.Get(ctx, workflow.Key())
+}
+
+// Patch implements mend.Source.
+func (c *Client) Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error) {
+	reply, err := body(workflows(c.raw.Patch(types.MergePatchType), workflow.Namespace).Name(workflow.Name).
+		Param("fieldManager", fieldManager).SetHeader("Accept", onlyMetadata).Body(patch).Do(ctx))
+	switch {
+	case apierrors.IsConflict(err):
+		return "", mend.ErrConflict
+	case tooLarge(err):
+		return "", fmt.Errorf("%w: %w", mend.ErrTooLarge, err)
+	case err != nil:
+		return "", err
+	}
+	var patched struct {
+		Metadata argo.Metadata `json:"metadata"`
+	}
+	err = json.Unmarshal(reply, &patched)
+	return patched.Metadata.ResourceVersion, err
+}
+
+// tooLarge knows the refusals of the API server, of etcd, of the gRPC client between them, and of the
+// limit on annotations. The middle two come as plain internal errors.
+func tooLarge(err error) bool {
+	if err == nil {
+		return false
+	}
+	text := err.Error()
+	return apierrors.IsRequestEntityTooLargeError(err) ||
+		strings.Contains(text, "request is too large") || strings.Contains(text, "message larger than max") ||
+		apierrors.IsInvalid(err) && strings.Contains(text, "metadata.annotations: Too long")
+}
+
+// List visits the Workflows of a namespace, or of all for "", one at a time and so in flat memory. The
+// JSON is valid only during the visit.
+func (c *Client) List(ctx context.Context, namespace, selector string, visit func(raw []byte) error) error {
+	for next := ""; ; {
+		page, err := workflows(c.raw.Get(), namespace).Param("limit", strconv.Itoa(PageSize)).
+			Param("labelSelector", selector).Param("continue", next).Stream(ctx)
+		if resumed := resumeAfterExpiry(err); resumed != "" {
+			next = resumed
+			continue
+		}
+		if err != nil {
+			return err
+		}
+		next, err = visitPage(page, visit)
+		_ = page.Close() // Everything of use has been read.
+		if err != nil || next == "" {
+			return err
+		}
+	}
+}
+
+// resumeAfterExpiry returns the token that goes on from the same place in a newer snapshot.
+func resumeAfterExpiry(err error) string {
+	var status *apierrors.StatusError
+	if errors.As(err, &status) && status.ErrStatus.Code == http.StatusGone {
+		return status.ErrStatus.Continue
+	}
+	return ""
+}
+
+func visitPage(page io.Reader, visit func(raw []byte) error) (next string, err error) {
+	decoder := jsontext.NewDecoder(page, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	var list struct {
+		Metadata metav1.ListMeta `json:"metadata"`
+		Items    []streamed      `json:"items"`
+	}
+	var visitErr error
+	err = json.UnmarshalDecode(decoder, &list, json.WithUnmarshalers(json.UnmarshalFunc(func(raw []byte, _ *streamed) error {
+		visitErr = visit(raw)
+		return visitErr
+	})))
+	if visitErr != nil {
+		return "", visitErr
+	}
+	return list.Metadata.Continue, err
+}
+
+// streamed stands for an item that is visited and not kept.
+type streamed struct{}
+
+// Serves reports whether the API server has an API group, which anyone may ask.
+func (c *Client) Serves(ctx context.Context, group, version string) (bool, error) {
+	err := c.raw.Get().AbsPath("apis", group, version).Do(ctx).Error()
+	if apierrors.IsNotFound(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// InstanceSelector follows Argo: without an id, only what lacks the label belongs to the instance.
+func InstanceSelector(id string) string {
+	if id == "" {
+		return "!" + argo.InstanceLabel
+	}
+	return argo.InstanceLabel + "=" + id
+}

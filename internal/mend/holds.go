@@ -1,0 +1,78 @@
+package mend
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/internal/rules"
+)
+
+// maxRepairsPerNode ends a tug of war with another writer.
+const maxRepairsPerNode = 3
+
+// plan applies the holds that are about writing rather than proof, and prepares the change. The
+// lasting reasons come before `archiving`, which passes by itself.
+func (r *Result) plan(memory *Memory, now time.Time) error {
+	r.holdRepeats()
+	if age := now.Sub(r.LastMoved); r.Policy.MaxAge > 0 && age > r.Policy.MaxAge {
+		r.holdAll(v1alpha1.ReasonTooOld, fmt.Sprintf("the Workflow last moved more than %s ago", r.Policy.MaxAge))
+		return nil
+	}
+	if memory.Refused != "" && memory.Refused == r.Workflow.ResourceVersion {
+		r.holdAll(v1alpha1.ReasonTooLarge, ErrTooLarge.Error())
+		return nil
+	}
+	err := r.prepareChange(now)
+	if errors.Is(err, repair.ErrLedgerTooLarge) {
+		r.holdAll(v1alpha1.ReasonTooLarge, err.Error())
+		err = r.prepareChange(now) // The pods' objections may still fit.
+	}
+	if err != nil && !errors.Is(err, repair.ErrLedgerTooLarge) {
+		return UnreadableError{err}
+	}
+	if r.Workflow.Labels[argo.ArchivingLabel] == argo.ArchivingPending {
+		r.holdAll(v1alpha1.ReasonArchiving, "Argo is archiving the Workflow")
+	}
+	return nil
+}
+
+func (r *Result) prepareChange(now time.Time) (err error) {
+	acting := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !r.Acts(f) })
+	r.Change, err = repair.Plan(r.Workflow, r.Graph, r.ledger, acting, now)
+	return err
+}
+
+func (r *Result) holdRepeats() {
+	entries := repair.ByNode(r.ledger)
+	for i := range r.Findings {
+		finding := &r.Findings[i]
+		if finding.Node == nil {
+			continue
+		}
+		switch entry := entries[finding.Node.ID]; {
+		case entry.Undone() && !r.Policy.Redo:
+			hold(finding, v1alpha1.ReasonUndone, "its repair was undone at "+entry.UndoneAt.Format(time.RFC3339))
+		case entry.Count >= maxRepairsPerNode:
+			hold(finding, v1alpha1.ReasonReverted, fmt.Sprintf("it came back after each of %d repairs", entry.Count))
+		}
+	}
+}
+
+func (r *Result) holdAll(reason v1alpha1.Reason, why string) {
+	r.Change = nil
+	for i := range r.Findings {
+		hold(&r.Findings[i], reason, why)
+	}
+}
+
+func hold(finding *rules.Finding, reason v1alpha1.Reason, why string) {
+	if finding.Verdict == v1alpha1.VerdictRepair {
+		finding.Verdict, finding.Reason = v1alpha1.VerdictHold, reason
+		finding.Evidence = slices.Concat([]string{why}, finding.Evidence)
+	}
+}

@@ -1,0 +1,137 @@
+package mend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/nodestore"
+	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/internal/rules"
+)
+
+// Result is one look at a Workflow. Even beside an error it is never nil, and names the Workflow.
+type Result struct {
+	Workflow *argo.Workflow
+	Graph    *argo.Graph
+	Policy   Policy
+	// Excluded says why the Workflow was not judged, or is empty.
+	Excluded string
+	// Report has the findings of the rules that are on, with the writer's own holds applied.
+	rules.Report
+	// Change is what a write would do, or nil.
+	Change *repair.Change
+
+	// Written has the entries that are now known to be stored.
+	Written []v1alpha1.Repair
+	// PatchedVersion is the Workflow's resourceVersion after this look's patch, if Patched.
+	PatchedVersion string
+	Patched        bool
+	// RetryAt is set if the write must wait for the archive to settle.
+	RetryAt time.Time
+
+	nodes nodestore.Nodes
+	// ledger is that of this run.
+	ledger v1alpha1.Ledger
+}
+
+// Judge finds what is wrong with a Workflow, given as JSON, and writes nothing.
+func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *Memory) (*Result, error) {
+	r, err := m.load(ctx, raw, policy)
+	if err != nil || r.Excluded != "" {
+		return r, err
+	}
+	now := m.Now()
+	memory.noteArchiving(r.Workflow, now)
+	stored, ledgerErr := r.StoredLedger()
+	r.ledger = stored.For(r.Workflow.Run())
+	if err := m.applyRules(ctx, r, memory, now); err != nil {
+		return r, err
+	}
+	memory.Holds = repair.Holds(r.Findings)
+	r.Findings = slices.DeleteFunc(r.Findings, func(f rules.Finding) bool { return policy.Modes[f.Rule] == "" })
+	if len(r.Findings) == 0 {
+		return r, nil
+	}
+	if ledgerErr != nil {
+		r.Findings = nil // The ledger may have recorded a hold against them.
+		return r, UnreadableError{ledgerErr}
+	}
+	return r, r.plan(memory, now)
+}
+
+func (m *Mender) load(ctx context.Context, raw []byte, policy Policy) (*Result, error) {
+	workflow, err := argo.DecodeWorkflow(raw)
+	r := &Result{Workflow: workflow, Policy: policy, Excluded: policy.excludes(workflow.Labels)}
+	if r.Excluded != "" {
+		return r, nil
+	}
+	if err != nil {
+		return r, UnreadableError{err}
+	}
+	if r.nodes, err = nodestore.Load(ctx, workflow, m.Offloads); errors.Is(err, nodestore.ErrUnavailable) {
+		return r, err
+	} else if err != nil {
+		return r, UnreadableError{err}
+	}
+	if r.Graph, err = argo.NewGraph(r.nodes.JSON()); err != nil {
+		return r, UnreadableError{err}
+	}
+	if workflow.Completed() && len(r.Graph.Nodes) > 0 && workflow.Status.StartedAt.IsZero() {
+		return r, UnreadableError{errors.New("it has nodes but no status.startedAt")}
+	}
+	return r, nil
+}
+
+// applyRules judges the Workflow alone first, since most need no pod to be found healthy.
+func (m *Mender) applyRules(ctx context.Context, r *Result, memory *Memory, now time.Time) (err error) {
+	snapshot := rules.Snapshot{Workflow: r.Workflow, Graph: r.Graph, Holds: slices.Concat(r.ledger.Holds, memory.Holds)}
+	for _, entry := range r.ledger.Repairs {
+		snapshot.RepairedAt = argo.Latest(snapshot.RepairedAt, entry.At)
+	}
+	alone, err := rules.Judge(snapshot, r.Policy.Rules, now)
+	if err != nil {
+		return UnreadableError{err}
+	}
+	var witnesses []*argo.Node
+	if r.Workflow.Completed() && len(alone.Findings) > 0 {
+		witnesses = rules.Witnesses(r.Graph)
+	}
+	if len(alone.Findings) == 0 || r.Workflow.Completed() && len(witnesses) == 0 {
+		r.Report = alone
+		return nil
+	}
+	if snapshot.Pods, snapshot.GonePods, err = m.Source.Pods(ctx, r.Workflow, witnesses); err != nil {
+		return fmt.Errorf("reading its pods: %w", err)
+	}
+	r.Report, err = rules.Judge(snapshot, r.Policy.Rules, now)
+	return err
+}
+
+// StoredLedger returns the Workflow's ledger, whatever run it is from.
+func (r *Result) StoredLedger() (v1alpha1.Ledger, error) {
+	return v1alpha1.ParseLedger(r.Workflow.Annotations[v1alpha1.LedgerAnnotation])
+}
+
+// Acts reports whether the policy lets the finding's rule write.
+func (r *Result) Acts(finding rules.Finding) bool {
+	return r.Policy.Modes[finding.Rule] == v1alpha1.ModeRepair
+}
+
+// Rearchives reports whether a write sets the archiving label back to Pending. Only Archived may be
+// replaced: on any other Workflow, Argo would archive what its own selector leaves out.
+func (r *Result) Rearchives() bool {
+	return r.Policy.Rearchive && r.Workflow.Labels[argo.ArchivingLabel] == argo.ArchivingDone
+}
+
+func (memory *Memory) noteArchiving(workflow *argo.Workflow, now time.Time) {
+	if workflow.Labels[argo.ArchivingLabel] != argo.ArchivingDone {
+		memory.ArchivedSince = time.Time{}
+	} else if memory.ArchivedSince.IsZero() {
+		memory.ArchivedSince = now
+	}
+}

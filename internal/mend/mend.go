@@ -1,0 +1,61 @@
+// Package mend is the one loop that the operator and the command line share: gather, judge under a
+// policy, commit, and start again on a conflict.
+package mend
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/nodestore"
+)
+
+// Errors that a Source gives for a patch.
+var (
+	ErrConflict = errors.New("the Workflow changed while it was being judged")
+	ErrTooLarge = errors.New("the changed Workflow is too large to store")
+)
+
+// Source is where Workflows live: a cluster, a file or Argo's archive.
+type Source interface {
+	// Reload reads the Workflow that now stands in this one's place.
+	Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, error)
+	// Pods returns at least the pods of these nodes, as far as they are known; for nil, all the Workflow's.
+	Pods(ctx context.Context, workflow *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error)
+	// Patch applies a merge patch unless the Workflow has changed, and returns its new resourceVersion.
+	Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error)
+}
+
+// Mender judges and repairs the Workflows of one Source.
+type Mender struct {
+	Source Source
+	// Offloads is nil without a database.
+	Offloads nodestore.Offloads
+	Now      func() time.Time
+	// Gate, if set, is asked before every write, and stops it with an error.
+	Gate func(*Result) error
+}
+
+// Memory is what earlier looks at one Workflow learned that the Workflow does not show.
+type Memory struct {
+	// ArchivedSince is when the label Archived was first seen.
+	ArchivedSince time.Time
+	// Holds are pods' objections that may not have reached the ledger.
+	Holds []v1alpha1.Hold
+	// Unconfirmed are repairs whose patch got no clear answer.
+	Unconfirmed []v1alpha1.Repair
+	// Refused is the resourceVersion at which a patch was too large.
+	Refused string
+}
+
+// UnreadableError is a fault in the Workflow itself, which trying again will not cure.
+type UnreadableError struct{ Cause error }
+
+func (e UnreadableError) Error() string { return "cannot be read: " + e.Cause.Error() }
+
+func (e UnreadableError) Unwrap() error { return e.Cause }
+
+// IsUnreadable reports whether an error is an UnreadableError.
+func IsUnreadable(err error) bool { return errors.As(err, &UnreadableError{}) }

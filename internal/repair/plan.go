@@ -1,0 +1,104 @@
+package repair
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/rules"
+)
+
+// Plan returns the change that makes the repairs among the findings and records the holds that would
+// be lost with their pods. It is nil if there is nothing to record. ledger must be that of this run.
+func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, findings []rules.Finding, now time.Time) (*Change, error) {
+	c := newChange(workflow, graph, ledger)
+	entries := ByNode(ledger)
+	var lastMoved time.Time
+	if !workflow.Completed() {
+		lastMoved = graph.LastMoved(workflow)
+	}
+	for _, finding := range findings {
+		if finding.Verdict != v1alpha1.VerdictRepair {
+			continue
+		}
+		entry := v1alpha1.Repair{
+			Node: finding.Node.ID, Rule: finding.Rule, At: now.UTC().Truncate(time.Second), To: string(finding.To),
+			Evidence: finding.Evidence, Before: finding.Node.Values(), Count: entries[finding.Node.ID].Count + 1,
+			LastMoved: lastMoved,
+		}
+		entries[entry.Node] = entry
+		c.Entries = append(c.Entries, entry)
+		c.nodes[finding.Node] = repaired(finding)
+	}
+	newHolds := c.recordHolds(findings)
+	if len(c.Entries) == 0 && !newHolds {
+		return nil, nil
+	}
+	c.Ledger.Repairs = sorted(entries)
+	c.updateSums()
+	if err := c.seal(); err != nil {
+		return nil, err
+	}
+	if len(c.encoded) > v1alpha1.MaxLedgerBytes {
+		return nil, ErrLedgerTooLarge
+	}
+	return c, nil
+}
+
+// ByNode indexes a ledger's repairs.
+func ByNode(ledger v1alpha1.Ledger) map[string]v1alpha1.Repair {
+	entries := make(map[string]v1alpha1.Repair, len(ledger.Repairs))
+	for _, entry := range ledger.Repairs {
+		entries[entry.Node] = entry
+	}
+	return entries
+}
+
+func sorted(entries map[string]v1alpha1.Repair) []v1alpha1.Repair {
+	return slices.SortedFunc(maps.Values(entries), func(a, b v1alpha1.Repair) int { return cmp.Compare(a.Node, b.Node) })
+}
+
+func repaired(finding rules.Finding) v1alpha1.NodeValues {
+	values := finding.Node.Values()
+	values.Phase = string(finding.To)
+	values.Message = v1alpha1.MessagePrefix + " was " + string(finding.Node.Phase) + "; " + finding.Evidence[0]
+	values.StartedAt, values.FinishedAt = finding.StartedAt.UTC(), finding.FinishedAt.UTC()
+	if finding.To == argo.Succeeded && finding.Node.Type.Work() {
+		if progress, ok := argo.ParseProgress(cmp.Or(values.Progress, "0/1")); ok {
+			values.Progress = argo.Progress{Done: progress.Total, Total: progress.Total}.String()
+		}
+	}
+	return values
+}
+
+// Holds returns the findings that must outlive their pods, as the ledger keeps them.
+func Holds(findings []rules.Finding) []v1alpha1.Hold {
+	var holds []v1alpha1.Hold
+	for _, finding := range findings {
+		if finding.OnlyPodObjects {
+			holds = append(holds, v1alpha1.Hold{
+				Node: finding.Node.ID, NodeStartedAt: finding.Node.StartedAt, Reason: finding.Reason, Evidence: finding.Evidence,
+			})
+		}
+	}
+	return holds
+}
+
+// recordHolds adds new holds, drops those whose node a retry replaced, and reports whether any is new.
+func (c *Change) recordHolds(findings []rules.Finding) (added bool) {
+	recorded := map[string]bool{}
+	earlier := c.Ledger.Holds
+	c.Ledger.Holds = nil
+	for i, hold := range slices.Concat(earlier, Holds(findings)) {
+		node := c.graph.ByID[hold.Node]
+		if node != nil && node.StartedAt.Equal(hold.NodeStartedAt) && !recorded[hold.Node] {
+			recorded[hold.Node] = true
+			c.Ledger.Holds = append(c.Ledger.Holds, hold)
+			added = added || i >= len(earlier)
+		}
+	}
+	return added
+}

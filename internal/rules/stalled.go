@@ -1,0 +1,33 @@
+package rules
+
+import (
+	"fmt"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// maxOpenNodesNamed keeps the finding within what an Event can carry.
+const maxOpenNodesNamed = 8
+
+// stalled reports a running Workflow that has nothing left to move it. The cause is unknown, so there
+// is nothing to patch.
+func stalled(q *inquiry) []Finding {
+	if !q.Workflow.Running() || q.now.Before(q.stallsAt()) || q.waiting() {
+		return nil
+	}
+	evidence := []string{fmt.Sprintf("nothing has moved since %s, and nothing runs or waits", clock(q.lastMoved))}
+	var open []*argo.Node
+	for _, node := range q.Graph.Nodes {
+		if node.Phase.Open() {
+			open = append(open, node)
+		}
+	}
+	for _, node := range open[:min(len(open), maxOpenNodesNamed)] {
+		evidence = append(evidence, fmt.Sprintf("%s %q has been open since %s", node.Type, node.Name, clock(node.StartedAt)))
+	}
+	if more := len(open) - maxOpenNodesNamed; more > 0 {
+		evidence = append(evidence, fmt.Sprintf("%d more nodes are open", more))
+	}
+	return []Finding{{Rule: v1alpha1.RuleStalled, Verdict: v1alpha1.VerdictReport, Evidence: evidence}}
+}
