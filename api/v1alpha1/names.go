@@ -20,6 +20,9 @@ const (
 	ModeObserve Mode = "observe"
 )
 
+// Valid reports whether this value opts a namespace in.
+func (m Mode) Valid() bool { return m == ModeRepair || m == ModeObserve }
+
 // Rule names one kind of wrong status.
 type Rule string
 

@@ -49,7 +49,10 @@ type Place struct {
 
 // NewGraph decodes a node map. It refuses one that the rules could misread.
 func NewGraph(raw []byte) (*Graph, error) {
-	byID, err := decodeNodes(raw)
+	byID, err := decodeNodes(raw, trusting)
+	if wrongType(err) {
+		byID, err = decodeNodes(raw, requoting)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("decoding the nodes: %w", err)
 	}
@@ -77,12 +80,12 @@ func NewGraph(raw []byte) (*Graph, error) {
 }
 
 // decodeNodes goes node by node, so that it can stop at the limit.
-func decodeNodes(raw []byte) (map[string]*Node, error) {
+func decodeNodes(raw []byte, options json.Options) (map[string]*Node, error) {
 	nodes := map[string]*Node{}
 	if len(raw) == 0 || string(raw) == "null" {
 		return nodes, nil
 	}
-	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), lenient)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw), options)
 	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
 		return nil, errors.New("they are not a JSON object")
 	}

@@ -72,6 +72,15 @@ func NewPod(pod *corev1.Pod) *Pod {
 	return p
 }
 
+// DecodePod takes the evidence from a pod's JSON.
+func DecodePod(raw []byte) (*Pod, error) {
+	var pod corev1.Pod
+	if err := unmarshal(raw, &pod); err != nil {
+		return nil, err
+	}
+	return NewPod(&pod), nil
+}
+
 func podFailure(status corev1.PodStatus) string {
 	if status.Reason != "" || status.Message != "" {
 		return strings.Trim(status.Reason+": "+status.Message, ": ")

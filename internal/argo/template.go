@@ -55,7 +55,7 @@ type Step struct {
 // UnmarshalJSON decodes a template and indexes its steps.
 func (t *Template) UnmarshalJSON(raw []byte) error {
 	type fields Template
-	if err := json.Unmarshal(raw, (*fields)(t), lenient); err != nil {
+	if err := unmarshal(raw, (*fields)(t)); err != nil {
 		return err
 	}
 	t.MaySetProgress = MentionsProgress(raw)

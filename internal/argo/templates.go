@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -59,7 +58,7 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		return nil
 	}
 	var s spec
-	if err := json.Unmarshal(raw, &s, lenient); err != nil {
+	if err := unmarshal(raw, &s); err != nil {
 		return err
 	}
 	d.Suspended = d.Suspended || s.Suspend

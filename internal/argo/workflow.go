@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,16 +36,11 @@ const Kind = "Workflow"
 // Workflows is their API resource.
 var Workflows = schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: "workflows"}
 
-// The API server has validated the text already, and checking it again doubles the cost of decoding.
-var lenient = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
 // Workflow is an Argo Workflow without its nodes, which package nodestore loads.
 type Workflow struct {
 	Metadata `json:"metadata"`
 	Spec     jsontext.Value `json:"spec"`
 	Status   Status         `json:"status"`
-	// Raw is the whole object.
-	Raw []byte `json:"-"`
 }
 
 // Metadata is the part of an object's metadata that wfmend reads.
@@ -81,19 +75,25 @@ type lockStatus struct {
 	Waiting []struct{} `json:"waiting"`
 }
 
-// DecodeWorkflow reads a Workflow from JSON, which it keeps. Beside an error it returns as much as
+// DecodeWorkflow reads a Workflow from JSON. Beside an error it returns as much as
 // it could read, so that the caller can say which Workflow is at fault.
 func DecodeWorkflow(raw []byte) (*Workflow, error) {
-	workflow := &Workflow{Raw: raw}
-	err := json.Unmarshal(raw, workflow, lenient)
+	workflow := &Workflow{}
+	err := unmarshal(raw, workflow)
 	if err == nil {
 		return workflow, nil
 	}
-	var head struct {
+	metadata, _ := DecodeMetadata(raw) // The first error is the one to report.
+	return &Workflow{Metadata: metadata}, fmt.Errorf("decoding the Workflow: %w", err)
+}
+
+// DecodeMetadata reads only an object's metadata.
+func DecodeMetadata(raw []byte) (Metadata, error) {
+	var object struct {
 		Metadata Metadata `json:"metadata"`
 	}
-	_ = json.Unmarshal(raw, &head, lenient) // The first error is the one to report.
-	return &Workflow{Metadata: head.Metadata, Raw: raw}, fmt.Errorf("decoding the Workflow: %w", err)
+	err := unmarshal(raw, &object)
+	return object.Metadata, err
 }
 
 // Key is the Workflow's namespace and name.

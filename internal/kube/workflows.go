@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	eventsv1client "k8s.io/client-go/kubernetes/typed/events/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -34,9 +36,11 @@ const (
 
 // Client is a cluster as a mend.Source.
 type Client struct {
-	Core    corev1client.CoreV1Interface
-	Dynamic dynamic.Interface
-	raw     rest.Interface
+	Core     corev1client.CoreV1Interface
+	Dynamic  dynamic.Interface
+	Metadata metadata.Interface
+	events   eventsv1client.EventsV1Interface
+	raw      rest.Interface
 }
 
 // NewClient sets no rate limit of its own: the callers limit their writes.
@@ -49,12 +53,14 @@ func NewClient(config *rest.Config) (*Client, error) {
 	}
 	raw, rawErr := discovery.NewDiscoveryClientForConfigAndClient(config, httpClient)
 	dyn, dynErr := dynamic.NewForConfigAndClient(config, httpClient)
+	meta, metaErr := metadata.NewForConfigAndClient(config, httpClient)
 	config.ContentType = runtime.ContentTypeProtobuf
 	core, coreErr := corev1client.NewForConfigAndClient(config, httpClient)
-	if err := errors.Join(rawErr, dynErr, coreErr); err != nil {
+	events, eventsErr := eventsv1client.NewForConfigAndClient(config, httpClient)
+	if err := errors.Join(rawErr, dynErr, metaErr, coreErr, eventsErr); err != nil {
 		return nil, err
 	}
-	return &Client{Core: core, Dynamic: dyn, raw: raw.RESTClient()}, nil
+	return &Client{Core: core, Dynamic: dyn, Metadata: meta, events: events, raw: raw.RESTClient()}, nil
 }
 
 func workflows(request *rest.Request, namespace string) *rest.Request {
@@ -92,11 +98,8 @@ func (c *Client) Patch(ctx context.Context, workflow *argo.Workflow, patch []byt
 	case err != nil:
 		return "", err
 	}
-	var patched struct {
-		Metadata argo.Metadata `json:"metadata"`
-	}
-	err = json.Unmarshal(reply, &patched)
-	return patched.Metadata.ResourceVersion, err
+	patched, err := argo.DecodeMetadata(reply)
+	return patched.ResourceVersion, err
 }
 
 // tooLarge knows the refusals of the API server, of etcd, of the gRPC client between them, and of the

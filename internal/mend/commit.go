@@ -43,7 +43,7 @@ func (m *Mender) PlanUndo(ctx context.Context, raw []byte, policy Policy, select
 		return r, UnreadableError{err}
 	}
 	r.Change, err = repair.Undo(r.Workflow, r.Graph, r.ledger, selection, m.Now())
-	if r.Change != nil && r.Workflow.Labels[argo.ArchivingLabel] == argo.ArchivingPending {
+	if r.Change != nil && r.archiving() == argo.ArchivingPending {
 		r.Change, err = nil, ErrArchiving
 	}
 	return r, err

@@ -35,7 +35,7 @@ func (r *Result) plan(memory *Memory, now time.Time) error {
 	if err != nil && !errors.Is(err, repair.ErrLedgerTooLarge) {
 		return UnreadableError{err}
 	}
-	if r.Workflow.Labels[argo.ArchivingLabel] == argo.ArchivingPending {
+	if r.archiving() == argo.ArchivingPending {
 		r.holdAll(v1alpha1.ReasonArchiving, "Argo is archiving the Workflow")
 	}
 	return nil

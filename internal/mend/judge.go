@@ -66,7 +66,7 @@ func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *M
 
 func (m *Mender) load(ctx context.Context, raw []byte, policy Policy) (*Result, error) {
 	workflow, err := argo.DecodeWorkflow(raw)
-	r := &Result{Workflow: workflow, Policy: policy, Excluded: policy.excludes(workflow.Labels)}
+	r := &Result{Workflow: workflow, Policy: policy, Excluded: policy.Excludes(workflow.Labels)}
 	if r.Excluded != "" {
 		return r, nil
 	}
@@ -81,10 +81,21 @@ func (m *Mender) load(ctx context.Context, raw []byte, policy Policy) (*Result, 
 	if r.Graph, err = argo.NewGraph(r.nodes.JSON()); err != nil {
 		return r, UnreadableError{err}
 	}
-	if workflow.Completed() && len(r.Graph.Nodes) > 0 && workflow.Status.StartedAt.IsZero() {
-		return r, UnreadableError{errors.New("it has nodes but no status.startedAt")}
+	return r, checkWhole(workflow, r.Graph)
+}
+
+// checkWhole catches a status that was cut short, or stripped of its nodes.
+func checkWhole(workflow *argo.Workflow, graph *argo.Graph) error {
+	_, ranWork := argo.ParseProgress(workflow.Status.Progress)
+	switch {
+	case !workflow.Completed():
+		return nil
+	case len(graph.Nodes) > 0 && workflow.Status.StartedAt.IsZero():
+		return UnreadableError{errors.New("it has nodes but no status.startedAt; is it cut short?")}
+	case len(graph.Nodes) == 0 && ranWork:
+		return UnreadableError{errors.New("its progress counts nodes, but it has none")}
 	}
-	return r, nil
+	return nil
 }
 
 // applyRules judges the Workflow alone first, since most need no pod to be found healthy.
@@ -125,7 +136,15 @@ func (r *Result) Acts(finding rules.Finding) bool {
 // Rearchives reports whether a write sets the archiving label back to Pending. Only Archived may be
 // replaced: on any other Workflow, Argo would archive what its own selector leaves out.
 func (r *Result) Rearchives() bool {
-	return r.Policy.Rearchive && r.Workflow.Labels[argo.ArchivingLabel] == argo.ArchivingDone
+	return r.Policy.Rearchive && r.archiving() == argo.ArchivingDone
+}
+
+// archiving is the archiving label, which means nothing on the archive's own copy.
+func (r *Result) archiving() string {
+	if r.Policy.InArchive {
+		return ""
+	}
+	return r.Workflow.Labels[argo.ArchivingLabel]
 }
 
 func (memory *Memory) noteArchiving(workflow *argo.Workflow, now time.Time) {

@@ -22,6 +22,8 @@ type Policy struct {
 	MaxAge time.Duration
 	// Rearchive has Argo archive the changed Workflow again.
 	Rearchive bool
+	// InArchive says that the Workflows are rows of the archive.
+	InArchive bool
 	// Redo repairs again what was undone.
 	Redo bool
 }
@@ -119,8 +121,8 @@ func (p *Policy) applyActions(actions v1alpha1.RuleActions) error {
 	return nil
 }
 
-// excludes says why a Workflow is none of our business, or "".
-func (p Policy) excludes(workflowLabels map[string]string) string {
+// Excludes says why a Workflow is none of our business, or "".
+func (p Policy) Excludes(workflowLabels map[string]string) string {
 	switch {
 	case workflowLabels[v1alpha1.SkipLabel] == "true":
 		return "it is labelled " + v1alpha1.SkipLabel + "=true"

@@ -1,0 +1,42 @@
+VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null)
+LDFLAGS := -s -w -X github.com/wfmend/wfmend/internal/version.stamped=$(VERSION)
+PLATFORMS := linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64
+
+.DEFAULT_GOAL := help
+.PHONY: help build demo test test-database e2e bench lint generate check-generated dist
+
+help: ## List the targets.
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
+
+build: ## Build bin/wfmend.
+	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/wfmend ./cmd/wfmend
+
+demo: ## Replay recorded runs under the operator, on a throwaway control plane.
+	@hack/tools.sh control-plane >/dev/null
+	@go run ./hack/demo
+
+# One package at a time: each suite starts its own control plane.
+test: ## Run the unit and integration tests, with the race detector.
+	hack/tools.sh control-plane
+	go test -race -p 1 -timeout 40m ./...
+
+test-database: ## Run the tests on real PostgreSQL and MariaDB servers.
+	hack/tools.sh control-plane
+	go test -race -tags database -timeout 20m ./test/database/
+
+bench: ## Measure the operator beside its baselines, then run the Go benchmarks.
+	go run ./hack/bench
+	go test -run '^$$' -bench . -benchmem ./internal/...
+
+lint: ## Run golangci-lint and go vet.
+	tool=$$(hack/tools.sh golangci-lint) && "$$tool" run
+	go vet -tags database,e2e ./...
+
+generate: ## Regenerate deep copies, the CRD, RBAC, the bundle and the chart's generated parts.
+	hack/generate.sh
+
+check-generated: ## Fail if `make generate` would change anything.
+	hack/generate.sh --check
+
+dist: ## Build release archives and their checksums in dist/.
+	hack/dist.sh '$(VERSION)' '$(LDFLAGS)' $(PLATFORMS)
