@@ -1,0 +1,8 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: wfmend-system
+resources:
+- service_account.yaml
+- leader_election.yaml
+- service.yaml
+- deployment.yaml
