@@ -72,8 +72,7 @@ spec:
             summary: "{{ $value }} running Workflow(s) have nothing left to move them."
             runbook: docs/metrics.md#wfmendworkflowsstalled
 
-        # The second clause spares a busy cluster, which always has a few repairs in flight. The last
-        # leaves an outage of Argo's controller, which stops its archiver too, to the alert above.
+        # The second clause spares a busy cluster, which always has a few repairs in flight.
         - alert: WfmendBacklogNotShrinking
           expr: |
             sum(wfmend_findings{job="wfmend", mode="repair", verdict="repair"})
@@ -81,11 +80,6 @@ spec:
             and
             sum(wfmend_findings{job="wfmend", mode="repair", verdict="repair"})
               > sum(increase(wfmend_repairs_total{job="wfmend"}[15m]))
-            unless (
-              max(min_over_time(wfmend_rearchives_outstanding{job="wfmend"}[15m])) > 0
-              and
-              sum(wfmend_findings{job="wfmend", mode="repair", rule="stalled"}) > 0
-            )
           for: 15m
           labels:
             severity: warning
@@ -93,15 +87,27 @@ spec:
             summary: "{{ $value }} proven repair(s) wait, and their number does not fall."
             runbook: docs/metrics.md#wfmendbacklognotshrinking
 
+        # Repairs that wait for the archiver are holds, so the backlog misses them. More repairs than are
+        # outstanding show that it moves. An outage of Argo's whole controller is left to the stall alert.
+        - alert: WfmendArchiverStuck
+          expr: |
+            max(min_over_time(wfmend_rearchives_outstanding{job="wfmend"}[15m]))
+              > sum(increase(wfmend_repairs_total{job="wfmend"}[15m]))
+            unless
+            sum(wfmend_findings{job="wfmend", mode="repair", rule="stalled"}) > 0
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: Argo does not archive {{ $value }} repaired Workflow(s), which postpones their deletion.
+            runbook: docs/metrics.md#wfmendarchiverstuck
+
         # The probe can pass while real queries fail: a slow server, or no INSERT grant.
         - alert: WfmendDatabaseDown
           expr: |
             max(wfmend_database_up{job="wfmend"}) == 0
-            or (
-              sum(rate(wfmend_repair_errors_total{job="wfmend", reason="database"}[5m])) > 0
-              and
-              max(wfmend_database_up{job="wfmend"})
-            )
+            or
+            sum(rate(wfmend_repair_errors_total{job="wfmend", reason="database"}[5m])) > 0
           for: 10m
           labels:
             severity: warning

@@ -1,0 +1,298 @@
+# Cases for `promtool test rules`. TestAlerts puts the PrometheusRule's groups beside them as rules.yaml.
+# A case's name starts with the alert that it is about. Samples are a minute apart.
+rule_files: [rules.yaml]
+evaluation_interval: 1m
+tests:
+  - name: WfmendDown spares a restart, one lost replica, and an install without election or database
+    interval: 1m
+    input_series:
+      - {series: 'up{job="wfmend", pod="a"}', values: 1x10 0x5 1x75}
+      - {series: 'up{job="wfmend", pod="b"}', values: 0x90}
+    promql_expr_test: &nothing-ever-fires
+      - expr: count_over_time(ALERTS{alertstate="firing"}[90m])
+        eval_time: 90m
+        exp_samples: []
+
+  - name: WfmendDown fires when scrapes fail, and when the target is gone
+    interval: 1m
+    input_series:
+      - {series: 'up{job="wfmend", pod="a"}', values: 1x5 0x15 1x10 stale}
+      - {series: 'up{job="other"}', values: 1x90}
+    alert_rule_test:
+      - alertname: WfmendDown
+        eval_time: 20m
+        exp_alerts: &down
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: No replica of wfmend can be scraped.
+              runbook: docs/metrics.md#wfmenddown
+      - {alertname: WfmendDown, eval_time: 30m, exp_alerts: []}
+      - {alertname: WfmendDown, eval_time: 50m, exp_alerts: *down}
+      - {alertname: WfmendNoLeader, eval_time: 50m, exp_alerts: []}
+
+  - name: WfmendNoLeader spares a standby and a handover
+    interval: 1m
+    input_series:
+      - &up {series: 'up{job="wfmend"}', values: 1x90}
+      - {series: 'leader_election_master_status{job="wfmend", pod="a"}', values: 1x30 0x59}
+      - {series: 'leader_election_master_status{job="wfmend", pod="b"}', values: 0x32 1x57}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendNoLeader fires once when all replicas stand by
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'leader_election_master_status{job="wfmend", pod="a"}', values: 0x90}
+      - {series: 'leader_election_master_status{job="wfmend", pod="b"}', values: 0x90}
+      - {series: 'leader_election_master_status{job="other"}', values: 1x90}
+    alert_rule_test:
+      - alertname: WfmendNoLeader
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: wfmend runs, but no replica leads, so nothing is repaired.
+              runbook: docs/metrics.md#wfmendnoleader
+
+  - name: WfmendWritesFailing spares a burst, and faults of single Workflows
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="write"}', values: 0x10 0+50x5 250x75}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="unreadable"}', values: 0+1x90}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="too-large"}', values: 0+1x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendWritesFailing fires once for a cause, in however many namespaces
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="forbidden"}', values: 0+2x90}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="b", reason="forbidden"}', values: 0+2x90}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="b", reason="write"}', values: 0x90}
+    alert_rule_test:
+      - alertname: WfmendWritesFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, reason: forbidden}
+            exp_annotations:
+              summary: wfmend's writes keep failing (forbidden).
+              runbook: docs/metrics.md#wfmendwritesfailing
+
+  - name: WfmendReadsFailing spares a restart of the API server
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="read"}', values: 0x10 0+50x3 150x77}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendReadsFailing fires once, in however many namespaces
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="read"}', values: 0+2x90}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="b", reason="read"}', values: 0+2x90}
+    alert_rule_test:
+      - alertname: WfmendReadsFailing
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: wfmend keeps failing to read Workflows or their pods.
+              runbook: docs/metrics.md#wfmendreadsfailing
+
+  - name: WfmendRepairReverted spares a deliberate undo, every other hold, and an observed namespace
+    interval: 1m
+    input_series:
+      - *up
+      - &no-repairs {series: 'wfmend_repairs_total{job="wfmend", namespace="a", rule="daemon-teardown"}', values: 0x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="undone"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="unproven"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="died-first"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="exit-code"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="changes-retry"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="pod-unknown"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="archiving"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="too-old"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="too-large"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="observe", verdict="hold", reason="reverted"}', values: 1x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendRepairReverted fires for the namespace that has another writer
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="reverted"}', values: 2x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", verdict="hold", reason="reverted"}', values: 0x90}
+    alert_rule_test:
+      - alertname: WfmendRepairReverted
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: a}
+            exp_annotations:
+              summary: Another writer keeps undoing the repair of 2 node(s) in a.
+              runbook: docs/metrics.md#wfmendrepairreverted
+
+  - name: WfmendWorkflowsStalled spares a short stall and an observed namespace
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 1x10 0x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="observe", rule="stalled", verdict="report"}', values: 5x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendWorkflowsStalled fires alone in an outage of Argo's controller, archiver included
+    interval: 1m
+    input_series:
+      - *up
+      - *no-repairs
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 0x9 3x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report"}', values: 0x9 4x80}
+      - &held-for-archiver {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="archiving"}', values: 0+1x90}
+      - &archiver-at-cap {series: 'wfmend_rearchives_outstanding{job="wfmend"}', values: 20x90}
+    alert_rule_test:
+      - alertname: WfmendWorkflowsStalled
+        eval_time: 30m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: 7 running Workflow(s) have nothing left to move them.
+              runbook: docs/metrics.md#wfmendworkflowsstalled
+    promql_expr_test:
+      - expr: count(count_over_time(ALERTS{alertstate="firing"}[90m]))
+        eval_time: 90m
+        exp_samples: [{labels: "{}", value: 1}]
+
+  - name: WfmendBacklogNotShrinking spares a backlog that drains slowly, and a growing observed one
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="repair"}', values: 10000-10x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="observe", verdict="repair"}', values: 0+100x90}
+      - {series: 'wfmend_repairs_total{job="wfmend", namespace="a"}', values: 0+10x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendBacklogNotShrinking spares a busy cluster with repairs always in flight
+    interval: 1m
+    input_series:
+      - *up
+      - &backlog {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="repair"}', values: 40x90}
+      - {series: 'wfmend_repairs_total{job="wfmend", namespace="a"}', values: 0+100x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendBacklogNotShrinking spares an idle cluster
+    interval: 1m
+    input_series:
+      - *up
+      - *no-repairs
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="repair"}', values: 0x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendBacklogNotShrinking fires when nothing is written
+    interval: 1m
+    input_series: [*up, *no-repairs, *backlog]
+    alert_rule_test: &forty-wait
+      - alertname: WfmendBacklogNotShrinking
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: 40 proven repair(s) wait, and their number does not fall.
+              runbook: docs/metrics.md#wfmendbacklognotshrinking
+
+  - name: WfmendBacklogNotShrinking fires once when findings outrun the rate limit
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="repair"}', values: 2+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", verdict="repair"}', values: 3x90}
+      - {series: 'wfmend_repairs_total{job="wfmend", namespace="a"}', values: 0+1x90}
+    alert_rule_test: *forty-wait
+
+  - name: WfmendArchiverStuck spares a backlog that drains at the cap
+    interval: 1m
+    input_series:
+      - *up
+      - *archiver-at-cap
+      - {series: 'wfmend_repairs_total{job="wfmend", namespace="a"}', values: 0+20x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendArchiverStuck spares a pause
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_rearchives_outstanding{job="wfmend"}', values: 0x5 20x20 0x63}
+      - {series: 'wfmend_repairs_total{job="wfmend", namespace="a"}', values: 0x5 20x84}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendArchiverStuck fires when only the archiver has stopped
+    interval: 1m
+    input_series:
+      - *up
+      - *no-repairs
+      - *archiver-at-cap
+      - *held-for-archiver
+      - {series: 'wfmend_rearchives_outstanding{job="wfmend", pod="standby"}', values: 0x90}
+    alert_rule_test:
+      - alertname: WfmendArchiverStuck
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Argo does not archive 20 repaired Workflow(s), which postpones their deletion.
+              runbook: docs/metrics.md#wfmendarchiverstuck
+
+  - name: WfmendDatabaseDown spares a failover
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_database_up{job="wfmend"}', values: 1x10 0x2 1x77}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="database"}', values: 0x10 2+2x2 6x77}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendDatabaseDown fires before any Workflow needs the database
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_database_up{job="wfmend"}', values: 0x90}
+    alert_rule_test: &database-down
+      - alertname: WfmendDatabaseDown
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: wfmend cannot use Argo's database, so Workflows with offloaded nodes wait.
+              runbook: docs/metrics.md#wfmenddatabasedown
+      - {alertname: WfmendWritesFailing, eval_time: 20m, exp_alerts: []}
+
+  - name: WfmendDatabaseDown fires when the probe passes and queries fail
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_database_up{job="wfmend"}', values: 1x90}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="a", reason="database"}', values: 0+2x90}
+      - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="b", reason="database"}', values: 0+2x90}
+    alert_rule_test: *database-down
+
+  - name: WfmendRepairsMissed spares old misses, also over a restart
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_missed_total{job="wfmend", namespace="a", rule="daemon-teardown"}', values: 7x30 0x59}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendRepairsMissed fires on the first miss, for an hour
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_missed_total{job="wfmend", namespace="a", rule="daemon-teardown"}', values: 0x5 1x84}
+      - {series: 'wfmend_missed_total{job="wfmend", namespace="b", rule="daemon-teardown"}', values: 0x90}
+    alert_rule_test:
+      - alertname: WfmendRepairsMissed
+        eval_time: 10m
+        exp_alerts:
+          - exp_labels: {severity: info, namespace: a}
+            exp_annotations:
+              summary: Workflows in a are deleted before their repair; the archive CronJob (docs/database.md) repairs them.
+              runbook: docs/metrics.md#wfmendrepairsmissed
+      - {alertname: WfmendRepairsMissed, eval_time: 70m, exp_alerts: []}
