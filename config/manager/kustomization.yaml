@@ -1,6 +1,5 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
-namespace: wfmend-system
 resources:
 - service_account.yaml
 - leader_election.yaml

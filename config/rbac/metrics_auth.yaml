@@ -22,7 +22,6 @@ roleRef:
 subjects:
 - kind: ServiceAccount
   name: wfmend
-  namespace: wfmend-system
 ---
 # For Prometheus' ServiceAccount; nothing here binds it.
 apiVersion: rbac.authorization.k8s.io/v1

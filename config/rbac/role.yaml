@@ -47,3 +47,7 @@ rules:
   - repairpolicies/status
   verbs:
   - patch
+# The marker by which the admission policy knows whom to confine. It grants nothing.
+- apiGroups: [wfmend.io]
+  resources: [confinement]
+  verbs: [accept]

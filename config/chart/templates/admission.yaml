@@ -1,0 +1,3 @@
+{{- if and .Values.admissionPolicy.enabled (not .Values.namespaced.enabled) }}
+{{- include "wfmend.objects" (list . "admission") }}
+{{- end }}
