@@ -1,0 +1,4 @@
+resources:
+- ../../../../config/overlays/namespaced
+components:
+- ../../../../config/components/namespaced-policies
