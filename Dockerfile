@@ -6,8 +6,9 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS TARGETARCH VERSION
-RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -o /out/wfmend \
+ARG TARGETARCH
+ARG VERSION
+RUN CGO_ENABLED=0 GOOS=linux GOARCH=$TARGETARCH go build -o /out/wfmend \
     -ldflags "-s -w -X github.com/wfmend/wfmend/internal/version.stamped=$VERSION" ./cmd/wfmend
 # For TLS to a database.
 RUN certs=/etc/ssl/certs; \
