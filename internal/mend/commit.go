@@ -33,15 +33,23 @@ func (m *Mender) Repair(ctx context.Context, raw []byte, policy Policy, memory *
 }
 
 // PlanUndo finds what Undo would change. It fails with the reason if the undo must be refused.
+// Neither the skip label nor a policy's modes stand in its way: those are how one stops the operator first.
 func (m *Mender) PlanUndo(ctx context.Context, raw []byte, policy Policy, selection repair.Selection, memory *Memory) (*Result, error) {
-	r, err := m.load(ctx, raw, policy)
-	if err != nil || r.Excluded != "" {
-		return r, err
+	workflow, err := argo.DecodeWorkflow(raw)
+	r := &Result{Workflow: workflow, Policy: policy}
+	if err == nil {
+		r.ledger, err = r.StoredLedger()
 	}
-	memory.noteArchiving(r.Workflow, m.Now())
-	if r.ledger, err = r.StoredLedger(); err != nil {
+	if err != nil {
 		return r, UnreadableError{err}
 	}
+	if len(selection.Pick(r.ledger)) == 0 {
+		return r, nil
+	}
+	if err := m.loadNodes(ctx, r); err != nil {
+		return r, err
+	}
+	memory.noteArchiving(workflow, m.Now())
 	r.Change, err = repair.Undo(r.Workflow, r.Graph, r.ledger, selection, m.Now())
 	if r.Change != nil && r.archiving() == argo.ArchivingPending {
 		r.Change, err = nil, ErrArchiving

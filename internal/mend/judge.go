@@ -41,8 +41,15 @@ type Result struct {
 
 // Judge finds what is wrong with a Workflow, given as JSON, and writes nothing.
 func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *Memory) (*Result, error) {
-	r, err := m.load(ctx, raw, policy)
-	if err != nil || r.Excluded != "" {
+	workflow, err := argo.DecodeWorkflow(raw)
+	r := &Result{Workflow: workflow, Policy: policy, Excluded: policy.excludes(workflow.Labels)}
+	if r.Excluded != "" {
+		return r, nil
+	}
+	if err != nil {
+		return r, UnreadableError{err}
+	}
+	if err := m.loadNodes(ctx, r); err != nil {
 		return r, err
 	}
 	now := m.Now()
@@ -64,24 +71,17 @@ func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *M
 	return r, r.plan(memory, now)
 }
 
-func (m *Mender) load(ctx context.Context, raw []byte, policy Policy) (*Result, error) {
-	workflow, err := argo.DecodeWorkflow(raw)
-	r := &Result{Workflow: workflow, Policy: policy, Excluded: policy.Excludes(workflow.Labels)}
-	if r.Excluded != "" {
-		return r, nil
+func (m *Mender) loadNodes(ctx context.Context, r *Result) (err error) {
+	if r.nodes, err = nodestore.Load(ctx, r.Workflow, m.Offloads); errors.Is(err, nodestore.ErrUnavailable) {
+		return err
+	}
+	if err == nil {
+		r.Graph, err = argo.NewGraph(r.nodes.JSON())
 	}
 	if err != nil {
-		return r, UnreadableError{err}
+		return UnreadableError{err}
 	}
-	if r.nodes, err = nodestore.Load(ctx, workflow, m.Offloads); errors.Is(err, nodestore.ErrUnavailable) {
-		return r, err
-	} else if err != nil {
-		return r, UnreadableError{err}
-	}
-	if r.Graph, err = argo.NewGraph(r.nodes.JSON()); err != nil {
-		return r, UnreadableError{err}
-	}
-	return r, checkWhole(workflow, r.Graph)
+	return checkWhole(r.Workflow, r.Graph)
 }
 
 // checkWhole catches a status that was cut short, or stripped of its nodes.

@@ -12,8 +12,9 @@ import (
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
-// Errors that a Source gives for a patch.
+// Errors that a Source gives.
 var (
+	ErrGone     = errors.New("the Workflow no longer exists")
 	ErrConflict = errors.New("the Workflow changed while it was being judged")
 	ErrTooLarge = errors.New("the changed Workflow is too large to store")
 )

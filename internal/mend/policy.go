@@ -121,8 +121,8 @@ func (p *Policy) applyActions(actions v1alpha1.RuleActions) error {
 	return nil
 }
 
-// Excludes says why a Workflow is none of our business, or "".
-func (p Policy) Excludes(workflowLabels map[string]string) string {
+// excludes says why a Workflow is none of our business, or "".
+func (p Policy) excludes(workflowLabels map[string]string) string {
 	switch {
 	case workflowLabels[v1alpha1.SkipLabel] == "true":
 		return "it is labelled " + v1alpha1.SkipLabel + "=true"

@@ -1,0 +1,21 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wfmend/wfmend/internal/cli"
+)
+
+func newRepair(terminal *cli.Terminal, store store) *cobra.Command {
+	command := &cobra.Command{Use: "repair [NAME...|--all]", Short: "Repair the statuses that are proven wrong"}
+	flags := newWriteFlags(command, terminal, store)
+	flags.bindRules(command)
+	redo := command.Flags().Bool("redo", false, "Also repair what was undone")
+	command.RunE = func(command *cobra.Command, names []string) error {
+		return flags.run(command, names, func(session *cli.Session, options cli.WriteOptions) error {
+			session.Policy.Redo = *redo
+			return session.Repair(command.Context(), options)
+		})
+	}
+	return command
+}

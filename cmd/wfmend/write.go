@@ -1,0 +1,62 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wfmend/wfmend/internal/cli"
+)
+
+// writeFlags are those that repair and undo share.
+type writeFlags struct {
+	*selection
+	limits           writeLimits
+	all, yes, dryRun bool
+}
+
+func newWriteFlags(command *cobra.Command, terminal *cli.Terminal, store store) *writeFlags {
+	w := &writeFlags{selection: newSelection(command, terminal, store)}
+	flags := command.Flags()
+	flags.BoolVar(&w.all, "all", false, "Take every Workflow in the namespace, or with -A in all of them")
+	flags.BoolVarP(&w.yes, "yes", "y", false, "Do not ask before a bulk write")
+	flags.BoolVar(&w.dryRun, "dry-run", false, "Show the changes, and write nothing")
+	w.limits.bind(flags)
+	return w
+}
+
+func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli.Session, cli.WriteOptions) error) error {
+	fromFiles := command.Flags().Changed("filename")
+	switch {
+	case w.all && len(names) > 0:
+		return errors.New("give names or --all, not both")
+	case !w.all && len(names) == 0 && w.selector == "" && !fromFiles:
+		return errors.New("name the Workflows, or select them with --all or -l")
+	}
+	if err := w.limits.validate(); err != nil {
+		return err
+	}
+	w.readOnly = w.dryRun
+	session, err := w.session(command.Context(), names)
+	if err != nil {
+		return err
+	}
+	session.Policy.Rearchive = w.limits.rearchive
+	options := cli.WriteOptions{
+		DryRun: w.dryRun, Confirm: len(names) == 0 && !w.yes && !fromFiles,
+		PerSecond: w.limits.perSecond, MaxRearchives: w.limits.maxRearchives,
+	}
+	format := w.format
+	if !command.Flags().Changed("output") {
+		format = cli.YAML
+	}
+	files, ok := session.Store.(*cli.Files)
+	if !ok || w.dryRun || !format.Structured() {
+		return write(session, options)
+	}
+	// The changed Workflows are the output, so the table goes beside it.
+	session.Format, session.Terminal = cli.Table, &cli.Terminal{Out: w.terminal.Err, Err: w.terminal.Err}
+	err = write(session, options)
+	return cmp.Or(files.PrintList(w.terminal, format), w.terminal.Failed(), err)
+}

@@ -1,0 +1,53 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/mend"
+)
+
+// ErrFindings is the answer of a scan that was asked to fail on findings.
+var ErrFindings = errors.New("there are findings")
+
+// Scan prints the findings. With failOnFindings, a Workflow that cannot be judged counts as one.
+func (s *Session) Scan(ctx context.Context, failOnFindings bool) error {
+	out := &report{terminal: s.Terminal, format: s.Format}
+	verdicts, faulty := map[v1alpha1.Verdict]int{}, 0
+	err := s.walk(ctx, s.judge, func(_ *target, result *mend.Result) error {
+		faulty += min(len(result.Findings), 1)
+		for _, finding := range result.Findings {
+			verdicts[finding.Verdict]++
+			if err := out.add(findingRow(result, finding)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		out.flush()
+		return err
+	}
+	judged := s.seen - s.excluded - len(s.problems)
+	summary := fmt.Sprintf("No findings in %s.", plural(judged, "Workflow"))
+	switch {
+	case s.seen == 0:
+		summary = "No Workflows were found" + s.where() + "."
+	case judged == 0:
+		summary = "No Workflow was judged."
+	case faulty > 0:
+		summary = fmt.Sprintf("%s in %d of %s: %d to repair, %d held, %d stalled.",
+			plural(out.rows, "finding"), faulty, plural(judged, "Workflow"),
+			verdicts[v1alpha1.VerdictRepair], verdicts[v1alpha1.VerdictHold], verdicts[v1alpha1.VerdictReport])
+	}
+	if err := cmp.Or(out.close(summary+s.remarks("could not be judged"), s.problems), s.checkJudged()); err != nil {
+		return err
+	}
+	if failOnFindings && out.rows+len(s.problems) > 0 {
+		return ErrFindings
+	}
+	return nil
+}

@@ -1,0 +1,186 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/mend"
+	"github.com/wfmend/wfmend/internal/nodestore"
+)
+
+// Session is one run of a command.
+type Session struct {
+	Terminal *Terminal
+	Format   Format
+	Store    Store
+	Query    Query
+	// Policy is what applies before a namespace's RepairPolicy does.
+	Policy   mend.Policy
+	Offloads nodestore.Offloads
+	Now      func() time.Time
+	// SkipLive leaves alone the archived Workflows that still exist.
+	SkipLive bool
+
+	policies map[string]mend.Policy
+	problems []Problem
+	// refused reports a problem that is more than an unreadable Workflow.
+	refused bool
+	// Counts of Workflows.
+	seen, excluded, live int
+	notFound             []string
+}
+
+// target is a Workflow, with what is needed to come back to it.
+type target struct {
+	Item
+	policy mend.Policy
+	memory mend.Memory
+}
+
+// examiner looks at one Workflow without writing.
+type examiner func(context.Context, *mend.Mender, *target) (*mend.Result, error)
+
+func (s *Session) mender(t *target) *mend.Mender {
+	return &mend.Mender{Source: t.Source, Offloads: s.Offloads, Now: s.Now}
+}
+
+// walk examines every selected Workflow. One that fails is noted, and does not stop the rest.
+func (s *Session) walk(ctx context.Context, examine examiner, visit func(*target, *mend.Result) error) error {
+	s.notFound = slices.Clone(s.Query.Names)
+	err := s.Store.Each(ctx, s.Query, func(item Item) error {
+		metadata, _ := argo.DecodeMetadata(item.Raw) // Examining it reports what cannot be read.
+		if !s.Query.matches(metadata) {
+			return nil
+		}
+		s.seen++
+		s.notFound = slices.DeleteFunc(s.notFound, func(name string) bool { return name == metadata.Name })
+		s.Terminal.progress("%d Workflows read", s.seen)
+		t, result, err := s.examine(ctx, item, examine)
+		switch {
+		case ctx.Err() != nil:
+			return ctx.Err()
+		case errors.As(err, new(*url.Error)):
+			return advise(err) // Every other Workflow would fail in the same way.
+		case err != nil:
+			s.noteProblem(metadata, item.Origin, err)
+		case t != nil:
+			return visit(t, result)
+		}
+		return nil
+	})
+	s.Terminal.endProgress()
+	return err
+}
+
+// examine turns from an archived row to the object if that still exists, since Argo would overwrite the row.
+func (s *Session) examine(ctx context.Context, item Item, examine examiner) (*target, *mend.Result, error) {
+	t := &target{Item: item, policy: s.Policy}
+	t.policy.InArchive = item.Live != nil
+	result, err := examine(ctx, s.mender(t), t)
+	if err != nil || item.Live == nil || len(result.Findings) == 0 && result.Change == nil {
+		return t, result, err
+	}
+	live, err := item.Live(ctx, result.Workflow)
+	if live == nil {
+		return t, result, err
+	}
+	if s.live++; s.SkipLive {
+		return nil, nil, nil
+	}
+	return s.examine(ctx, *live, examine)
+}
+
+var errNoStatus = errors.New("has no status, so there is nothing to judge")
+
+// judge is the examiner of the commands that apply the rules.
+func (s *Session) judge(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
+	metadata, _ := argo.DecodeMetadata(t.Raw) // Judge reports what cannot be read.
+	policy, known := s.policies[metadata.Namespace]
+	if !known {
+		var err error
+		if policy, err = s.Store.Tune(ctx, metadata.Namespace, s.Policy); err != nil {
+			return nil, err
+		}
+		if s.policies == nil {
+			s.policies = map[string]mend.Policy{}
+		}
+		s.policies[metadata.Namespace] = policy
+	}
+	policy.InArchive = t.policy.InArchive
+	t.policy = policy
+	result, err := mender.Judge(ctx, t.Raw, policy, &t.memory)
+	switch {
+	case err != nil:
+	case result.Excluded != "":
+		s.excluded++
+	case len(result.Graph.Nodes) == 0 && result.Workflow.Status.Phase == "":
+		err = mend.UnreadableError{Cause: errNoStatus}
+	}
+	return result, err
+}
+
+func (s *Session) noteProblem(workflow argo.Metadata, origin string, err error) {
+	s.refused = s.refused || !mend.IsUnreadable(err)
+	switch {
+	case errors.Is(err, errNoStatus):
+		err = errNoStatus
+	case errors.Is(err, nodestore.ErrNoDatabase):
+		err = fmt.Errorf("%w; see --database-url-file", err)
+	}
+	problem := Problem{Namespace: workflow.Namespace, Workflow: workflow.Name, Origin: origin, Error: advise(err).Error()}
+	s.problems = append(s.problems, problem)
+	name := strings.TrimPrefix(workflow.Key().String(), "/")
+	if origin != "" {
+		name += " (" + origin + ")"
+	}
+	s.Terminal.Warn("Workflow %s: %s", name, problem.Error)
+}
+
+// remarks are the parts of a summary that every command shares.
+func (s *Session) remarks(problemsAre string) string {
+	var text string
+	for _, remark := range []struct {
+		count int
+		text  string
+	}{
+		{s.excluded, "skipped by label or policy"},
+		{s.live, "still in the cluster, where any change must be made"},
+		{len(s.problems), problemsAre},
+	} {
+		if remark.count > 0 {
+			text += fmt.Sprintf(" %s %s.", plural(remark.count, "Workflow"), remark.text)
+		}
+	}
+	return text
+}
+
+// checkJudged fails a run that missed a name, or could judge nothing.
+func (s *Session) checkJudged() error {
+	switch {
+	case len(s.notFound) > 0:
+		return fmt.Errorf("no Workflow named %s was found%s", strings.Join(s.notFound, ", "), s.where())
+	case s.seen > 0 && len(s.problems) == s.seen:
+		return errors.New("no Workflow could be judged")
+	}
+	return nil
+}
+
+func (s *Session) where() string {
+	if len(s.Query.Namespaces) != 1 {
+		return ""
+	}
+	return " in the namespace " + s.Query.Namespaces[0]
+}
+
+func plural(count int, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", count, noun)
+}

@@ -1,0 +1,154 @@
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/mend"
+)
+
+// WriteOptions are common to repair and undo.
+type WriteOptions struct {
+	DryRun bool
+	// Confirm asks before the first write.
+	Confirm bool
+	// PerSecond and MaxRearchives are lifted by zero.
+	PerSecond     float64
+	MaxRearchives int
+}
+
+// operation is what differs between repair and undo.
+type operation struct {
+	// As in "repair", "Repaired" and "repaired".
+	verb, done, outcome string
+	examine             examiner
+	commit              examiner
+	// rows lists a result, with this outcome on each row that is, or would be, written.
+	rows func(result *mend.Result, outcome string) []Row
+}
+
+// planned is a Workflow to write. It holds no JSON, so the plan stays small.
+type planned struct {
+	*target
+	workflow *argo.Workflow
+}
+
+// write first plans everything, so that it can ask, and then reads each Workflow again to change it.
+func (s *Session) write(ctx context.Context, op operation, options WriteOptions) error {
+	out := &report{terminal: s.Terminal, format: s.Format}
+	plan, nodes, err := s.plan(ctx, op, options, out)
+	if err != nil {
+		out.flush()
+		return err
+	}
+	summary := fmt.Sprintf("Would %s %s in %d of %s.", op.verb, plural(nodes, "node"), len(plan), plural(s.seen, "Workflow"))
+	if !options.DryRun {
+		if options.Confirm && len(plan) > 0 {
+			if err := s.Terminal.confirm(ctx, summary+" Go ahead?"); err != nil {
+				return err
+			}
+		}
+		var workflows int
+		workflows, nodes, err = s.commitAll(ctx, op, plan, newPace(options), out)
+		summary = fmt.Sprintf("%s %s in %d of %s.", op.done, plural(nodes, "node"), workflows, plural(s.seen, "Workflow"))
+	}
+	return cmp.Or(out.close(summary+s.remarks("failed"), s.problems), err, s.checkWritten())
+}
+
+func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, out *report) (plan []planned, nodes int, err error) {
+	preview := &report{terminal: &Terminal{Out: s.Terminal.Err, Err: s.Terminal.Err}, format: Table}
+	defer preview.flush()
+	err = s.walk(ctx, op.examine, func(t *target, result *mend.Result) error {
+		if result.Excluded != "" && len(s.Query.Names) > 0 {
+			s.Terminal.Warn("Workflow %s is left alone: %s", result.Workflow.Key(), result.Excluded)
+		}
+		if result.Change != nil {
+			t.Raw = nil
+			workflow := &argo.Workflow{Metadata: argo.Metadata{Namespace: result.Workflow.Namespace, Name: result.Workflow.Name}}
+			plan, nodes = append(plan, planned{t, workflow}), nodes+len(result.Change.Entries)
+		}
+		switch {
+		case options.DryRun || result.Change == nil:
+			return out.addAll(op.rows(result, "would "+op.verb))
+		case options.Confirm:
+			s.Terminal.endProgress()
+			return preview.addAll(op.rows(result, "would "+op.verb))
+		}
+		return nil
+	})
+	return plan, nodes, err
+}
+
+func (r *report) addAll(rows []Row) error {
+	for _, row := range rows {
+		if err := r.add(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Session) commitAll(ctx context.Context, op operation, plan []planned, pace *pace, out *report) (workflows, nodes int, err error) {
+	for i, p := range plan {
+		s.Terminal.progress("%d of %d Workflows written", i, len(plan))
+		result, err := s.commit(ctx, op, p, pace)
+		if result != nil && (result.Patched || len(result.Written) > 0) {
+			workflows, nodes = workflows+1, nodes+len(result.Written)
+		}
+		switch {
+		case err == nil:
+			if err := out.addAll(op.rows(result, op.outcome)); err != nil {
+				return workflows, nodes, err
+			}
+		case ctx.Err() == nil:
+			s.noteProblem(p.workflow.Metadata, p.Origin, err)
+		}
+		if ctx.Err() != nil {
+			return workflows, nodes, ctx.Err()
+		}
+	}
+	return workflows, nodes, nil
+}
+
+func (s *Session) commit(ctx context.Context, op operation, p planned, pace *pace) (result *mend.Result, err error) {
+	defer func() { p.Raw = nil }()
+	mender := s.mender(p.target)
+	if _, inFile := p.Source.(*fileWorkflow); inFile {
+		p.memory.ArchivedSince = time.Unix(0, 0) // No archiver can be at work on a file.
+	} else if err := pace.wait(ctx, !p.memory.ArchivedSince.IsZero() && p.policy.Rearchive); err != nil {
+		return nil, err
+	}
+	for settled := false; !settled; settled = result.RetryAt.IsZero() {
+		if result != nil {
+			sleep(ctx, result.RetryAt.Sub(s.Now()))
+		}
+		if p.Raw, err = p.Source.Reload(ctx, p.workflow); err != nil {
+			return nil, err
+		}
+		// An interrupt waits for this one write, so that the output tells what was done.
+		if result, err = op.commit(context.WithoutCancel(ctx), mender, p.target); err != nil {
+			return result, err
+		}
+	}
+	if result.Patched && result.Rearchives() {
+		pace.rearchived(p)
+	}
+	if source, ok := p.Source.(announcer); ok && len(result.Written) > 0 {
+		if err := source.AnnounceWritten(context.WithoutCancel(ctx), result); err != nil {
+			s.Terminal.Warn("Workflow %s was written, but its Event was not: %v", p.workflow.Key(), err)
+		}
+	}
+	return result, nil
+}
+
+// checkWritten fails the run if any Workflow did. In files, one that cannot be read is only passed through.
+func (s *Session) checkWritten() error {
+	if _, files := s.Store.(*Files); len(s.problems) > 0 && (!files || s.refused) {
+		return errors.New(plural(len(s.problems), "Workflow") + " failed")
+	}
+	return s.checkJudged()
+}

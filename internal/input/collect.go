@@ -1,0 +1,122 @@
+package input
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// maxListDepth keeps lists in lists from being decoded over and over.
+const maxListDepth = 4
+
+const workflowType = `{"apiVersion":"argoproj.io/v1alpha1","kind":"Workflow"}`
+
+// present records that a field is there, without keeping it.
+type present bool
+
+func (p *present) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	*p = true
+	return decoder.SkipValue()
+}
+
+// header is enough of an object to tell what it is.
+type header struct {
+	APIVersion string         `json:"apiVersion"`
+	Kind       string         `json:"kind"`
+	Items      jsontext.Value `json:"items"`
+}
+
+// shape tells the kinds apart where `argo get`, or a typed list, left the kind out.
+type shape struct {
+	Spec struct {
+		Containers          present `json:"containers"`
+		Entrypoint          present `json:"entrypoint"`
+		WorkflowTemplateRef present `json:"workflowTemplateRef"`
+	} `json:"spec"`
+	Status struct {
+		StartedAt       present `json:"startedAt"`
+		Nodes           present `json:"nodes"`
+		CompressedNodes present `json:"compressedNodes"`
+	} `json:"status"`
+}
+
+func (o *Objects) collect(raw []byte, origin string) error { return o.collectAt(raw, origin, 0) }
+
+func (o *Objects) collectAt(raw []byte, origin string, depth int) error {
+	var h header
+	switch kind := jsontext.Value(raw).Kind(); {
+	case kind == 'n':
+		return nil
+	case kind == '[':
+		return o.collectItems(raw, origin, depth)
+	case kind != '{' && depth == 0:
+		return fmt.Errorf("%s: this is text, not a Kubernetes object; save it with -o yaml or -o json", origin)
+	case json.Unmarshal(raw, &h) != nil:
+		return nil // It is some other program's data.
+	case h.Items != nil && h.Kind == "" && h.APIVersion != "":
+		// kubectl writes a List's kind after its items, and YAML that is cut short still parses.
+		return fmt.Errorf("%s: the List has no kind; is the file truncated?", origin)
+	case h.Items != nil && (h.Kind == "" || strings.HasSuffix(h.Kind, "List")):
+		return o.collectItems(h.Items, origin, depth)
+	}
+	return o.collectObject(raw, h, origin)
+}
+
+func (o *Objects) collectItems(raw []byte, origin string, depth int) error {
+	var items []jsontext.Value
+	if err := json.Unmarshal(raw, &items); err != nil || depth == maxListDepth {
+		return fmt.Errorf("%s: its items are not a list of objects", origin)
+	}
+	for i, item := range items {
+		if err := o.collectAt(item, fmt.Sprintf("%s, item %d", origin, i+1), depth+1); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (o *Objects) collectObject(raw []byte, h header, origin string) (err error) {
+	if len(raw) > MaxObjectBytes {
+		return tooLarge(origin, "the object", MaxObjectBytes)
+	}
+	switch kindOf(raw, h) {
+	case argo.Kind:
+		if h.Kind == "" || h.APIVersion == "" {
+			raw, err = jsonpatch.MergePatch(raw, []byte(workflowType))
+		}
+		o.Workflows = append(o.Workflows, Workflow{Raw: bytes.TrimSpace(raw), Origin: origin})
+	case "Pod":
+		// A pod that cannot be read must fail the run: it may hold the evidence against a repair.
+		var pod Pod
+		if pod.Pod, err = argo.DecodePod(raw); err == nil {
+			metadata, _ := argo.DecodeMetadata(raw) // DecodePod has read the same fields.
+			pod.Namespace = metadata.Namespace
+			o.Pods = append(o.Pods, pod)
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", origin, err)
+	}
+	return nil
+}
+
+func kindOf(raw []byte, h header) string {
+	var s shape
+	switch {
+	case h.Kind == argo.Kind && h.APIVersion != "" && !strings.HasPrefix(h.APIVersion, argo.Workflows.Group+"/"):
+		return ""
+	case h.Kind != "" || json.Unmarshal(raw, &s) != nil:
+		return h.Kind
+	case bool(s.Spec.Containers):
+		return "Pod"
+	case bool(s.Spec.Entrypoint || s.Spec.WorkflowTemplateRef || s.Status.StartedAt || s.Status.Nodes || s.Status.CompressedNodes):
+		return argo.Kind
+	}
+	return ""
+}

@@ -1,0 +1,145 @@
+package input
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"sigs.k8s.io/yaml"
+)
+
+const byteOrderMark = "\ufeff"
+
+// toUTF8 undoes what Windows does to a saved file. JSON and YAML start with ASCII, so a zero among the
+// first two bytes shows UTF-16 even without a mark.
+func toUTF8(content []byte) []byte {
+	var from encoding.Encoding
+	switch {
+	case len(content) < 2:
+		return content
+	case content[0] == 0xfe || content[0] == 0:
+		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case content[0] == 0xff || content[1] == 0:
+		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case !utf8.Valid(content):
+		from = charmap.Windows1252
+	default:
+		return content
+	}
+	decoded, _ := from.NewDecoder().Bytes(content) // These decoders replace what they cannot read.
+	return decoded
+}
+
+// document is the text between two "---" lines.
+type document struct {
+	file string
+	line int
+	text []byte
+}
+
+var separator = regexp.MustCompile(`^(---|\.\.\.)(\s|$)`)
+
+// documents also drops the marks of files that were joined, and the carriage returns.
+func documents(file string, content []byte) []document {
+	docs := []document{{file: file, line: 1}}
+	// Lines only shrink, so the documents can be packed into the content's own memory.
+	packed, start, number := content[:0], 0, 0
+	for line := range bytes.Lines(content) {
+		number++
+		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
+		if separator.Match(line[:min(len(line), 4)]) {
+			docs, start, line = append(docs, document{file: file, line: number}), len(packed), line[3:]
+		}
+		if text, crlf := bytes.CutSuffix(line, []byte("\r\n")); crlf {
+			packed = append(append(packed, text...), '\n')
+		} else {
+			packed = append(packed, line...)
+		}
+		docs[len(docs)-1].text = packed[start:]
+	}
+	return docs
+}
+
+// jsonStart tells JSON from YAML's flow style, whose keys have no quotes.
+var jsonStart = regexp.MustCompile(`^(\s*(#|//).*\n)*\s*[\[{][\[{\s]*(["\]}/]|$)`)
+
+// values visits each top-level value of the document, as JSON.
+func (d document) values(visit func(raw []byte, origin string) error) error {
+	if jsonStart.Match(d.text) {
+		return d.jsonValues(visit)
+	}
+	origin := d.place(0)
+	if len(d.text) > MaxYAMLBytes {
+		return fmt.Errorf("%w; save it as JSON", tooLarge(origin, "the YAML document", MaxYAMLBytes))
+	}
+	// Strict, since repeated keys mean documents that were joined without "---", and one would be lost.
+	raw, err := yaml.YAMLToJSONStrict(d.text)
+	if err != nil {
+		return d.yamlError(err)
+	}
+	return visit(raw, origin)
+}
+
+func (d document) place(lines int) string { return d.file + ":" + strconv.Itoa(d.line+lines) }
+
+var yamlLine = regexp.MustCompile(`line (\d+): (.*)`)
+
+func (d document) yamlError(err error) error {
+	match := yamlLine.FindStringSubmatch(err.Error())
+	if match == nil {
+		return fmt.Errorf("%s: not valid YAML: %s", d.place(0), strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	line, _ := strconv.Atoi(match[1]) // The pattern admits only digits.
+	return fmt.Errorf("%s: not valid YAML: %s", d.place(line-1), match[2])
+}
+
+func (d document) jsonValues(visit func(raw []byte, origin string) error) error {
+	blankComments(d.text)
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(d.text))
+	for lines, counted := 0, 0; ; {
+		value, err := decoder.ReadValue()
+		if err == io.EOF { //nolint:errorlint // A wrapped EOF is an error.
+			return nil
+		}
+		if err != nil {
+			return d.jsonError(err)
+		}
+		end := int(decoder.InputOffset())
+		start := end - len(value)
+		lines, counted = lines+bytes.Count(d.text[counted:start], []byte("\n")), start
+		if err := visit(d.text[start:end], d.place(lines)); err != nil {
+			return err
+		}
+	}
+}
+
+// blankComments is safe because no JSON string spans lines.
+func blankComments(text []byte) {
+	for line := range bytes.Lines(text) {
+		if comment := bytes.TrimSpace(line); bytes.HasPrefix(comment, []byte("#")) || bytes.HasPrefix(comment, []byte("//")) {
+			copy(comment, bytes.Repeat([]byte(" "), len(comment)))
+		}
+	}
+}
+
+func (d document) jsonError(err error) error {
+	var syntax *jsontext.SyntacticError
+	if !errors.As(err, &syntax) {
+		return fmt.Errorf("%s: %w", d.place(0), err)
+	}
+	before := d.text[:min(int(syntax.ByteOffset), len(d.text))]
+	place := fmt.Sprintf("%s:%d", d.place(bytes.Count(before, []byte("\n"))), len(before)-bytes.LastIndexByte(before, '\n'))
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fmt.Errorf("%s: the JSON ends early; is the file truncated?", place)
+	}
+	return fmt.Errorf("%s: not valid JSON: %w", place, syntax.Err)
+}

@@ -1,0 +1,121 @@
+// Package input reads Workflows and pods from files, in the forms in which people have them.
+package input
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/nodestore"
+)
+
+// Limits. YAML has its own, since parsing it takes about twenty times its size in memory.
+const (
+	MaxFileBytes   = 1 << 30
+	MaxYAMLBytes   = 128 << 20
+	MaxObjectBytes = nodestore.MaxBytes
+)
+
+var extensions = []string{".json", ".jsonl", ".ndjson", ".yaml", ".yml"}
+
+// Objects are those of interest in the input.
+type Objects struct {
+	Workflows []Workflow
+	Pods      []Pod
+}
+
+// Workflow is a Workflow's JSON, and the place that it came from.
+type Workflow struct {
+	Raw    []byte
+	Origin string
+}
+
+// Pod is a pod's evidence.
+type Pod struct {
+	*argo.Pod
+	Namespace string
+}
+
+// Read reads files, folders and, for "-", standard input. It fails if none has a Workflow.
+func Read(paths []string, stdin io.Reader) (*Objects, error) {
+	objects := &Objects{}
+	for _, path := range paths {
+		if err := objects.readPath(path, stdin); err != nil {
+			return nil, err
+		}
+	}
+	if len(objects.Workflows) == 0 {
+		return nil, errors.New("the input holds no Workflow")
+	}
+	return objects, nil
+}
+
+// IsFileName reports whether a name ends like that of a JSON or YAML file.
+func IsFileName(name string) bool {
+	return slices.Contains(extensions, strings.ToLower(filepath.Ext(name)))
+}
+
+func (o *Objects) readPath(path string, stdin io.Reader) error {
+	if path == "-" {
+		return o.read("standard input", stdin)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return o.readFile(path)
+	}
+	// The trailing separator makes the walk follow a link to a folder.
+	root := path + string(filepath.Separator)
+	return filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		hidden := name != root && strings.HasPrefix(filepath.Base(name), ".")
+		switch {
+		case err != nil:
+			return err
+		case entry.IsDir() && hidden:
+			return fs.SkipDir
+		case entry.IsDir() || hidden || !IsFileName(name):
+			return nil
+		}
+		return o.readFile(name)
+	})
+}
+
+func (o *Objects) readFile(name string) error {
+	file, err := os.Open(name) //nolint:gosec // The user names the file.
+	if err != nil {
+		return err
+	}
+	defer file.Close() //nolint:errcheck // It is only read.
+	if info, err := file.Stat(); err == nil && info.Size() > MaxFileBytes {
+		return tooLarge(name, "the file", MaxFileBytes)
+	}
+	return o.read(name, file)
+}
+
+func (o *Objects) read(name string, reader io.Reader) error {
+	content, err := io.ReadAll(io.LimitReader(reader, MaxFileBytes+1))
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	if len(content) > MaxFileBytes {
+		return tooLarge(name, "the input", MaxFileBytes)
+	}
+	for _, doc := range documents(name, toUTF8(content)) {
+		if err := doc.values(o.collect); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func tooLarge(place, what string, limit int) error {
+	return fmt.Errorf("%s: %s exceeds the limit of %d MiB", place, what, limit>>20)
+}
