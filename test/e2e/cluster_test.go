@@ -7,6 +7,7 @@ package e2e
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/json"
 	"os"
 	"os/exec"
@@ -36,7 +37,7 @@ var (
 func run(t *testing.T, program string, args ...string) string {
 	t.Helper()
 	var stderr bytes.Buffer
-	command := exec.Command(program, args...) // Cleanups run after the test's context has ended.
+	command := exec.CommandContext(context.Background(), program, args...) // Cleanups run after the test's context has ended.
 	command.Stderr = &stderr
 	out, err := command.Output()
 	if err != nil {

@@ -61,11 +61,11 @@ var patches = []struct{ name, workflow, patch, refusal string }{
 }
 
 func TestAdmissionPolicy(t *testing.T) {
-	for _, flavour := range []string{"schemaless", "typed"} {
+	for flavour, crd := range map[string]string{"schemaless": schemalessCRD, "typed": typedCRD} {
 		t.Run(flavour, func(t *testing.T) {
 			c := startCluster(t)
 			c.apply(t, read(t, bundle)) // Before Argo's CRD.
-			c.addWorkflowCRD(t, flavour)
+			c.addWorkflowCRD(t, crd)
 			c.addWorkflows(t, "repaired", "repair")
 			c.awaitConfinement(t, operator, "repaired")
 

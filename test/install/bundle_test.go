@@ -30,7 +30,7 @@ func TestPolicyComesBeforeRights(t *testing.T) {
 
 func TestBundle(t *testing.T) {
 	c := startCluster(t)
-	c.addWorkflowCRD(t, "schemaless")
+	c.addWorkflowCRD(t, schemalessCRD)
 	c.addWorkflows(t, "team", "repair")
 	c.apply(t, read(t, bundle))
 	c.awaitConfinement(t, operator, "team")
@@ -39,7 +39,7 @@ func TestBundle(t *testing.T) {
 		versions := func() string {
 			return c.kubectl(t, "get", "-f", bundle, "-o", "custom-columns=KIND:.kind,NAME:.metadata.name,VERSION:.metadata.resourceVersion")
 		}
-		c.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
+		c.awaitCRDs(t)
 		before := versions()
 		c.kubectl(t, "diff", "-f", bundle)
 		c.apply(t, read(t, bundle))

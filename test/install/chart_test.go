@@ -96,11 +96,11 @@ func TestChartValues(t *testing.T) {
 func TestChartInstallsUnderAnotherName(t *testing.T) {
 	const account = "system:serviceaccount:platform:blue-wfmend"
 	c := startCluster(t)
-	c.addWorkflowCRD(t, "schemaless")
+	c.addWorkflowCRD(t, schemalessCRD)
 	c.addWorkflows(t, "team", "repair")
 	helm := func(args ...string) {
 		t.Helper()
-		mustRun(t, tool(t, "helm"), append(args, "--namespace=platform", "--kubeconfig", c.kubeconfig)...)
+		mustRun(t, tool(t, "helm"), append(args, "--namespace=platform", "--kubeconfig", c.Kubeconfig)...)
 	}
 
 	helm("install", "blue", chart, "--create-namespace")

@@ -3,6 +3,7 @@ package install
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -15,19 +16,23 @@ import (
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/wfmend/wfmend/test/harness"
 )
 
 const (
 	config   = "../../config/"
 	bundle   = config + "install.yaml"
 	operator = "system:serviceaccount:wfmend-system:wfmend"
+
+	schemalessCRD = "../harness/workflow-crd.yaml"
+	typedCRD      = "testdata/typed.yaml"
 )
 
 // run returns a program's output, or an error with what it complained of.
 func run(input, program string, args ...string) (string, error) {
 	var stderr bytes.Buffer
-	command := exec.Command(program, args...)
+	command := exec.CommandContext(context.Background(), program, args...)
 	command.Stdin, command.Stderr = strings.NewReader(input), &stderr
 	out, err := command.Output()
 	if err != nil {
@@ -47,7 +52,9 @@ func mustRun(t *testing.T, program string, args ...string) string {
 
 func tool(t *testing.T, name string) string {
 	t.Helper()
-	return strings.TrimSpace(mustRun(t, "../../hack/tools.sh", name))
+	path, err := harness.Tool(name)
+	harness.Must(t, err)
+	return path
 }
 
 // kustomize is the one in kubectl, which is what users have.
@@ -59,9 +66,7 @@ func kustomize(t *testing.T, folder string) string {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
+	harness.Must(t, err)
 	return string(text)
 }
 
@@ -81,35 +86,20 @@ func parse(t *testing.T, manifests string) []*unstructured.Unstructured {
 	}
 }
 
-// cluster is a control plane with nothing installed, not even Argo's CRD.
-type cluster struct {
-	program, kubeconfig, cache string
-}
+// cluster starts with nothing installed, not even Argo's CRD.
+type cluster struct{ *harness.Cluster }
 
 func startCluster(t *testing.T) cluster {
 	t.Helper()
-	folder := tool(t, "control-plane")
-	environment := &envtest.Environment{
-		BinaryAssetsDirectory: folder, UseExistingCluster: new(false),
-		ControlPlaneStartTimeout: 2 * time.Minute, ControlPlaneStopTimeout: time.Minute,
-	}
-	if _, err := environment.Start(); err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
-		if err := environment.Stop(); err != nil {
-			t.Error(err)
-		}
-	})
-	c := cluster{program: filepath.Join(folder, "kubectl"), kubeconfig: filepath.Join(t.TempDir(), "kubeconfig"), cache: t.TempDir()}
-	if err := os.WriteFile(c.kubeconfig, environment.KubeConfig, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return c
+	c, err := harness.Start(harness.Options{NoWorkflowCRD: true, NoBundle: true})
+	harness.Must(t, err)
+	t.Cleanup(func() { harness.Must(t, c.Stop()) })
+	return cluster{c}
 }
 
+// try keeps warnings out of the output, unlike the harness.
 func (c cluster) try(input string, args ...string) (string, error) {
-	return run(input, c.program, append(args, "--kubeconfig", c.kubeconfig, "--cache-dir", c.cache)...)
+	return run(input, c.KubectlPath(), append(args, "--kubeconfig", c.Kubeconfig, "--cache-dir", filepath.Join(c.Dir, "cache"))...)
 }
 
 func (c cluster) kubectl(t *testing.T, args ...string) string {
@@ -148,10 +138,19 @@ func (c cluster) addWorkflows(t *testing.T, namespace, mode string) {
 	c.kubectl(t, "create", "-n", namespace, "-f", "testdata/workflow.yaml")
 }
 
-func (c cluster) addWorkflowCRD(t *testing.T, flavour string) {
+func (c cluster) addWorkflowCRD(t *testing.T, path string) {
 	t.Helper()
-	c.apply(t, read(t, "testdata/"+flavour+".yaml"))
-	c.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
+	c.apply(t, read(t, path))
+	c.awaitCRDs(t)
+}
+
+// awaitCRDs tries again because `kubectl wait` fails at once on a CRD that has no status yet.
+func (c cluster) awaitCRDs(t *testing.T) {
+	t.Helper()
+	eventually(t, func() error {
+		_, err := c.try("", "wait", "--for=condition=Established", "crd", "--all")
+		return err
+	})
 }
 
 // patch is a dry run, which passes admission like any other and leaves the Workflow for the next case.
@@ -177,6 +176,7 @@ func refusal(err error, want string) error {
 	return nil
 }
 
+// eventually fails with the last error, which says more than a description could.
 func eventually(t *testing.T, check func() error) {
 	t.Helper()
 	deadline := time.Now().Add(2 * time.Minute)

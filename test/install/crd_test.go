@@ -8,7 +8,7 @@ import (
 func TestRepairPolicyValidation(t *testing.T) {
 	c := startCluster(t)
 	c.kubectl(t, "apply", "-k", config+"crd")
-	c.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
+	c.awaitCRDs(t)
 	c.kubectl(t, "create", "--dry-run=server", "-f", config+"samples/repairpolicy.yaml")
 
 	for _, test := range []struct{ name, spec, refusal string }{

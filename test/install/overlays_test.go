@@ -7,7 +7,7 @@ import (
 
 func TestRenamedInstall(t *testing.T) {
 	c := startCluster(t)
-	c.addWorkflowCRD(t, "schemaless")
+	c.addWorkflowCRD(t, schemalessCRD)
 	c.addWorkflows(t, "team", "repair")
 	c.apply(t, kustomize(t, "testdata/renamed"))
 
@@ -43,7 +43,7 @@ func TestRenamedInstall(t *testing.T) {
 func TestNamespacedInstall(t *testing.T) {
 	const account = "system:serviceaccount:team:wfmend"
 	c := startCluster(t)
-	c.addWorkflowCRD(t, "schemaless")
+	c.addWorkflowCRD(t, schemalessCRD)
 	c.addWorkflows(t, "team", "")
 	c.kubectl(t, "label", "namespace", "team", "pod-security.kubernetes.io/warn=restricted")
 	// No controller aggregates `admin` here, so its parts are bound, with what Argo adds and the Events API.
@@ -62,7 +62,7 @@ func TestNamespacedInstall(t *testing.T) {
 	}
 
 	c.kubectl(t, "apply", "-k", config+"crd")
-	c.kubectl(t, "wait", "--for=condition=Established", "crd", "--all")
+	c.awaitCRDs(t)
 	c.apply(t, kustomize(t, "testdata/tenant"), "-n", "team")
 	for _, request := range []string{"watch repairpolicies.wfmend.io", "patch repairpolicies.wfmend.io --subresource=status"} {
 		if !c.can(t, account, "team", strings.Fields(request)...) {
