@@ -46,7 +46,7 @@ func openMetrics(t *testing.T) endpoint {
 }
 
 // The operator signs its own certificate. One connection is kept, since a port forward can end with the first that closes.
-var metricsClient = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}} //nolint:gosec // See above.
+var metricsClient = &http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
 
 func (e endpoint) fetch(t *testing.T, token string) (status int, body string) {
 	t.Helper()
