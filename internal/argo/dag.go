@@ -108,10 +108,3 @@ func (d *DAG) order() bool {
 	}
 	return len(d.Required) == len(all)
 }
-
-// Runs evaluates the task's `depends`, given the phases of the tasks it needs. An empty phase is unknown.
-func (d *DAG) Runs(task *Task, phaseOf func(task string) Phase) Truth {
-	return task.condition.evaluate(func(name, result string) Truth {
-		return holds(d.byName[name].Step, result, phaseOf(name))
-	})
-}

@@ -1,113 +1,88 @@
 package argo
 
 import (
-	"go/ast"
-	"go/parser"
-	"go/token"
+	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 )
 
-// Truth is three-valued, and ordered so that min is "and" and max is "or".
-type Truth int
+// maxNesting bounds a `depends` in parentheses and negations, and with it the cost of Decision.If.
+const maxNesting = 64
 
-// The truth values.
-const (
-	No Truth = iota - 1
-	Maybe
-	Yes
-)
-
-func truth(b bool) Truth {
-	if b {
-		return Yes
-	}
-	return No
-}
-
-// condition is a parsed `depends`. Its operators are Go's, so Go's parser reads it once each operand
-// is replaced by its index.
+// condition is a parsed `depends`. The first term is the whole, and each other is part of an earlier one.
 type condition struct {
-	expression ast.Expr
-	operands   []string
+	terms []term
+	// operands has the terms that name each task.
+	operands map[string][]int
 }
 
-var operand = regexp.MustCompile(`[a-zA-Z0-9][-a-zA-Z0-9]*(\.[A-Z][a-zA-Z]+)?`)
+// term is an operator over any number of later terms, or else an operand such as "build.Failed".
+type term struct {
+	parent           int
+	operator, result string
+}
+
+var dependsToken = regexp.MustCompile(`([a-zA-Z0-9][-a-zA-Z0-9]*)(?:\.([a-zA-Z]+))?|&&|\|\||\S`)
+
+type dependsParser struct {
+	condition
+	tokens [][]string
+}
 
 func parseCondition(task *Step) (condition, bool) {
 	text := task.Depends
 	if text == "" {
 		text = strings.Join(task.Dependencies, " && ")
 	}
-	var c condition
+	p := dependsParser{condition{operands: map[string][]int{}}, dependsToken.FindAllStringSubmatch(text, -1)}
 	if text == "" {
-		return c, true
+		p.add(term{parent: -1, operator: "&&"})
+		return p.condition, true
 	}
-	indexed := operand.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(name string) string {
-		c.operands = append(c.operands, name)
-		return strconv.Itoa(len(c.operands) - 1)
-	})
-	var err error
-	c.expression, err = parser.ParseExpr(indexed)
-	return c, err == nil
+	ok := p.expression(-1, 0) && len(p.tokens) == 0
+	return p.condition, ok
 }
 
-func (c condition) tasks() []string {
-	names := make([]string, len(c.operands))
-	for i, text := range c.operands {
-		names[i], _, _ = strings.Cut(text, ".")
+func (p *dependsParser) expression(parent, depth int) bool {
+	or := p.add(term{parent: parent, operator: "||"})
+	for more := true; more; more = p.take("||") {
+		and := p.add(term{parent: or, operator: "&&"})
+		for more := true; more; more = p.take("&&") {
+			if !p.factor(and, depth) {
+				return false
+			}
+		}
 	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return true
 }
 
-func (c condition) evaluate(value func(task, result string) Truth) Truth {
-	if c.expression == nil {
-		return Yes
+func (p *dependsParser) factor(parent, depth int) bool {
+	switch {
+	case depth > maxNesting || len(p.tokens) == 0:
+		return false
+	case p.take("!"):
+		return p.factor(p.add(term{parent: parent, operator: "!"}), depth+1)
+	case p.take("("):
+		return p.expression(parent, depth+1) && p.take(")")
 	}
-	return c.walk(c.expression, value)
+	task, result := p.tokens[0][1], p.tokens[0][2]
+	p.tokens = p.tokens[1:]
+	p.operands[task] = append(p.operands[task], p.add(term{parent: parent, result: result}))
+	return task != ""
 }
 
-func (c condition) walk(expression ast.Expr, value func(task, result string) Truth) Truth {
-	switch e := expression.(type) {
-	case *ast.ParenExpr:
-		return c.walk(e.X, value)
-	case *ast.UnaryExpr:
-		if e.Op == token.NOT {
-			return -c.walk(e.X, value)
-		}
-	case *ast.BinaryExpr:
-		if e.Op == token.LAND {
-			return min(c.walk(e.X, value), c.walk(e.Y, value))
-		}
-		if e.Op == token.LOR {
-			return max(c.walk(e.X, value), c.walk(e.Y, value))
-		}
-	case *ast.BasicLit:
-		if index, err := strconv.Atoi(e.Value); err == nil {
-			task, result, _ := strings.Cut(c.operands[index], ".")
-			return value(task, result)
-		}
+func (p *dependsParser) take(token string) bool {
+	found := len(p.tokens) > 0 && p.tokens[0][0] == token
+	if found {
+		p.tokens = p.tokens[1:]
 	}
-	return Maybe
+	return found
 }
 
-// holds says whether one operand, such as "build" or "build.Failed", is true of a task in a phase.
-func holds(task *Step, result string, phase Phase) Truth {
-	if phase == "" {
-		return Maybe
-	}
-	switch result {
-	case "":
-		return truth(phase == Succeeded || phase == Skipped || task.Excuses(phase))
-	case "Succeeded", "Failed", "Skipped", "Omitted":
-		return truth(phase == Phase(result))
-	case "Errored":
-		return truth(phase == Error)
-	case "AllFailed":
-		return min(truth(phase.Bad()), Maybe)
-	}
-	return Maybe
+func (c *condition) add(t term) int {
+	c.terms = append(c.terms, t)
+	return len(c.terms) - 1
 }
+
+func (c *condition) tasks() []string { return slices.Sorted(maps.Keys(c.operands)) }

@@ -56,6 +56,7 @@ func NewGraph(raw []byte) (*Graph, error) {
 	if err != nil {
 		return nil, fmt.Errorf("decoding the nodes: %w", err)
 	}
+	delete(byID, "") // Argo 3.7 files an error here when it cannot find the node that it is about.
 	g := &Graph{ByID: byID, byName: make(map[string]*Node, len(byID))}
 	nodes := make([]*Node, 0, len(g.ByID))
 	for _, id := range slices.Sorted(maps.Keys(g.ByID)) {
@@ -106,9 +107,6 @@ func decodeNodes(raw []byte, options json.Options) (map[string]*Node, error) {
 	return nodes, nil
 }
 
-// Inside returns all the nodes inside a node, at any depth.
-func (g *Graph) Inside(node *Node) []*Node { return g.Nodes[node.Index+1 : node.End] }
-
 // LastMoved is the newest timestamp that Argo wrote in the Workflow's status.
 func (g *Graph) LastMoved(workflow *Workflow) time.Time {
 	last := Latest(workflow.Status.StartedAt, workflow.Status.FinishedAt)
@@ -128,7 +126,7 @@ func Latest(a, b time.Time) time.Time {
 
 func (g *Graph) check(id string, node *Node) error {
 	switch {
-	case id == "" || node.ID != id:
+	case node.ID != id:
 		return fmt.Errorf("has the id %q", node.ID)
 	case g.byName[node.Name] != nil:
 		return fmt.Errorf("shares the name %q with another", node.Name)

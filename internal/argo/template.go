@@ -55,7 +55,8 @@ type Step struct {
 // UnmarshalJSON decodes a template and indexes its steps.
 func (t *Template) UnmarshalJSON(raw []byte) error {
 	type fields Template
-	if err := unmarshal(raw, (*fields)(t)); err != nil {
+	// One try only: a second one at each level of inline templates would double the cost each time.
+	if err := json.Unmarshal(raw, (*fields)(t), requoting); err != nil {
 		return err
 	}
 	t.MaySetProgress = MentionsProgress(raw)

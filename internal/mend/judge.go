@@ -59,7 +59,9 @@ func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *M
 	if err := m.applyRules(ctx, r, memory, now); err != nil {
 		return r, err
 	}
-	memory.Holds = repair.Holds(r.Findings)
+	if r.Workflow.Completed() { // A retried Workflow has no such findings until it ends again.
+		memory.Holds = repair.Holds(r.Findings)
+	}
 	r.Findings = slices.DeleteFunc(r.Findings, func(f rules.Finding) bool { return policy.Modes[f.Rule] == "" })
 	if len(r.Findings) == 0 {
 		return r, nil

@@ -11,7 +11,7 @@ import (
 // diedFirst returns whatever says that a daemon did not end by Argo's signal, or "".
 func (q *inquiry) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
 	for _, node := range append(containers(daemon), daemon) {
-		if objection := nodeObjects(daemon, node); objection != "" {
+		if objection := q.nodeObjects(daemon, node); objection != "" {
 			return objection
 		}
 	}
@@ -40,7 +40,7 @@ func (q *inquiry) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
 }
 
 // nodeObjects looks at the daemon's node, or one of its containers'.
-func nodeObjects(daemon, node *argo.Node) string {
+func (q *inquiry) nodeObjects(daemon, node *argo.Node) string {
 	if node.Repaired() && node.Phase == argo.Succeeded {
 		return ""
 	}
@@ -48,8 +48,8 @@ func nodeObjects(daemon, node *argo.Node) string {
 		return fmt.Sprintf("%q ended with %q, which Argo's signal does not cause", node.Label(), node.Message)
 	}
 	// The daemon's own finishedAt is when it became ready; a container's is when Argo saw it end.
-	if node != daemon && !node.FinishedAt.IsZero() && node.FinishedAt.Before(boundaryEnd(daemon)) {
-		return fmt.Sprintf("its container %q ended at %s, before its boundary did", node.Label(), clock(node.FinishedAt))
+	if when := q.tooEarly(daemon, node.FinishedAt); node != daemon && when != "" {
+		return fmt.Sprintf("its container %q ended %s", node.Label(), when)
 	}
 	return ""
 }
@@ -58,7 +58,7 @@ func nodeObjects(daemon, node *argo.Node) string {
 func plainExit(reason string) bool { return reason == "Error" || reason == "Completed" || reason == "" }
 
 // tooEarly says how a moment precedes Argo's signal, or "". Where the boundary's time is lost, a step
-// in it that ran through that moment and succeeded shows the same.
+// in it that succeeded later in the daemon's run shows the same.
 func (q *inquiry) tooEarly(daemon *argo.Node, moment time.Time) string {
 	if moment.IsZero() {
 		return ""
@@ -69,11 +69,13 @@ func (q *inquiry) tooEarly(daemon *argo.Node, moment time.Time) string {
 		}
 		return fmt.Sprintf("at %s, %s before its boundary ended", clock(moment), end.Sub(moment))
 	}
-	for _, node := range q.Graph.Inside(daemon.Boundary) {
-		if node.Type == argo.TypePod && !node.WasDaemon() && node.Phase == argo.Succeeded && !node.Repaired() &&
-			!node.StartedAt.After(moment) && node.FinishedAt.After(moment) {
-			return fmt.Sprintf("at %s, while %q still ran", clock(moment), node.Label())
-		}
+	h := q.history[daemon.Boundary.Index]
+	last := h.lastSince
+	if daemon.StartedAt.Before(q.Workflow.Status.StartedAt) {
+		last = h.lastBefore
+	}
+	if last != nil && last.FinishedAt.After(moment) {
+		return fmt.Sprintf("at %s, before %q ended", clock(moment), last.Label())
 	}
 	return ""
 }

@@ -45,8 +45,7 @@ func (q *inquiry) firstFailures() []*argo.Node {
 			continue
 		}
 		for _, member := range node.Members {
-			// A hook of the node runs outside it.
-			if failures[node.Index] == nil && (member.Role != argo.RoleHook || member.Boundary == node) {
+			if failures[node.Index] == nil && !runsOutside(member) {
 				failures[node.Index] = failures[member.Index]
 			}
 		}

@@ -76,11 +76,12 @@ func (q *inquiry) undecisiveTask(own outcome, node *argo.Node, dag *argo.DAG, ta
 func (q *inquiry) tolerated(group *argo.Node, dag *argo.DAG, task *argo.Task, failure argo.Phase) bool {
 	return slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
 		node := q.Graph.Task(group, dependent.Name)
-		return node != nil && node.Phase != argo.Omitted && dag.Runs(dependent, func(name string) argo.Phase {
-			if name == task.Name {
-				return failure
-			}
-			return ""
-		}) != argo.No
+		if node == nil || node.Phase == argo.Omitted {
+			return false
+		}
+		if q.blindDecisions[dependent] == nil {
+			q.blindDecisions[dependent] = dag.Decide(dependent, func(string) argo.Phase { return "" })
+		}
+		return q.blindDecisions[dependent].If(task.Name, failure) != argo.No
 	})
 }

@@ -65,12 +65,11 @@ func (q *inquiry) askMembers(group *argo.Node) outcome {
 	return t.outcome
 }
 
-// lostSuccesses reports that --restart-successful, or a stopped daemon's restart, emptied a group in a
-// replaced attempt. Argo keeps the old progress of a group that has nothing left to count.
+// lostSuccesses reports that --restart-successful, or a stopped daemon's restart, emptied a group.
+// Argo keeps the old progress of a group that has nothing left to count.
 func (q *inquiry) lostSuccesses(group *argo.Node) bool {
-	h := q.history[group.Index]
 	progress, _ := argo.ParseProgress(group.Progress)
-	return h.firstStart.IsZero() && !h.replacedAt.IsZero() && progress.Done > 0
+	return q.history[group.Index].firstStart.IsZero() && progress.Done > 0
 }
 
 // tallyOddities looks at what no template accounts for.

@@ -99,14 +99,14 @@ func (q *inquiry) askDependents(group *argo.Node, dag *argo.DAG) testimony {
 		if dependent.Phase == argo.Omitted {
 			contrary, fared = argo.Yes, "was omitted"
 		}
+		if q.decisions[dependent] == nil {
+			q.decisions[dependent] = dag.Decide(task, func(name string) argo.Phase {
+				return q.phaseSeenBy(dependent, q.Graph.Task(group.Parent, name))
+			})
+		}
 		left := len(possible)
 		possible = slices.DeleteFunc(possible, func(phase argo.Phase) bool {
-			return dag.Runs(task, func(name string) argo.Phase {
-				if name == group.Step {
-					return phase
-				}
-				return q.phaseSeenBy(dependent, q.Graph.Task(group.Parent, name))
-			}) == contrary
+			return q.decisions[dependent].If(group.Step, phase) == contrary
 		})
 		if len(possible) < left {
 			t = testimony{possible, fmt.Sprintf("%q %s before the retry, which needs this group to be %s",

@@ -19,6 +19,9 @@ type history struct {
 	workedThisRun bool
 	// replacedAt is the start of the attempt that replaced this open group, or one around it.
 	replacedAt time.Time
+	// lastBefore and lastSince are the steps in it that were the last to succeed, of those that started
+	// before this run and since. Daemons and the node's own hooks, which outlast it, are left out.
+	lastBefore, lastSince *argo.Node
 }
 
 func (q *inquiry) traceHistory() {
@@ -31,6 +34,9 @@ func (q *inquiry) traceHistory() {
 		}
 		h.workedThisRun = node.Type.Work() && !node.StartedAt.Before(run)
 		for _, member := range node.Members {
+			if !runsOutside(member) {
+				q.noteSuccesses(h, member)
+			}
 			h.firstStart = earliest(h.firstStart, q.history[member.Index].firstStart)
 			h.workedThisRun = h.workedThisRun || q.history[member.Index].workedThisRun
 		}
@@ -41,6 +47,30 @@ func (q *inquiry) traceHistory() {
 			q.history[node.Index].replacedAt = q.replacedAt(node)
 		}
 	}
+}
+
+func (q *inquiry) noteSuccesses(h *history, member *argo.Node) {
+	inner := q.history[member.Index]
+	h.lastBefore, h.lastSince = lastToEnd(h.lastBefore, inner.lastBefore), lastToEnd(h.lastSince, inner.lastSince)
+	switch {
+	case member.Type != argo.TypePod || member.WasDaemon() || member.Phase != argo.Succeeded || member.Repaired():
+	case member.StartedAt.Before(q.Workflow.Status.StartedAt):
+		h.lastBefore = lastToEnd(h.lastBefore, member)
+	default:
+		h.lastSince = lastToEnd(h.lastSince, member)
+	}
+}
+
+func lastToEnd(a, b *argo.Node) *argo.Node {
+	if a == nil || b != nil && b.FinishedAt.After(a.FinishedAt) {
+		return b
+	}
+	return a
+}
+
+// runsOutside reports a hook of its parent, which is no part of the parent's work.
+func runsOutside(node *argo.Node) bool {
+	return node.Role == argo.RoleHook && node.Boundary != node.Parent
 }
 
 func (q *inquiry) replacedAt(node *argo.Node) time.Time {

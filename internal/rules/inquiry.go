@@ -25,6 +25,9 @@ type inquiry struct {
 	// outcomes has every node's true phase, as far as it is proven.
 	outcomes []outcome
 	spans    []span
+	// decisions has the `depends` of a task's node as Argo saw it, and blindDecisions with no phase known.
+	decisions      map[*argo.Node]*argo.Decision
+	blindDecisions map[*argo.Task]*argo.Decision
 }
 
 // outcome is a node's true phase, or the reason why that is not known.
@@ -79,6 +82,7 @@ func (q *inquiry) matchPods() {
 }
 
 func (q *inquiry) judgeOutcomes() {
+	q.decisions, q.blindDecisions = map[*argo.Node]*argo.Decision{}, map[*argo.Task]*argo.Decision{}
 	surroundings := q.askSurroundings()
 	q.outcomes = make([]outcome, len(q.Graph.Nodes))
 	for _, node := range slices.Backward(q.Graph.Nodes) {
@@ -87,6 +91,9 @@ func (q *inquiry) judgeOutcomes() {
 			q.outcomes[node.Index] = q.daemons[node].asMember()
 		case !node.Phase.Open():
 			q.outcomes[node.Index] = outcome{phase: node.Phase}
+		case node.StartedAt.IsZero():
+			// A memoized resubmit copies a failed pod's node with its exit code, but without its times.
+			q.outcomes[node.Index] = podUnknown("it never started in this Workflow")
 		case node.Type.Group():
 			q.outcomes[node.Index] = weigh(surroundings[node.Index], q.askMembers(node))
 		default:

@@ -3,6 +3,7 @@
 // The right phases of daemons and reopened groups come from each run's history: whether Argo had marked
 // the daemon Succeeded first, and the phase that the group had before the retry. Those of nodes that
 // never had a final phase, the holds, and Stalled are model-labelled. Pods keep only what wfmend reads.
+// scenarios/shapes.yaml describes each shape-* run, and has what was submitted for it.
 package recordings
 
 import (
