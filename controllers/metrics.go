@@ -104,6 +104,12 @@ func (m *metrics) startCounters(namespace string) {
 	}
 }
 
+func (m *metrics) dropCounters(namespace string) {
+	for _, counter := range []*prometheus.CounterVec{m.repairs, m.errors, m.missed} {
+		counter.DeletePartialMatch(prometheus.Labels{"namespace": namespace})
+	}
+}
+
 func (m *metrics) countError(namespace string, reason errorReason) {
 	m.errors.WithLabelValues(namespace, string(reason)).Inc()
 }

@@ -3,6 +3,7 @@ package controllers
 import (
 	"context"
 	"fmt"
+	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -10,6 +11,9 @@ import (
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
 )
+
+// counterLifetime lets the last steps of a namespace's counters be scraped after it has opted out.
+const counterLifetime = 15 * time.Minute
 
 // scope is what applies in one opted-in namespace. It never changes: a new label or policy makes a new one.
 type scope struct {
@@ -90,6 +94,7 @@ func (o *operator) refreshScope(ctx context.Context, namespace string) {
 	log := o.log.WithValues("namespace", namespace)
 	if now.label == "" {
 		o.tracker.dropScope(namespace)
+		time.AfterFunc(counterLifetime, func() { o.dropCountersIfOut(namespace) })
 		log.Info("The namespace has opted out")
 		return
 	}
@@ -105,4 +110,13 @@ func (o *operator) refreshScope(ctx context.Context, namespace string) {
 	o.tracker.setScope(s)
 	log.Info("Sweeping the namespace", "mode", s.policy.Mode())
 	go o.sweepUntilDone(ctx, s)
+}
+
+// dropCountersIfOut keeps short-lived namespaces from piling up series.
+func (o *operator) dropCountersIfOut(namespace string) {
+	o.scopeChanges.Lock()
+	defer o.scopeChanges.Unlock()
+	if o.tracker.scope(namespace) == nil {
+		o.metrics.dropCounters(namespace)
+	}
 }

@@ -1,0 +1,91 @@
+// Command bench runs the real operator and its baselines on one control plane, and prints their ratios.
+// It reads memory from /proc, so it needs Linux. docs/performance.md describes the method.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"time"
+
+	"k8s.io/client-go/discovery"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/test/harness"
+)
+
+type bench struct {
+	t          harness.T
+	cluster    *harness.Cluster
+	fixtures   *fixtures
+	asOperator rest.Interface
+	// big has all the Workflows but those for the drain and the latency.
+	big   *harness.Namespace
+	count int
+}
+
+func main() {
+	count := flag.Int("workflows", 10_000, "How many Workflows, and pods, to create")
+	flag.Parse()
+	os.Exit(harness.Run(harness.Options{}, func(t harness.T, cluster *harness.Cluster) {
+		config, err := clientcmd.BuildConfigFromFlags("", cluster.KubeconfigFor(t, "wfmend-system", "wfmend"))
+		harness.Must(t, err)
+		config.QPS = -1
+		b := &bench{
+			t: t, cluster: cluster, fixtures: newFixtures(t), big: cluster.Namespace(t, ""), count: *count,
+			asOperator: discovery.NewDiscoveryClientForConfigOrDie(config).RESTClient(),
+		}
+		b.run()
+	}))
+}
+
+func (b *bench) run() {
+	harness.Binary(b.t)
+	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
+	b.measureDrain()
+	// This operator sees everything come and go, and sleeps while the others are measured.
+	resident := b.startResident()
+	b.fixtures.populate(b.big, 0, b.count/10, faultyEvery)
+	resident.pause()
+	small := b.startAndRepair(b.count/10, true)
+	b.breakAgain(b.count / 10)
+	resident.resume()
+	b.fixtures.populate(b.big, b.count/10, b.count, faultyEvery)
+	resident.pause()
+	large := b.measureStart()
+	row("time to judge all, ten times the Workflows", large.judged.Seconds(), small.judged.Seconds(), "s", "<= 10")
+	row("peak memory, ten times the Workflows", large.peak, small.peak, "MiB", "<= 10")
+	b.measureLatency()
+	b.measureNotOptedIn()
+	resident.resume()
+	resident.measureAfterDeletion()
+}
+
+func row(what string, value, baseline float64, unit, target string) {
+	ratio := "-"
+	if baseline != 0 {
+		ratio = fmt.Sprintf("%.2f", value/baseline)
+	}
+	fmt.Printf("%-52s %8.1f %-3s %8.1f %-3s %7s  %s\n", what, value, unit, baseline, unit, ratio, target)
+}
+
+func (b *bench) launch(args ...string) *harness.Operator {
+	return b.cluster.StartOperator(b.t, harness.OperatorOptions{Args: append(args, "--max-age=0", "--max-repairs-per-second=0")})
+}
+
+// await polls seldom, since a scrape costs the operator time and memory.
+func (b *bench) await(operator *harness.Operator, want int, metric string, labels ...string) {
+	for deadline := time.Now().Add(10 * time.Minute); operator.Metric(metric, labels...) != float64(want); time.Sleep(100 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			b.t.Fatalf("%s did not reach %d", metric, want)
+		}
+	}
+}
+
+// breakAgain needs the label for the admission policy's sake, so no operator may be running.
+func (b *bench) breakAgain(count int) {
+	b.big.SetMode(v1alpha1.ModeRepair)
+	inParallel(b.t, count/faultyEvery, func(i int) error { return b.bare(b.big, name(i*faultyEvery)) })
+}

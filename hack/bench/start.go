@@ -1,0 +1,157 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/test/harness"
+)
+
+const (
+	streamingLists = "KUBE_FEATURE_WatchListClient="
+	idleTime       = 10 * time.Second
+)
+
+// start is one life of the operator, from its start to the last repair.
+type start struct {
+	judged                time.Duration
+	peak                  float64
+	patches, idleRequests float64
+}
+
+func (b *bench) startAndRepair(count int, streaming bool) (s start) {
+	b.big.SetMode(v1alpha1.ModeRepair)
+	harness.Must(b.t, os.Setenv(strings.TrimSuffix(streamingLists, "="), strconv.FormatBool(streaming)))
+	began := time.Now()
+	operator := b.launch()
+	defer operator.Kill()
+	b.await(operator, count, "wfmend_workflows", b.big.Label())
+	s.judged = time.Since(began)
+	b.await(operator, count/faultyEvery, "wfmend_repairs_total")
+	b.await(operator, 0, "controller_runtime_active_workers")
+	if count == b.count && streaming {
+		time.Sleep(time.Second)
+		before := operator.Metric("rest_client_requests_total")
+		time.Sleep(idleTime)
+		s.idleRequests = operator.Metric("rest_client_requests_total") - before
+	}
+	s.patches, s.peak = operator.Metric("rest_client_requests_total", `method="PATCH"`), b.peak(operator)
+	return s
+}
+
+func (b *bench) measureStart() start {
+	baseline := filepath.Join(b.cluster.Dir, "baseline")
+	build := exec.CommandContext(context.Background(), "go", "build", "-ldflags=-s -w", "-o", baseline, "./hack/bench/cache")
+	build.Dir, build.Env, build.Stderr = harness.Root(), append(os.Environ(), "CGO_ENABLED=0"), os.Stderr
+	harness.Must(b.t, build.Run())
+	// The floor is the lower one, with streaming lists, also for the run without them.
+	_, floor := b.runBaseline(baseline)
+	stockTime, stockPeak := b.runBaseline(baseline, "-full")
+	paged := b.startAndRepair(b.count, false)
+	b.breakAgain(b.count)
+	streamed := b.startAndRepair(b.count, true)
+	row("peak memory, streaming lists / metadata cache", streamed.peak, floor, "MiB", "<= 2")
+	row("peak memory, paged lists / metadata cache", paged.peak, floor, "MiB", "<= 2")
+	row("peak memory / stock cache", streamed.peak, stockPeak, "MiB", "")
+	row("start to all judged, streaming / stock cache sync", streamed.judged.Seconds(), stockTime.Seconds(), "s", "<= 1")
+	row("start to all judged, paged / stock cache sync", paged.judged.Seconds(), stockTime.Seconds(), "s", "<= 1")
+	row("patches / faulty Workflows", streamed.patches, float64(b.count/faultyEvery), "", "1")
+	row(fmt.Sprintf("requests in %s of idling", idleTime), streamed.idleRequests, 0, "", "0")
+	return streamed
+}
+
+// runBaseline polls the peak: a child's rusage starts from its parent's.
+func (b *bench) runBaseline(program string, args ...string) (took time.Duration, peakMiB float64) {
+	command := exec.CommandContext(context.Background(), program, append(args, "-kubeconfig", b.cluster.Kubeconfig)...)
+	command.Env, command.Stderr = append(os.Environ(), streamingLists+"true"), os.Stderr
+	began := time.Now()
+	harness.Must(b.t, command.Start())
+	for now := 1.0; now > 0; time.Sleep(10 * time.Millisecond) {
+		now = peakOf(command.Process)
+		peakMiB = max(peakMiB, now)
+	}
+	harness.Must(b.t, command.Wait())
+	return time.Since(began), peakMiB
+}
+
+func (b *bench) peak(operator *harness.Operator) float64 {
+	peak := peakOf(operator.Process)
+	if peak == 0 {
+		b.t.Fatalf("/proc does not show the operator's memory")
+	}
+	return peak
+}
+
+// peakOf is the highest resident set so far in MiB, or 0 once the process has ended.
+func peakOf(process *os.Process) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, _ = fmt.Sscan(rest, &kib)
+	return kib / 1024
+}
+
+func (b *bench) measureNotOptedIn() {
+	b.big.SetMode("")
+	proxy := b.cluster.Proxy(b.t)
+	operator := b.cluster.StartOperator(b.t, harness.OperatorOptions{Kubeconfig: proxy.Kubeconfig})
+	defer operator.Kill()
+	time.Sleep(idleTime / 2)
+	row("reads of a namespace that did not opt in", float64(proxy.Count("GET", "/"+b.big.Name+"/")), 0, "", "0")
+}
+
+// resident is an observing operator that lives through the whole benchmark.
+type resident struct {
+	*harness.Operator
+	bench    *bench
+	profiles string
+	empty    float64
+}
+
+func (b *bench) startResident() *resident {
+	b.big.SetMode(v1alpha1.ModeObserve)
+	r := &resident{bench: b, profiles: harness.FreeAddress(b.t)}
+	r.Operator = b.launch("--observe-only", "--pprof-bind-address", r.profiles)
+	time.Sleep(time.Second)
+	r.empty = r.liveHeap()
+	return r
+}
+
+func (r *resident) pause() {
+	r.bench.await(r.Operator, 0, "workqueue_depth")
+	harness.Must(r.bench.t, r.Process.Signal(syscall.SIGSTOP))
+}
+
+func (r *resident) resume() {
+	r.bench.big.SetMode(v1alpha1.ModeObserve)
+	harness.Must(r.bench.t, r.Process.Signal(syscall.SIGCONT))
+}
+
+func (r *resident) measureAfterDeletion() {
+	b := r.bench
+	b.await(r.Operator, b.count, "wfmend_workflows", b.big.Label())
+	row("live heap with all of them / when empty", r.liveHeap(), r.empty, "MiB", "")
+	deleteAll(b.t, b.big, b.count)
+	b.await(r.Operator, 0, "wfmend_workflows", b.big.Label())
+	time.Sleep(idleTime / 2)
+	row("live heap after their deletion / when empty", r.liveHeap(), r.empty, "MiB", "1")
+}
+
+// liveHeap collects twice, which also empties the pools.
+func (r *resident) liveHeap() float64 {
+	for range 2 {
+		response, err := http.Get("http://" + r.profiles + "/debug/pprof/heap?gc=1") //nolint:noctx // It is our own process.
+		harness.Must(r.bench.t, err)
+		harness.Must(r.bench.t, response.Body.Close())
+	}
+	return r.Metric("go_gc_heap_live_bytes") / (1 << 20)
+}

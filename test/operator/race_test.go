@@ -1,0 +1,55 @@
+package operator_test
+
+import (
+	"net/http"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/test/harness"
+)
+
+func TestAnotherWriterBetweenOurReadAndOurPatchLosesNothing(t *testing.T) {
+	for name, test := range map[string]struct {
+		interfere func(*rig)
+		repairs   float64
+	}{
+		"a label":        {func(r *rig) { r.Patch("w", `{"metadata":{"labels":{"theirs":"yes"}}}`) }, 1},
+		"the skip label": {func(r *rig) { r.Patch("w", `{"metadata":{"labels":{"theirs":"yes","wfmend.io/skip":"true"}}}`) }, 0},
+		"evidence of a crash": {func(r *rig) {
+			crashed := labelled(fresh(stoppedDaemon, "w"), "theirs", "yes")
+			harness.Node(crashed, ".db")["progress"] = "0/1"
+			r.Put(crashed)
+		}, 0},
+		"argo retry": {func(r *rig) {
+			r.Patch("w", `{"metadata":{"labels":{"theirs":"yes","`+argo.CompletedLabel+`":null}},"status":{"phase":"Running","finishedAt":null}}`)
+		}, 0},
+		"a new Workflow of that name": {func(r *rig) {
+			r.remove("w")
+			r.Put(labelled(fresh("v4.1.2/daemon-crash-dag", "w"), "theirs", "yes"))
+		}, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t, v1alpha1.ModeRepair).start()
+			var once sync.Once
+			reached, resume := make(chan struct{}), make(chan struct{})
+			r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+				if isWorkflowPatch(request) && strings.HasSuffix(request.URL.Path, "/w") {
+					once.Do(func() { close(reached); <-resume })
+				}
+				next.ServeHTTP(w, request)
+			})
+			r.Put(fresh(stoppedDaemon, "w"))
+			<-reached
+			test.interfere(r)
+			close(resume)
+			r.settle()
+			equal(t, "their label", r.Get("w").GetLabels()["theirs"], "yes")
+			equal(t, "repairs", r.repairs(), test.repairs)
+			equal(t, "repaired", r.phase("w", ".db") == "Succeeded", test.repairs == 1)
+			equal(t, "errors", r.Metric("wfmend_repair_errors_total"), 0)
+		})
+	}
+}

@@ -1,0 +1,62 @@
+package operator_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/test/recordings"
+)
+
+func TestABlockingGroupIsClosedWhenItsQuietTimeIsUpAlsoAfterARestart(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair).start()
+	recent := r.Put(named(recordings.LoadAged(hanging, time.Second).Workflow(), "recent"))
+	r.Put(named(recordings.LoadAged(hanging, 5*time.Minute-3*time.Second).Workflow(), "due"))
+	r.awaitPhase("due", ".group", argo.Failed)
+	r.Kill()
+	r.Put(named(recordings.LoadAged(hanging, 5*time.Minute-6*time.Second).Workflow(), "due-later"))
+	r.start().awaitPhase("due-later", ".group", argo.Failed)
+	r.assertUnwritten(recent)
+	equal(t, "the root", r.phase("due", "retry-hangs-dag"), any("Running"))
+}
+
+func TestNothingIsClosedWhileArgoIsDownAfterARetry(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair).start()
+	history := recordings.LoadAged(hanging, time.Hour).History
+	afterRetry := history[slices.IndexFunc(history, func(e recordings.Event) bool { return strings.HasPrefix(e.Action, "argo retry") })+1:]
+	reset := r.Put(afterRetry[slices.IndexFunc(afterRetry, func(e recordings.Event) bool { return e.Object.GetKind() == argo.Kind })].Object)
+	r.awaitFindings(1, `rule="stalled"`)
+	r.settle()
+	r.assertUnwritten(reset)
+}
+
+func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair).start()
+	r.Put(named(recordings.LoadAged("v4.1.2/waiting-suspend", time.Hour).Workflow(), "waiting"))
+	stalled := r.Put(named(recordings.LoadAged(stalling, 10*time.Minute-3*time.Second).Workflow(), "stalled"))
+	r.awaitFindings(1, `rule="stalled"`)
+	r.Kill()
+	r.start().awaitFindings(1, `rule="stalled"`)
+	r.settle()
+	r.assertUnwritten(stalled)
+	if events := r.Events(); len(events) != 1 || events[0].Type != "Warning" || !strings.Contains(events[0].Note, `DAG "nested-output-error-hang" has been open since`) {
+		t.Errorf("want one Warning that names the open node, got %v", events)
+	}
+	r.Put(fresh(stalling, "stalled"))
+	r.awaitFindings(0)
+}
+
+func TestUpdatesOfARunningWorkflowAreNotRead(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair)
+	r.Put(fresh("v4.1.2/waiting-suspend", "busy"))
+	r.start().AwaitMetric(1, "wfmend_workflows", r.Label())
+	for i := range 50 {
+		r.Patch("busy", fmt.Sprintf(`{"status":{"message":"update %d"}}`, i))
+	}
+	r.settle()
+	equal(t, "reads", r.proxy.Count("GET", "/workflows/busy"), 0)
+}
