@@ -49,13 +49,17 @@ func newConnector(text string) (connector driver.Connector, postgres bool, err e
 	if err != nil || strings.Contains(parsed.EscapedPath()+parsed.RawQuery, "@") || parsed.Fragment != "" {
 		return nil, false, errBadURL
 	}
+	// pgx reads a URL in its own way, unless it is in the normal form.
+	if text = parsed.String(); !strings.HasPrefix(text, parsed.Scheme+"://") {
+		return nil, false, errBadURL
+	}
 	switch parsed.Scheme {
 	case "postgres", "postgresql":
 		config, err := pgx.ParseConfig(text)
 		if err != nil {
 			return nil, false, fmt.Errorf("the database URL's options: %w", cmp.Or(errors.Unwrap(err), errBadURL))
 		}
-		// Describing each statement anew works through a pooler such as PgBouncer.
+		// Unlike named statements, this works through a pooler such as PgBouncer.
 		config.DefaultQueryExecMode = pgx.QueryExecModeCacheDescribe
 		return stdlib.GetConnector(*config), true, nil
 	case "mysql", "mariadb":
@@ -66,7 +70,8 @@ func newConnector(text string) (connector driver.Connector, postgres bool, err e
 }
 
 func mysqlConnector(u *url.URL) (driver.Connector, error) {
-	if u.Hostname() == "" {
+	options, err := url.ParseQuery(u.RawQuery) // URL.Query would drop a mistyped sslmode without a word.
+	if err != nil || u.Hostname() == "" {
 		return nil, errBadURL
 	}
 	config := mysql.NewConfig()
@@ -74,15 +79,14 @@ func mysqlConnector(u *url.URL) (driver.Connector, error) {
 	config.User, config.DBName = u.User.Username(), strings.TrimPrefix(u.Path, "/")
 	config.Passwd, _ = u.User.Password()
 	config.Logger = &mysql.NopLogger{}
-	if err := setMySQLTLS(config, u); err != nil {
+	if err := setMySQLTLS(config, u.Hostname(), options); err != nil {
 		return nil, fmt.Errorf("the database URL's options: %w", err)
 	}
 	return mysql.NewConnector(config)
 }
 
 // setMySQLTLS takes PostgreSQL's option names, so that there is one set to learn.
-func setMySQLTLS(config *mysql.Config, u *url.URL) error {
-	options := u.Query()
+func setMySQLTLS(config *mysql.Config, host string, options url.Values) error {
 	for name := range options {
 		if name != "sslmode" && name != "sslrootcert" && name != "sslcert" && name != "sslkey" {
 			return fmt.Errorf("%q is none of sslmode, sslrootcert, sslcert and sslkey", name)
@@ -98,7 +102,7 @@ func setMySQLTLS(config *mysql.Config, u *url.URL) error {
 	}
 	verify := mode == "verify-full" || rootFile != ""
 	config.AllowFallbackToPlaintext = mode == "prefer" && !verify
-	config.TLS = &tls.Config{ServerName: u.Hostname(), InsecureSkipVerify: !verify} //nolint:gosec // The user chose the mode.
+	config.TLS = &tls.Config{ServerName: host, InsecureSkipVerify: !verify} //nolint:gosec // The user chose the mode.
 	if rootFile != "" {
 		roots, err := os.ReadFile(rootFile) //nolint:gosec // The user names the file.
 		if err != nil {
