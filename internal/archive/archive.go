@@ -4,6 +4,7 @@ package archive
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -14,6 +15,8 @@ import (
 const (
 	pageRows  = 200
 	pageBytes = 8 << 20
+	// firstPageRows is few, since nothing is known of their size yet.
+	firstPageRows = 10
 )
 
 var table = database.Table{
@@ -63,17 +66,23 @@ func (f Filter) where() (conditions string, args []any) {
 
 // Each visits the selected rows in the order of their key. No query is open during a visit.
 func (a *Archive) Each(ctx context.Context, filter Filter, visit func(row *Row, raw []byte) error) error {
-	for after := ""; ; {
-		page, err := a.page(ctx, filter, after)
-		if err != nil || len(page) == 0 {
-			return err
+	for after, limit := "", firstPageRows; ; {
+		page, err := a.page(ctx, filter, after, limit)
+		if err != nil {
+			return fmt.Errorf("reading the archive: %w", err)
 		}
+		if len(page) == 0 {
+			return nil
+		}
+		size := 1
 		for _, stored := range page {
 			if err := visit(a.row(stored.uid, stored.workflow), stored.workflow); err != nil {
 				return err
 			}
-			after = stored.uid
+			after, size = stored.uid, size+len(stored.workflow)
 		}
+		// The server sends all that was asked for, so rows beyond a full page would travel twice.
+		limit = min(pageRows, 1+len(page)*pageBytes/size)
 	}
 }
 
@@ -85,12 +94,13 @@ type storedRow struct {
 // pageTimeout is long, since a narrow filter may have to pass over most of the table.
 const pageTimeout = 5 * time.Minute
 
-func (a *Archive) page(ctx context.Context, filter Filter, after string) (page []storedRow, err error) {
+func (a *Archive) page(ctx context.Context, filter Filter, after string, limit int) (page []storedRow, err error) {
 	ctx, cancel := context.WithTimeout(ctx, pageTimeout)
 	defer cancel()
 	conditions, args := filter.where()
-	query := "SELECT uid, workflow FROM " + table.Name + " WHERE clustername = ? AND uid > ?" + conditions + " ORDER BY uid LIMIT ?"
-	rows, err := a.db.QueryContext(ctx, a.db.Bind(query), append(append([]any{a.db.Cluster, after}, args...), pageRows)...)
+	query := "SELECT uid, workflow FROM " + a.db.InKeyOrder(table) +
+		" WHERE clustername = ? AND uid > ?" + conditions + " ORDER BY uid LIMIT ?"
+	rows, err := a.db.QueryContext(ctx, a.db.Bind(query), append(append([]any{a.db.Cluster, after}, args...), limit)...)
 	if err != nil {
 		return nil, err
 	}

@@ -53,6 +53,15 @@ func (db *DB) Bind(statement string) string {
 	return strings.Join(parts, "")
 }
 
+// InKeyOrder names a table for a query that sorts by its primary key. Through another index MySQL would
+// sort the documents themselves, for each page anew, and run out of sort memory on large ones.
+func (db *DB) InKeyOrder(table Table) string {
+	if db.postgres {
+		return table.Name
+	}
+	return table.Name + " FORCE INDEX (PRIMARY)"
+}
+
 var identifier = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]{0,62}(\.[A-Za-z_][A-Za-z0-9_]{0,62})?$`)
 
 // checkIdentifier admits only names that need no quotes. Argo does not quote them either, so the
