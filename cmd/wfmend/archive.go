@@ -40,6 +40,10 @@ func (a *archiveStore) open(ctx context.Context, s *selection, session *cli.Sess
 	if a.noCluster && (a.optedIn || !s.allNamespaces && len(session.Query.Namespaces) == 0) {
 		return errors.New("--no-cluster needs -n or -A, and cannot go with --opted-in")
 	}
+	s.allNamespaces = s.allNamespaces || a.optedIn && len(session.Query.Namespaces) == 0
+	if s.allNamespaces && len(session.Query.Names) > 0 {
+		return errors.New("a Workflow cannot be picked by name across all namespaces; use -n")
+	}
 	db, offloads, err := s.database.open()
 	if err != nil {
 		return err
@@ -52,7 +56,6 @@ func (a *archiveStore) open(ctx context.Context, s *selection, session *cli.Sess
 	if store.Rows, err = archive.Open(ctx, db); err != nil || a.noCluster {
 		return err
 	}
-	s.allNamespaces = s.allNamespaces || a.optedIn && len(session.Query.Namespaces) == 0
 	if store.Cluster, err = s.connect(session); err != nil {
 		return fmt.Errorf("the cluster must say which Workflows still exist, unless you pass --no-cluster: %w", err)
 	}
