@@ -34,8 +34,14 @@ type header struct {
 
 // shape tells the kinds apart where `argo get`, or a typed list, left the kind out.
 type shape struct {
+	Metadata struct {
+		Labels struct {
+			Phase present `json:"workflows.argoproj.io/phase"`
+		} `json:"labels"`
+	} `json:"metadata"`
 	Spec struct {
 		Containers          present `json:"containers"`
+		Templates           present `json:"templates"`
 		Entrypoint          present `json:"entrypoint"`
 		WorkflowTemplateRef present `json:"workflowTemplateRef"`
 	} `json:"spec"`
@@ -90,19 +96,27 @@ func (o *Objects) collectObject(raw []byte, h header, origin string) (err error)
 		if h.Kind == "" || h.APIVersion == "" {
 			raw, err = jsonpatch.MergePatch(raw, []byte(workflowType))
 		}
-		o.Workflows = append(o.Workflows, Workflow{Raw: bytes.TrimSpace(raw), Origin: origin})
+		o.Workflows = append(o.Workflows, Workflow{Raw: strictTimes(bytes.TrimSpace(raw)), Origin: origin})
 	case "Pod":
-		// A pod that cannot be read must fail the run: it may hold the evidence against a repair.
-		var pod Pod
-		if pod.Pod, err = argo.DecodePod(raw); err == nil {
-			metadata, _ := argo.DecodeMetadata(raw) // DecodePod has read the same fields.
-			pod.Namespace = metadata.Namespace
-			o.Pods = append(o.Pods, pod)
-		}
+		err = o.collectPod(raw, origin)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", origin, err)
 	}
+	return nil
+}
+
+// collectPod fails on a pod that cannot be read: it may hold the evidence against a repair.
+func (o *Objects) collectPod(raw []byte, origin string) error {
+	pod, err := argo.DecodePod(strictTimes(raw))
+	if err != nil {
+		return fmt.Errorf("the pod cannot be read: %w", err)
+	}
+	metadata, _ := argo.DecodeMetadata(raw) // DecodePod has read the same fields.
+	if pod.NodeID != "" && pod.Phase == "" {
+		o.Warnings = append(o.Warnings, fmt.Sprintf("%s: the pod %s has no status.phase; is the file truncated?", origin, metadata.Name))
+	}
+	o.Pods = append(o.Pods, Pod{pod, metadata.Namespace})
 	return nil
 }
 
@@ -115,7 +129,8 @@ func kindOf(raw []byte, h header) string {
 		return h.Kind
 	case bool(s.Spec.Containers):
 		return "Pod"
-	case bool(s.Spec.Entrypoint || s.Spec.WorkflowTemplateRef || s.Status.StartedAt || s.Status.Nodes || s.Status.CompressedNodes):
+	case bool(s.Metadata.Labels.Phase || s.Spec.Entrypoint || s.Spec.Templates || s.Spec.WorkflowTemplateRef),
+		bool(s.Status.StartedAt || s.Status.Nodes || s.Status.CompressedNodes):
 		return argo.Kind
 	}
 	return ""

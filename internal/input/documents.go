@@ -58,6 +58,9 @@ func documents(file string, content []byte) []document {
 		line = bytes.TrimPrefix(line, []byte(byteOrderMark))
 		if separator.Match(line[:min(len(line), 4)]) {
 			docs, start, line = append(docs, document{file: file, line: number}), len(packed), line[3:]
+		} else if bytes.HasPrefix(line, []byte("```")) {
+			// A Markdown fence comes along when a Workflow is copied from a bug report.
+			docs, start, line = append(docs, document{file: file, line: number + 1}), len(packed), nil
 		}
 		if text, crlf := bytes.CutSuffix(line, []byte("\r\n")); crlf {
 			packed = append(append(packed, text...), '\n')

@@ -2,6 +2,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -22,12 +23,16 @@ const (
 	MaxObjectBytes = nodestore.MaxBytes
 )
 
+const stdinName = "standard input"
+
 var extensions = []string{".json", ".jsonl", ".ndjson", ".yaml", ".yml"}
 
 // Objects are those of interest in the input.
 type Objects struct {
 	Workflows []Workflow
 	Pods      []Pod
+	// Warnings name what may have been cut short, although it could be read.
+	Warnings []string
 }
 
 // Workflow is a Workflow's JSON, and the place that it came from.
@@ -45,15 +50,35 @@ type Pod struct {
 // Read reads files, folders and, for "-", standard input. It fails if none has a Workflow.
 func Read(paths []string, stdin io.Reader) (*Objects, error) {
 	objects := &Objects{}
-	for _, path := range paths {
+	var names []string
+	for _, path := range splitAtCommas(paths) {
+		before := len(objects.Workflows) + len(objects.Pods)
 		if err := objects.readPath(path, stdin); err != nil {
 			return nil, err
 		}
+		if path == "-" {
+			path = stdinName
+		}
+		if names = append(names, path); len(objects.Workflows)+len(objects.Pods) == before {
+			objects.Warnings = append(objects.Warnings, path+" holds no Workflow and no pod")
+		}
 	}
 	if len(objects.Workflows) == 0 {
-		return nil, errors.New("the input holds no Workflow")
+		return nil, fmt.Errorf("there is no Workflow in %s; save one with `kubectl get workflow NAME -o yaml`", strings.Join(names, ", "))
 	}
 	return objects, nil
+}
+
+// splitAtCommas takes a.json,b.json as kubectl does, unless a file has that very name.
+func splitAtCommas(paths []string) (split []string) {
+	for _, path := range paths {
+		if _, err := os.Stat(path); err == nil {
+			split = append(split, path)
+		} else {
+			split = append(split, strings.Split(path, ",")...)
+		}
+	}
+	return split
 }
 
 // IsFileName reports whether a name ends like that of a JSON or YAML file.
@@ -63,11 +88,11 @@ func IsFileName(name string) bool {
 
 func (o *Objects) readPath(path string, stdin io.Reader) error {
 	if path == "-" {
-		return o.read("standard input", stdin)
+		return o.read(stdinName, stdin)
 	}
 	info, err := os.Stat(path)
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 	}
 	if !info.IsDir() {
 		return o.readFile(path)
@@ -107,6 +132,9 @@ func (o *Objects) read(name string, reader io.Reader) error {
 	}
 	if len(content) > MaxFileBytes {
 		return tooLarge(name, "the input", MaxFileBytes)
+	}
+	if bytes.HasPrefix(content, []byte("\x1f\x8b")) || bytes.HasPrefix(content, []byte("PK\x03\x04")) {
+		return fmt.Errorf("%s: this is compressed; unpack it first", name)
 	}
 	for _, doc := range documents(name, toUTF8(content)) {
 		if err := doc.values(o.collect); err != nil {
