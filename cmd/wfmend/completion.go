@@ -37,6 +37,9 @@ func (s *selection) addCompletions(command *cobra.Command) {
 
 func (s *selection) completeObjects(resource schema.GroupVersionResource, namespaced bool) cobra.CompletionFunc {
 	return func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		if command.Flags().Changed("filename") {
+			return nil, cobra.ShellCompDirectiveDefault
+		}
 		var session cli.Session
 		cluster, err := s.connect(&session)
 		if err != nil {

@@ -4,6 +4,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/wfmend/wfmend/internal/cli"
+	"github.com/wfmend/wfmend/internal/version"
 )
 
 // Exit codes.
@@ -39,6 +41,7 @@ func execute(ctx context.Context, args []string, terminal *cli.Terminal) int {
 		args = append([]string{program, cobra.ShellCompRequestCmd}, args[1:]...)
 	case strings.HasPrefix(program, "kubectl-"):
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl wfmend"}
+		root.Example = strings.ReplaceAll(examples, "  wfmend ", "  kubectl wfmend ")
 	}
 	root.SetArgs(args[1:])
 	switch err := root.ExecuteContext(ctx); {
@@ -55,13 +58,24 @@ func execute(ctx context.Context, args []string, terminal *cli.Terminal) int {
 	}
 }
 
+const examples = `  wfmend scan -A                  what is wrong in the cluster; needs only read rights
+  wfmend scan -f workflow.yaml    the same without a cluster
+  wfmend explain NAME             why wfmend thinks so
+  wfmend repair NAME --dry-run    what a repair would change
+  wfmend undo NAME                take a repair back`
+
 func newRoot(terminal *cli.Terminal) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "wfmend",
 		Short:         "Find and repair wrong statuses in Argo Workflows",
+		Example:       examples,
+		Version:       version.String(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+	})
 	root.SetOut(terminal.Out)
 	root.SetErr(terminal.Err)
 	live := func() store { return &liveStore{} }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/cli"
+	"github.com/wfmend/wfmend/internal/input"
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/version"
@@ -78,12 +80,26 @@ func (s *selection) session(ctx context.Context, names []string) (*cli.Session, 
 	}
 	session := &cli.Session{
 		Terminal: s.terminal, Format: s.format, Policy: mend.DefaultPolicy().Without(s.disabled...), Now: time.Now,
-		Query: cli.Query{Names: slices.Compact(slices.Sorted(slices.Values(names))), Selector: selector},
+		Query: cli.Query{Names: bareNames(names), Selector: selector},
 	}
 	if *s.kube.Namespace != "" && !s.allNamespaces {
 		session.Query.Namespaces = []string{*s.kube.Namespace}
 	}
 	return session, s.store.open(ctx, s, session)
+}
+
+// kindPrefix is what `kubectl get -o name` puts before a name, and its short forms.
+var kindPrefix = regexp.MustCompile(`^(wf|workflows?(\.argoproj\.io)?)/`)
+
+func bareNames(names []string) (bare []string) {
+	for _, name := range names {
+		if !input.IsFileName(name) {
+			name = kindPrefix.ReplaceAllString(name, "")
+		}
+		bare = append(bare, name)
+	}
+	slices.Sort(bare)
+	return slices.Compact(bare)
 }
 
 func withInstance(selector labels.Selector, id string) (labels.Selector, error) {

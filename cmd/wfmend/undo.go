@@ -1,6 +1,8 @@
 package main
 
 import (
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/wfmend/wfmend/internal/cli"
@@ -16,6 +18,9 @@ func newUndo(terminal *cli.Terminal, store store) *cobra.Command {
 	command.Flags().Var(&since, "since", "Undo only repairs made since then, such as 3h, 7d or 2026-01-31")
 	completeWith(command, "rule", ruleNames())
 	command.RunE = func(command *cobra.Command, names []string) error {
+		if command.Flags().Changed("rule") && len(rules) == 0 {
+			return errors.New("--rule names no rule; leave it out to undo them all")
+		}
 		return flags.run(command, names, func(session *cli.Session, options cli.WriteOptions) error {
 			return session.Undo(command.Context(), repair.Selection{Rules: rules, Since: since.Time}, options)
 		})

@@ -53,6 +53,8 @@ func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli
 	}
 	files, ok := session.Store.(*cli.Files)
 	if !ok || w.dryRun || !format.Structured() {
+		// No file is ever written, so a table alone must not claim a change.
+		options.DryRun = options.DryRun || ok
 		return write(session, options)
 	}
 	// The changed Workflows are the output, so the table goes beside it.

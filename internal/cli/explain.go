@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -15,7 +14,7 @@ import (
 // allowedBy says what would lift each hold.
 var allowedBy = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonUnproven:     "only more evidence, such as the pod or the template, can settle it; no setting does",
-	v1alpha1.ReasonDiedFirst:    "nothing: the failure is real",
+	v1alpha1.ReasonDiedFirst:    "nothing, since the failure is real",
 	v1alpha1.ReasonExitCode:     "adding the code to spec.daemons.exitCodes of the namespace's RepairPolicy",
 	v1alpha1.ReasonChangesRetry: "spec.daemons.allowRetryChange in the namespace's RepairPolicy, or a retry that succeeds",
 	v1alpha1.ReasonPodUnknown:   "the pod finishing while it can still be read",
@@ -85,8 +84,14 @@ func remarksOn(result *mend.Result, finding rules.Finding) []remark {
 		head = remark{cyan, fmt.Sprintf("wrong: %s -> %s (%s)", finding.Node.Phase, finding.To, finding.Rule)}
 	case v1alpha1.VerdictHold:
 		head = remark{yellow, fmt.Sprintf("held as %s (%s)", finding.Reason, finding.Rule)}
+		if finding.To != "" {
+			head.text += fmt.Sprintf("; the change would be %s -> %s", finding.Node.Phase, finding.To)
+		}
 	default:
-		head = remark{yellow, fmt.Sprintf("The Workflow is %s. wfmend has nothing to patch.", finding.Rule)}
+		head = remark{yellow, fmt.Sprintf("The Workflow is %s.", finding.Rule)}
+		if result.Change == nil {
+			head.text += " wfmend has nothing to patch."
+		}
 	}
 	remarks := []remark{head}
 	for _, evidence := range finding.Evidence {
@@ -124,7 +129,9 @@ func (s *Session) explainLedger(result *mend.Result) {
 			undone = ", undone at " + entry.UndoneAt.Format(time.RFC3339)
 		}
 		t.Say("  %s: %s -> %s (%s) at %s%s", name, entry.Before.Phase, entry.To, entry.Rule, entry.At.Format(time.RFC3339), undone)
-		t.Say("    - %s", strings.Join(entry.Evidence, "; "))
+		for _, evidence := range entry.Evidence {
+			t.Say("    - %s", evidence)
+		}
 		if entry.Before.Message != "" {
 			t.Say("    its message was: %s", entry.Before.Message)
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"sigs.k8s.io/yaml"
 )
 
@@ -51,9 +52,16 @@ func encode[T any](value T, format Format, indent string) (string, error) {
 	if err := encoder.Encode(value); err != nil {
 		return "", err
 	}
+	encoded := jsontext.Value(buffer.Bytes())
+	if format == YAML {
+		// This spells out surrogate pairs, which the YAML parser refuses.
+		if err := encoded.Format(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+			return "", err
+		}
+	}
 	// JSON lets some characters stand that a terminal acts on. They can only be inside strings.
 	var text strings.Builder
-	for _, r := range buffer.String() {
+	for _, r := range string(encoded) {
 		if r != '\n' && unsafe(r) {
 			fmt.Fprintf(&text, `\u%04x`, r)
 		} else {

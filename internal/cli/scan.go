@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/mend"
@@ -37,13 +38,14 @@ func (s *Session) Scan(ctx context.Context, failOnFindings bool) error {
 	case s.seen == 0:
 		summary = "No Workflows were found" + s.where() + "."
 	case judged == 0:
-		summary = "No Workflow was judged."
+		summary = "" // The remarks say why.
 	case faulty > 0:
 		summary = fmt.Sprintf("%s in %d of %s: %d to repair, %d held, %d stalled.",
 			plural(out.rows, "finding"), faulty, plural(judged, "Workflow"),
 			verdicts[v1alpha1.VerdictRepair], verdicts[v1alpha1.VerdictHold], verdicts[v1alpha1.VerdictReport])
 	}
-	if err := cmp.Or(out.close(summary+s.remarks("could not be judged"), s.problems), s.checkJudged()); err != nil {
+	summary = strings.TrimSpace(summary + s.remarks("could not be judged"))
+	if err := cmp.Or(out.close(summary, s.problems), s.checkJudged()); err != nil {
 		return err
 	}
 	if failOnFindings && out.rows+len(s.problems) > 0 {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -115,11 +117,14 @@ func (s *Session) judge(ctx context.Context, mender *mend.Mender, t *target) (*m
 	policy.InArchive = t.policy.InArchive
 	t.policy = policy
 	result, err := mender.Judge(ctx, t.Raw, policy, &t.memory)
-	switch {
+	switch status := result.Workflow.Status; {
+	case result.Excluded == "" && status.StartedAt.IsZero() && bytes.ContainsRune(status.Nodes, '"'):
+		// YAML that is cut short still parses, and loses this field first.
+		err = mend.UnreadableError{Cause: errors.New("it has nodes but no status.startedAt; is it cut short?")}
 	case err != nil:
 	case result.Excluded != "":
 		s.excluded++
-	case len(result.Graph.Nodes) == 0 && result.Workflow.Status.Phase == "":
+	case len(result.Graph.Nodes) == 0 && status.Phase == "":
 		err = mend.UnreadableError{Cause: errNoStatus}
 	}
 	return result, err
@@ -135,7 +140,7 @@ func (s *Session) noteProblem(workflow argo.Metadata, origin string, err error) 
 	}
 	problem := Problem{Namespace: workflow.Namespace, Workflow: workflow.Name, Origin: origin, Error: advise(err).Error()}
 	s.problems = append(s.problems, problem)
-	name := strings.TrimPrefix(workflow.Key().String(), "/")
+	name := cmp.Or(strings.TrimPrefix(workflow.Key().String(), "/"), "without a name")
 	if origin != "" {
 		name += " (" + origin + ")"
 	}

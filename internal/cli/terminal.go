@@ -27,7 +27,7 @@ type Terminal struct {
 	progressShown bool
 }
 
-func isTerminal(stream io.Writer) bool {
+func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor is small.
 }
@@ -108,13 +108,17 @@ func (t *Terminal) confirm(ctx context.Context, question string) error {
 	answers := make(chan string, 1)
 	go func() {
 		answer, _ := bufio.NewReader(t.In).ReadString('\n') // No answer is a no.
-		answers <- strings.ToLower(strings.TrimSpace(answer))
+		answers <- answer
 	}()
 	select {
 	case <-ctx.Done():
+		t.Note("")
 		return ctx.Err()
 	case answer := <-answers:
-		if answer != "y" && answer != "yes" {
+		if !isTerminal(t.In) || !strings.HasSuffix(answer, "\n") {
+			t.Note("") // No echo has ended the prompt's line.
+		}
+		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
 			return errDeclined
 		}
 		return nil

@@ -30,6 +30,7 @@ var symbols = map[argo.Phase]remark{
 type branch struct {
 	node        *argo.Node
 	lead, under string
+	hasMembers  bool
 }
 
 func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark) {
@@ -47,8 +48,12 @@ func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark) {
 		line := b.lead + t.paint(symbol.colour, symbol.text) + " " + Plain(node.Label()) + padding(width-b.width()+2) +
 			duration + padding(10-len(duration)) + Plain(node.Message)
 		t.write(strings.TrimRight(line, " ") + "\n")
+		margin := b.under + "  "
+		if b.hasMembers {
+			margin = b.under + "│ "
+		}
 		for _, r := range remarks[node.ID] {
-			t.write(b.under + "  " + t.paint(r.colour, Plain(r.text)) + "\n")
+			t.write(margin + t.paint(r.colour, Plain(r.text)) + "\n")
 		}
 	}
 }
@@ -65,12 +70,13 @@ func layOut(graph *argo.Graph, remarks map[string][]remark) []branch {
 	}
 	for len(stack) > 0 {
 		b := stack[len(stack)-1]
-		stack, branches = stack[:len(stack)-1], append(branches, b)
 		members := shownMembers(b.node, remarks)
+		b.hasMembers = len(members) > 0
+		stack, branches = stack[:len(stack)-1], append(branches, b)
 		for i, member := range slices.Backward(members) {
-			next := branch{member, b.under + "├─", b.under + "│ "}
+			next := branch{node: member, lead: b.under + "├─", under: b.under + "│ "}
 			if i == len(members)-1 {
-				next = branch{member, b.under + "└─", b.under + "  "}
+				next.lead, next.under = b.under+"└─", b.under+"  "
 			}
 			if len(next.under) > maxIndent {
 				next.under = b.under

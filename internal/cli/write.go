@@ -37,29 +37,54 @@ type planned struct {
 	workflow *argo.Workflow
 }
 
+// tally counts what was, or would be, written.
+type tally struct {
+	workflows, nodes int
+	// objections are Workflows in which only the ledger changes.
+	objections int
+}
+
+func (t *tally) add(nodes int) {
+	if nodes == 0 {
+		t.objections++
+	} else {
+		t.workflows, t.nodes = t.workflows+1, t.nodes+nodes
+	}
+}
+
+func (t tally) summary(change, record string, seen int) string {
+	text := fmt.Sprintf("%s %s in %d of %s.", change, plural(t.nodes, "node"), t.workflows, plural(seen, "Workflow"))
+	if t.objections > 0 {
+		text += fmt.Sprintf(" %s a pod's evidence against a repair in %s.", record, plural(t.objections, "Workflow"))
+	}
+	return text
+}
+
 // write first plans everything, so that it can ask, and then reads each Workflow again to change it.
 func (s *Session) write(ctx context.Context, op operation, options WriteOptions) error {
 	out := &report{terminal: s.Terminal, format: s.Format}
-	plan, nodes, err := s.plan(ctx, op, options, out)
+	plan, counts, err := s.plan(ctx, op, options, out)
 	if err != nil {
 		out.flush()
 		return err
 	}
-	summary := fmt.Sprintf("Would %s %s in %d of %s.", op.verb, plural(nodes, "node"), len(plan), plural(s.seen, "Workflow"))
+	summary := counts.summary("Would "+op.verb, "Would record", s.seen)
 	if !options.DryRun {
 		if options.Confirm && len(plan) > 0 {
 			if err := s.Terminal.confirm(ctx, summary+" Go ahead?"); err != nil {
+				if s.Format.Structured() {
+					_ = out.close("", s.problems) // The refusal is the error to report.
+				}
 				return err
 			}
 		}
-		var workflows int
-		workflows, nodes, err = s.commitAll(ctx, op, plan, newPace(options), out)
-		summary = fmt.Sprintf("%s %s in %d of %s.", op.done, plural(nodes, "node"), workflows, plural(s.seen, "Workflow"))
+		counts, err = s.commitAll(ctx, op, plan, newPace(options), out)
+		summary = counts.summary(op.done, "Recorded", s.seen)
 	}
-	return cmp.Or(out.close(summary+s.remarks("failed"), s.problems), err, s.checkWritten())
+	return cmp.Or(out.close(summary+s.remarks("could not be changed"), s.problems), err, s.checkWritten())
 }
 
-func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, out *report) (plan []planned, nodes int, err error) {
+func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, out *report) (plan []planned, counts tally, err error) {
 	preview := &report{terminal: &Terminal{Out: s.Terminal.Err, Err: s.Terminal.Err}, format: Table}
 	defer preview.flush()
 	err = s.walk(ctx, op.examine, func(t *target, result *mend.Result) error {
@@ -69,7 +94,8 @@ func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, 
 		if result.Change != nil {
 			t.Raw = nil
 			workflow := &argo.Workflow{Metadata: argo.Metadata{Namespace: result.Workflow.Namespace, Name: result.Workflow.Name}}
-			plan, nodes = append(plan, planned{t, workflow}), nodes+len(result.Change.Entries)
+			plan = append(plan, planned{t, workflow})
+			counts.add(len(result.Change.Entries))
 		}
 		switch {
 		case options.DryRun || result.Change == nil:
@@ -80,7 +106,7 @@ func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, 
 		}
 		return nil
 	})
-	return plan, nodes, err
+	return plan, counts, err
 }
 
 func (r *report) addAll(rows []Row) error {
@@ -92,26 +118,26 @@ func (r *report) addAll(rows []Row) error {
 	return nil
 }
 
-func (s *Session) commitAll(ctx context.Context, op operation, plan []planned, pace *pace, out *report) (workflows, nodes int, err error) {
+func (s *Session) commitAll(ctx context.Context, op operation, plan []planned, pace *pace, out *report) (counts tally, err error) {
 	for i, p := range plan {
 		s.Terminal.progress("%d of %d Workflows written", i, len(plan))
 		result, err := s.commit(ctx, op, p, pace)
 		if result != nil && (result.Patched || len(result.Written) > 0) {
-			workflows, nodes = workflows+1, nodes+len(result.Written)
+			counts.add(len(result.Written))
 		}
 		switch {
 		case err == nil:
 			if err := out.addAll(op.rows(result, op.outcome)); err != nil {
-				return workflows, nodes, err
+				return counts, err
 			}
 		case ctx.Err() == nil:
 			s.noteProblem(p.workflow.Metadata, p.Origin, err)
 		}
 		if ctx.Err() != nil {
-			return workflows, nodes, ctx.Err()
+			return counts, ctx.Err()
 		}
 	}
-	return workflows, nodes, nil
+	return counts, nil
 }
 
 func (s *Session) commit(ctx context.Context, op operation, p planned, pace *pace) (result *mend.Result, err error) {
@@ -148,7 +174,7 @@ func (s *Session) commit(ctx context.Context, op operation, p planned, pace *pac
 // checkWritten fails the run if any Workflow did. In files, one that cannot be read is only passed through.
 func (s *Session) checkWritten() error {
 	if _, files := s.Store.(*Files); len(s.problems) > 0 && (!files || s.refused) {
-		return errors.New(plural(len(s.problems), "Workflow") + " failed")
+		return errors.New(plural(len(s.problems), "Workflow") + " could not be changed")
 	}
 	return s.checkJudged()
 }

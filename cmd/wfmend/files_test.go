@@ -1,0 +1,115 @@
+package main
+
+import (
+	"bytes"
+	"compress/gzip"
+	"context"
+	"encoding/base64"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+	"sigs.k8s.io/yaml"
+
+	"github.com/wfmend/wfmend/internal/cli"
+	"github.com/wfmend/wfmend/internal/nodestore"
+)
+
+type printedList struct {
+	Kind  string
+	Items []map[string]any
+}
+
+func parseList(t *testing.T, o outcome) (list printedList) {
+	t.Helper()
+	if err := yaml.Unmarshal([]byte(o.out), &list); err != nil || o.code != 0 || list.Kind != "List" {
+		t.Fatalf("want a List and exit code 0, got %v and %+v", err, o)
+	}
+	return list
+}
+
+func TestRepairPrintsEveryWorkflowAndUndoRestoresIt(t *testing.T) {
+	const unreadable = `{"kind": "Workflow", "apiVersion": "argoproj.io/v1alpha1", "status": {"compressedNodes": "junk"}}`
+	input := recorded(t, "daemon-sigterm", "retry-dag", "retry-plain", "daemon-client-fails") + unreadable
+	original := parseList(t, wfmend(t, input, "undo -f - -o json")).Items
+	nullIsAbsent := cmpopts.IgnoreMapEntries(func(_ string, value any) bool { return value == nil })
+	for _, format := range []string{"json", "yaml"} {
+		repaired := wfmend(t, input, "repair -f - -o "+format)
+		undone := parseList(t, wfmend(t, repaired.out, "undo -f - -o "+format)).Items
+		items := parseList(t, repaired).Items
+		if len(items) != 5 || !strings.Contains(repaired.err, "Repaired 2 nodes in 2 of 5 Workflows.") {
+			t.Fatalf("%s: got %d items and:\n%s", format, len(items), repaired.err)
+		}
+		for i, item := range items {
+			if changed := !cmp.Equal(original[i], item); changed != (i < 2) {
+				t.Errorf("%s: item %d: changed is %v", format, i, changed)
+			}
+			if diff := cmp.Diff(original[i]["status"], undone[i]["status"], nullIsAbsent); diff != "" {
+				t.Errorf("%s: item %d after undo: %s", format, i, diff)
+			}
+		}
+	}
+}
+
+// The List has no pods, so their evidence must be in it some other way.
+func TestPrintedListKeepsAPodsObjection(t *testing.T) {
+	repaired := wfmend(t, recorded(t, "daemon-crash-last-moment"), "repair -f -")
+	if got := wfmend(t, repaired.out, "scan -f -").out; !strings.Contains(got, "hold (died-first)") {
+		t.Error(got)
+	}
+}
+
+func TestTextFromAWorkflowStaysText(t *testing.T) {
+	const hostile = `\u001b]0;MARK\u0007\u009b2J\r\u007f\ud83d\ude00`
+	// This reaches names, ids, labels, messages, and through them the evidence and the ledger.
+	input := strings.NewReplacer(
+		"daemon-sigterm", "a"+hostile, "v4-1-2", "b"+hostile, `"displayName":"`, `"displayName":"`+hostile, "exit code 1)", hostile,
+	).Replace(recorded(t, "daemon-sigterm", "daemon-client-fails")) +
+		`{"kind": "Workflow", "metadata": {"name": "` + hostile + `"}, "status": {"startedAt": "` + hostile + `"}}`
+	repaired := wfmend(t, input, "repair -f - -o json").out
+	for command, stdin := range map[string]string{
+		"scan": input, "explain": input, "repair": input, "repair --dry-run": input, "undo": repaired, "explain -A": repaired,
+	} {
+		for _, format := range cli.Formats {
+			o := wfmend(t, stdin, command+" -f - -o "+format)
+			if text := o.out + o.err; o.code != 0 || strings.ContainsAny(text, "\x1b\a\u009b\r\x7f") || !strings.Contains(text, "MARK") {
+				t.Errorf("%s -o %s: exit code %d and %q", command, format, o.code, text)
+			}
+		}
+	}
+}
+
+func TestDecompressedSizeIsLimited(t *testing.T) {
+	var packed bytes.Buffer
+	writer := gzip.NewWriter(&packed)
+	if _, err := writer.Write(bytes.Repeat([]byte(" "), nodestore.MaxBytes+1)); err != nil || writer.Close() != nil {
+		t.Fatal("cannot compress", err)
+	}
+	o := wfmend(t, `{"kind": "Workflow", "status": {"compressedNodes": "`+base64.StdEncoding.EncodeToString(packed.Bytes())+`"}}`, "scan -f -")
+	if o.code != exitError || !strings.Contains(o.err, "64 MiB") {
+		t.Errorf("%+v", o)
+	}
+}
+
+func TestInterruptDoesNotWaitForInput(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	stdin, silent := io.Pipe()
+	defer silent.Close() //nolint:errcheck // It cannot fail.
+	if code := execute(ctx, []string{"wfmend", "scan", "-f", "-"}, &cli.Terminal{In: stdin, Out: io.Discard, Err: io.Discard}); code != exitInterrupted {
+		t.Errorf("exit code %d", code)
+	}
+}
+
+func TestOutputThatCannotBeWrittenFails(t *testing.T) {
+	reader, closed := io.Pipe()
+	_ = reader.Close()
+	for _, command := range []string{"scan", "explain", "repair"} {
+		terminal := &cli.Terminal{In: strings.NewReader(recorded(t, "retry-dag")), Out: closed, Err: io.Discard}
+		if code := execute(t.Context(), []string{"wfmend", command, "-f", "-"}, terminal); code != exitError {
+			t.Errorf("%s: exit code %d", command, code)
+		}
+	}
+}
