@@ -25,6 +25,8 @@ type entry struct {
 	counted     bool
 	// looking reports a reconcile under way; deleted, that the Workflow went meanwhile.
 	looking, deleted bool
+	// What events have shown since the last look began.
+	updated, sawPending bool
 	*state
 }
 
@@ -88,7 +90,7 @@ func (s *state) absorb(result *mend.Result, seenAt time.Time) {
 		s.repairableSince = seenAt
 	}
 	s.patchedVersion = ""
-	if result.Workflow.Completed() {
+	if result.Workflow.Completed() && len(s.open) == 0 {
 		s.patchedVersion = result.PatchedVersion
 	}
 	s.running, s.nextCheck = !result.Workflow.Completed(), result.NextCheck

@@ -24,10 +24,7 @@ import (
 	"github.com/wfmend/wfmend/internal/kube"
 )
 
-const (
-	byWorkflow  = "workflow"
-	crdPollTime = 2 * time.Second
-)
+const crdPollTime = 2 * time.Second
 
 // informers are client-go's own rather than the manager's cache, which holds a whole first list
 // before it slims it, and fails to start without the CRDs.
@@ -54,7 +51,7 @@ func newInformers(client *kube.Client, options Options, log logr.Logger) (*infor
 	policies.ListWithContextFunc = optionalPolicies(client, policies.ListWithContextFunc)
 
 	in.workflows = cache.NewSharedIndexInformer(workflows, &metav1.PartialObjectMetadata{}, 0, nil)
-	in.pods = cache.NewSharedIndexInformer(pods, &corev1.Pod{}, 0, cache.Indexers{byWorkflow: podsWorkflow})
+	in.pods = cache.NewSharedIndexInformer(pods, &corev1.Pod{}, 0, nil)
 	in.policies = cache.NewSharedIndexInformer(policies, &unstructured.Unstructured{}, 0, nil)
 	err := errors.Join(
 		in.workflows.SetTransform(transform(slimWorkflow)),

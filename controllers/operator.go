@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -72,7 +73,7 @@ type operator struct {
 
 	// These run on every replica, so that a new leader knows the pods that went before it led.
 	informers *informers
-	gonePods  *gonePods
+	pods      *podMemory
 
 	metrics    *metrics
 	tracker    *tracker
@@ -83,6 +84,7 @@ type operator struct {
 	queue      priorityqueue.PriorityQueue[reconcile.Request]
 	// scopeChanges serialises the handlers of Namespaces and RepairPolicies.
 	scopeChanges sync.Mutex
+	databaseDown atomic.Bool
 }
 
 // Setup adds the operator, its metrics and its probes to a manager.
@@ -92,7 +94,7 @@ func Setup(mgr manager.Manager, options Options) error {
 		return err
 	}
 	o := &operator{
-		Options: options, log: mgr.GetLogger(), client: client, gonePods: newGonePods(),
+		Options: options, log: mgr.GetLogger(), client: client, pods: newPodMemory(),
 		throttle: newThrottle(options.RepairsPerSecond), rearchives: newRearchives(options.MaxRearchives),
 		lanes: newLanes(), sweeps: make(chan struct{}, concurrentSweeps),
 	}
@@ -112,7 +114,7 @@ func Setup(mgr manager.Manager, options Options) error {
 	}
 	return errors.Join(
 		ctrlmetrics.Registry.Register(o.metrics),
-		o.rememberGonePods(),
+		o.rememberPods(),
 		mgr.Add(o.informers),
 		reconciler.Watch(source.Func(o.lead)),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
@@ -163,13 +165,12 @@ func (o *operator) probeDatabase(ctx context.Context) {
 	if o.Offloads == nil {
 		return
 	}
-	for wasUp := true; ctx.Err() == nil; sleep(ctx, databaseProbeTime) {
+	for ; ctx.Err() == nil; sleep(ctx, databaseProbeTime) {
 		err := o.Offloads.Check(ctx)
-		if err != nil && wasUp && ctx.Err() == nil {
+		if wasDown := o.databaseDown.Swap(err != nil); err != nil && !wasDown && ctx.Err() == nil {
 			o.log.Error(err, "Offloaded Workflows must wait for the database")
 		}
-		wasUp = err == nil
-		o.metrics.setDatabaseUp(wasUp)
+		o.metrics.setDatabaseUp(err == nil)
 	}
 }
 

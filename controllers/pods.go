@@ -1,136 +1,84 @@
 package controllers
 
 import (
-	"container/list"
 	"context"
+	"errors"
 	"slices"
-	"sync"
-
-	"k8s.io/apimachinery/pkg/types"
+	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/kube"
 )
 
-// maxGonePods bounds each of the two kinds of remembered pods, to about 5 MiB.
-const maxGonePods = 10_000
+// orphanLifetime is how long a deleted pod is kept for a Workflow that the watch may have yet to show.
+const orphanLifetime = 10 * time.Second
 
-// gonePods keeps the last state of deleted pods, which often go 5 s after they end. Daemons have a
-// list of their own: they must last until their Workflow completes, however many other pods pass.
-type gonePods struct {
-	mu              sync.Mutex
-	daemons, others list.List
-	byWorkflow      map[types.UID]map[string]*list.Element
-}
+var errPodWatchBehind = errors.New("the watch has yet to deliver the last state of a deleted pod")
 
-func newGonePods() *gonePods {
-	return &gonePods{byWorkflow: map[types.UID]map[string]*list.Element{}}
-}
-
-func (g *gonePods) remember(pod *argo.Pod, asDaemon bool) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.remove(g.byWorkflow[pod.WorkflowUID][pod.NodeID])
-	kind := &g.others
-	if asDaemon {
-		kind = &g.daemons
-	}
-	if kind.Len() == maxGonePods {
-		g.remove(kind.Front())
-	}
-	if g.byWorkflow[pod.WorkflowUID] == nil {
-		g.byWorkflow[pod.WorkflowUID] = map[string]*list.Element{}
-	}
-	g.byWorkflow[pod.WorkflowUID][pod.NodeID] = kind.PushBack(pod)
-}
-
-func (g *gonePods) remove(element *list.Element) {
-	if element == nil {
-		return
-	}
-	pod := element.Value.(*argo.Pod)
-	g.daemons.Remove(element) // A list ignores an element of another.
-	g.others.Remove(element)
-	delete(g.byWorkflow[pod.WorkflowUID], pod.NodeID)
-	if len(g.byWorkflow[pod.WorkflowUID]) == 0 {
-		delete(g.byWorkflow, pod.WorkflowUID)
-	}
-}
-
-func (g *gonePods) forget(workflow types.UID) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, element := range g.byWorkflow[workflow] {
-		g.remove(element)
-	}
-}
-
-func (g *gonePods) of(workflow types.UID) []*argo.Pod {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	var pods []*argo.Pod
-	for _, element := range g.byWorkflow[workflow] {
-		pods = append(pods, element.Value.(*argo.Pod))
-	}
-	return pods
-}
-
-// rememberGonePods keeps a pod past a retry, which may keep its node; the rules match the two by time.
-func (o *operator) rememberGonePods() error {
+// rememberPods keeps a pod past a retry, which may keep its node; the rules match the two by time.
+func (o *operator) rememberPods() error {
 	err := onChange(o.informers.pods, func(before, after *cachedPod, _ bool) {
-		if before == nil || after != nil && after.uid == before.uid {
-			return
-		}
-		optedIn := o.modeOf(before.key.Namespace) != ""
-		o.gonePods.remember(before.Pod, before.MayBeDaemon && optedIn)
-		// Checking afterwards leaves no gap for the Workflow's deletion to fall into. A Workflow that
-		// the informer has yet to show gets the benefit of the doubt only before the first sync.
-		if w := o.informers.workflow(before.workflowKey()); o.informers.workflows.HasSynced() && (w == nil || w.uid != before.WorkflowUID) {
-			o.gonePods.forget(before.WorkflowUID)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return onChange(o.informers.workflows, func(before, after *cachedWorkflow, _ bool) {
 		if before != nil && (after == nil || after.uid != before.uid) {
-			o.gonePods.forget(before.uid)
+			o.pods.deleted(before.Pod, before.MayBeDaemon && o.modeOf(before.key.Namespace) != "")
+			if !o.hasWorkflow(before) {
+				time.AfterFunc(orphanLifetime, func() { o.forgetOrphan(before) })
+			}
+		}
+		if after != nil {
+			o.pods.saw(after.Pod)
 		}
 	})
+	return errors.Join(err, onChange(o.informers.workflows, func(before, after *cachedWorkflow, _ bool) {
+		if before != nil && (after == nil || after.uid != before.uid) {
+			o.pods.forget(before.uid)
+		}
+	}))
+}
+
+func (o *operator) hasWorkflow(pod *cachedPod) bool {
+	workflow := o.informers.workflow(pod.workflowKey())
+	return workflow != nil && workflow.uid == pod.WorkflowUID
+}
+
+func (o *operator) forgetOrphan(pod *cachedPod) {
+	if o.informers.workflows.HasSynced() && !o.hasWorkflow(pod) {
+		o.pods.forget(pod.WorkflowUID)
+	}
 }
 
 // watchedCluster is the cluster as a mend.Source that knows the pods which the operator has seen.
 type watchedCluster struct {
 	*kube.Client
-	informers *informers
-	gonePods  *gonePods
-	// cachedOnly is for sweeps, which only pick the Workflows that deserve a proper look.
-	cachedOnly bool
+	pods *podMemory
+	// seenOnly is for sweeps, which only pick the Workflows that deserve a proper look.
+	seenOnly bool
 }
 
-// Pods asks the server for every pod that the operator has not seen finish: absence from a cache is no proof.
+// Pods asks the server for every pod that the operator has not seen finish: absence from a cache is no
+// proof. What the watch saw may be stale, so it is all returned as gone.
 func (c watchedCluster) Pods(ctx context.Context, workflow *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error) {
-	items, err := c.informers.pods.GetIndexer().ByIndex(byWorkflow, string(workflow.UID))
-	if err != nil {
-		return nil, nil, err
+	seen := c.pods.of(workflow.UID)
+	for _, pod := range seen {
+		gone = append(gone, pod.Pod)
 	}
-	// What the watch saw may be stale, so it counts as a memory.
-	gone = c.gonePods.of(workflow.UID)
-	for _, item := range items {
-		gone = append(gone, item.(*cachedPod).Pod)
-	}
-	finished := map[string]*argo.Pod{}
-	for _, pod := range gone {
-		if pod.Finished() {
-			finished[pod.NodeID] = pod
-		}
-	}
-	unseen := slices.DeleteFunc(slices.Clone(nodes), func(node *argo.Node) bool {
-		return finished[node.ID] != nil && finished[node.ID].Ran(node)
+	unfinished := slices.DeleteFunc(slices.Clone(nodes), func(node *argo.Node) bool {
+		pod, ok := seen[node.ID]
+		return ok && pod.Finished() && pod.Ran(node)
 	})
-	if c.cachedOnly || nodes != nil && len(unseen) == 0 {
+	if c.seenOnly || nodes != nil && len(unfinished) == 0 {
 		return nil, gone, nil
 	}
-	existing, _, err = c.Client.Pods(ctx, workflow, unseen)
-	return existing, gone, err
+	if existing, _, err = c.Client.Pods(ctx, workflow, unfinished); err != nil {
+		return nil, nil, err
+	}
+	exists := make(map[string]bool, len(existing))
+	for _, pod := range existing {
+		exists[pod.NodeID] = true
+	}
+	for _, node := range unfinished {
+		if pod, ok := seen[node.ID]; ok && pod.place == nil && pod.Ran(node) && !exists[node.ID] {
+			return nil, nil, errPodWatchBehind
+		}
+	}
+	return existing, gone, nil
 }

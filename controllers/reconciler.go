@@ -19,6 +19,8 @@ import (
 
 const (
 	lookTimeout = 20 * time.Second
+	// catchUpTime lets a watch deliver what a look has found out first.
+	catchUpTime = 500 * time.Millisecond
 	// These waits cost no request: the look that they lead to checks again before it reads.
 	lanePollTime     = 200 * time.Millisecond
 	archiverPollTime = time.Second
@@ -51,11 +53,17 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 	if l.awaitsArchiver && l.entry.judgedUnder == l.scope && o.rearchives.full() {
 		return wait.Jitter(archiverPollTime, 1), nil
 	}
+	if l.stored == storedOffloaded && o.databaseDown.Load() {
+		o.metrics.countError(key.Namespace, errorDatabase)
+		return wait.Jitter(databaseProbeTime/2, 1), nil
+	}
+	leave, ok := o.enterLane(l.stored)
+	if !ok {
+		return wait.Jitter(lanePollTime, 1), nil
+	}
+	defer leave()
 	if !l.repairableSince.IsZero() && l.backlog && !o.throttle.take(key, true) {
 		return 0, nil
-	}
-	if lane := o.lanes[l.stored]; lane != nil && len(lane) == cap(lane) {
-		return wait.Jitter(lanePollTime, 1), nil
 	}
 	raw, err := o.client.Get(ctx, key)
 	if apierrors.IsNotFound(err) {
@@ -65,14 +73,19 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 		o.metrics.countError(key.Namespace, errorRead)
 		return 0, err
 	}
-	l.stored = storageOf(raw)
-	leave, ok := o.enterLane(l.stored)
-	if !ok {
-		return wait.Jitter(lanePollTime, 1), nil
+	if stored := storageOf(raw); stored != l.stored {
+		l.stored = stored
+		if leave, ok = o.enterLane(stored); !ok {
+			return wait.Jitter(lanePollTime, 1), nil
+		}
+		defer leave()
 	}
-	defer leave()
+	return o.mend(ctx, l, raw, started)
+}
+
+func (o *operator) mend(ctx context.Context, l *look, raw []byte, started time.Time) (time.Duration, error) {
 	mender := &mend.Mender{
-		Source: watchedCluster{o.client, o.informers, o.gonePods, false}, Offloads: o.Offloads, Now: time.Now,
+		Source: watchedCluster{o.client, o.pods, false}, Offloads: o.Offloads, Now: time.Now,
 		Gate: func(result *mend.Result) error { return o.admit(l, result) },
 	}
 	result, err := mender.Repair(ctx, raw, l.scope.policy, &l.memory)
@@ -102,6 +115,8 @@ func (o *operator) conclude(ctx context.Context, l *look, result *mend.Result, s
 	case mend.IsUnreadable(err):
 		o.reportUnreadable(ctx, l, result, err)
 		return 0, nil
+	case errors.Is(err, errPodWatchBehind), errors.Is(err, errScopeChanged):
+		return catchUpTime, nil
 	case errors.Is(err, nodestore.ErrUnavailable):
 		o.metrics.countError(namespace, errorDatabase)
 		return 0, err
@@ -120,8 +135,8 @@ func (o *operator) conclude(ctx context.Context, l *look, result *mend.Result, s
 		return nextLook(result), o.reportStall(ctx, l, result)
 	case l.awaitsArchiver:
 		return wait.Jitter(archiverPollTime, 1), nil
-	case errors.Is(err, errThrottled), errors.Is(err, errScopeChanged), apierrors.IsNotFound(err):
-		return 0, nil // The throttle, the new scope's sweep or the delete event takes it from here.
+	case errors.Is(err, errThrottled), apierrors.IsNotFound(err):
+		return 0, nil // The throttle or the delete event takes it from here.
 	}
 	o.metrics.countError(namespace, writeErrorReason(err))
 	if errors.Is(err, mend.ErrTooLarge) {

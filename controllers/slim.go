@@ -108,10 +108,3 @@ func slimPolicy(object runtime.Object) runtime.Object {
 func (p *cachedPod) workflowKey() types.NamespacedName {
 	return types.NamespacedName{Namespace: p.key.Namespace, Name: p.Workflow}
 }
-
-func podsWorkflow(item any) ([]string, error) {
-	if pod, ok := item.(*cachedPod); ok {
-		return []string{string(pod.WorkflowUID)}, nil
-	}
-	return nil, nil
-}

@@ -34,7 +34,7 @@ func (o *operator) sweep(ctx context.Context, s *scope) (count int, err error) {
 	case <-ctx.Done():
 		return 0, ctx.Err()
 	}
-	mender := &mend.Mender{Source: watchedCluster{o.client, o.informers, o.gonePods, true}, Now: time.Now}
+	mender := &mend.Mender{Source: watchedCluster{o.client, o.pods, true}, Now: time.Now}
 	err = o.client.List(ctx, s.namespace, kube.InstanceSelector(o.InstanceID), func(raw []byte) error {
 		count++
 		o.skim(ctx, s, mender, raw)
@@ -45,13 +45,22 @@ func (o *operator) sweep(ctx context.Context, s *scope) (count int, err error) {
 
 // skim records a Workflow, and queues it only if it needs a proper look now or later.
 func (o *operator) skim(ctx context.Context, s *scope, mender *mend.Mender, raw []byte) {
-	if stored := storageOf(raw); stored != storedInline {
-		// These are costly, or need the database: they go through their lanes.
+	stored := storageOf(raw)
+	postpone := func() {
 		metadata, _ := argo.DecodeMetadata(raw) // The proper look reports what cannot be read.
 		o.tracker.postpone(metadata.Key(), stored)
 		o.enqueue(metadata.Key(), true, 0)
+	}
+	if stored != storedInline {
+		postpone() // These are costly, or need the database: they go through their lanes.
 		return
 	}
+	defer func() {
+		// No Workflow may end the process. In a worker, controller-runtime contains and reports the panic.
+		if recover() != nil {
+			postpone()
+		}
+	}()
 	var memory mend.Memory
 	result, err := mender.Judge(ctx, raw, s.policy, &memory)
 	key := result.Workflow.Key()

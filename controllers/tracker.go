@@ -144,7 +144,11 @@ func (t *tracker) begin(key types.NamespacedName) *look {
 		}
 		return nil
 	}
-	e.looking = true
+	if e.sawPending {
+		l.memory.ArchivedSince = time.Time{}
+	}
+	l.backlog = l.backlog && !e.updated
+	e.looking, e.updated, e.sawPending = true, false, false
 	return l
 }
 
@@ -199,11 +203,7 @@ func (t *tracker) changed(workflow *cachedWorkflow) (after time.Duration, inScop
 	if e == nil {
 		return 0, false
 	}
-	if e.state != nil {
-		if e.backlog = false; workflow.archiving {
-			e.memory.ArchivedSince = time.Time{}
-		}
-	}
+	e.updated, e.sawPending = true, e.sawPending || workflow.archiving
 	if workflow.completed || e.judgedUnder == nil {
 		return 0, true
 	}

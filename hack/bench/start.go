@@ -142,7 +142,7 @@ func (r *resident) measureAfterDeletion() {
 	row("live heap with all of them / when empty", r.liveHeap(), r.empty, "MiB", "")
 	deleteAll(b.t, b.big, b.count)
 	b.await(r.Operator, 0, "wfmend_workflows", b.big.Label())
-	time.Sleep(idleTime / 2)
+	time.Sleep(2 * idleTime) // Deleted pods without a Workflow are kept for 10 s.
 	row("live heap after their deletion / when empty", r.liveHeap(), r.empty, "MiB", "1")
 }
 
