@@ -46,11 +46,14 @@ func (d *DAG) Decide(task *Task, phaseOf func(task string) Phase) *Decision {
 	return e
 }
 
+// Runs says whether the task runs.
+func (e *Decision) Runs() Truth { return e.values[0] }
+
 // If says whether the task would have run, had one that it needs ended in this phase.
 func (e *Decision) If(name string, phase Phase) Truth {
 	defer e.set(name, e.phases[name])
 	e.set(name, phase)
-	return e.values[0]
+	return e.Runs()
 }
 
 func (e *Decision) set(name string, phase Phase) {

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -22,17 +23,26 @@ func (q *inquiry) tallyDAG(t *tally, group *argo.Node) {
 		return
 	}
 	branches := make(map[*argo.Task]outcome, len(dag.Required))
+	atBest := make(map[string]argo.Phase, len(dag.Required))
 	for _, task := range dag.Required {
 		node := q.Graph.Task(group, task.Name)
 		own := missing(task.Name, false)
+		atBest[task.Name] = argo.Succeeded
 		if node != nil {
 			own = q.said(node)
+			atBest[task.Name] = cmp.Or(own.phase, argo.Succeeded)
+		} else if dag.Decide(task, func(name string) argo.Phase { return atBest[name] }).Runs() != argo.Yes {
+			// A retry deletes omitted tasks too.
+			own = incomplete(fmt.Sprintf("%q is missing, and may have been omitted", task.Name))
+			atBest[task.Name] = argo.Omitted
 		}
 		branch := inherit(own, node, task, branches)
 		branches[task] = branch
 		switch {
 		case task.IsTarget && branch.phase.Bad() && !task.Excuses(branch.phase) && (node != nil || !task.MayFail()):
 			t.add(branch)
+		case node == nil && own.incomplete:
+			t.add(own)
 		case node == nil && (task.MayFail() || q.tolerated(group, dag, task, argo.Failed)):
 			t.add(missing(task.Name, true))
 		case node == nil:
