@@ -81,7 +81,7 @@ func (d document) values(visit func(raw []byte, origin string) error) error {
 		return d.jsonValues(visit)
 	}
 	origin := d.place(0)
-	if len(d.text) > MaxYAMLBytes {
+	if expandedSize(d.text) > MaxYAMLBytes {
 		return fmt.Errorf("%w; save it as JSON", tooLarge(origin, "the YAML document", MaxYAMLBytes))
 	}
 	// Strict, since repeated keys mean documents that were joined without "---", and one would be lost.

@@ -40,6 +40,10 @@ func TestBadInputIsNamedAndPlaced(t *testing.T) {
 			"object too large", `{"kind": "Workflow", "a": "` + strings.Repeat("a", input.MaxObjectBytes) + `"}`,
 			"in:1: the object exceeds the limit of 64 MiB",
 		},
+		{
+			"aliases of a long text", "a: &a " + strings.Repeat("a", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 200) + "]",
+			"in:1: the YAML document exceeds the limit",
+		},
 		{"YAML too large", "a: " + strings.Repeat("a", input.MaxYAMLBytes), "in:1: the YAML document exceeds the limit of 128 MiB; save it as JSON"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

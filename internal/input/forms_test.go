@@ -139,6 +139,7 @@ func TestEveryFormGivesTheSameFindings(t *testing.T) {
 		"other kinds":                joined(others, asYAML, "---\n") + "---\n" + documents,
 		"other kinds in a List":      asJSON(list("List", append(others, all...))),
 		"Markdown fences":            "```yaml\n" + asYAML(list("List", workflows)) + "```\n\n```json\n" + asJSON(pods) + "```\n",
+		"YAML aliases":               "x: &ns v4-1-2\n" + rewritten(yamlList, "namespace: v4-1-2", "namespace: *ns"),
 		"unquoted exit codes":        rewritten(yamlList, `exitCode: "(\d+)"`, "exitCode: $1"),
 		"all quotes lost":            rewritten(yamlList, `(?m)"([\w:.-]+)"$`, "$1"),
 		"times as PyYAML dumps them": rewritten(yamlList, `"`+clock+`"`, "$1 $2+00:00"),
