@@ -18,6 +18,7 @@ type writeFlags struct {
 
 func newWriteFlags(command *cobra.Command, terminal *cli.Terminal, store store) *writeFlags {
 	w := &writeFlags{selection: newSelection(command, terminal, store)}
+	command.Long = command.Short + ".\n\nWith -f no file is changed: the Workflows are printed as a List, in YAML or with -o json."
 	flags := command.Flags()
 	flags.BoolVar(&w.all, "all", false, "Take every Workflow in the namespace, or with -A in all of them")
 	flags.BoolVarP(&w.yes, "yes", "y", false, "Do not ask before a bulk write")

@@ -66,7 +66,10 @@ func (r Row) cells(wide bool) []string {
 	if note := cmp.Or(string(r.Reason), string(r.Mode)); note != "" {
 		verdict += " (" + note + ")"
 	}
-	node := cmp.Or(strings.TrimPrefix(strings.TrimPrefix(r.NodeName, r.Workflow), "."), r.NodeName)
+	node := r.NodeName
+	if rest, ok := strings.CutPrefix(node, r.Workflow); ok && strings.IndexAny(rest, ".[(") == 0 {
+		node = strings.TrimPrefix(rest, ".")
+	}
 	cells := []string{r.Namespace, r.Workflow, node, string(r.Rule), change, verdict}
 	if wide {
 		cells = append(cells, r.Node, strings.Join(r.Evidence, "; "))

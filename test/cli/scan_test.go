@@ -20,7 +20,7 @@ func TestScanSelects(t *testing.T) {
 	s.put(stoppedDaemon, "skipped", v1alpha1.SkipLabel+"=true")
 	other.put(stoppedDaemon, "far", "case=selects")
 
-	s.run("scan", 0, "2 findings in 2 of 3 Workflows", "1 Workflow skipped", "!far", "!warning")
+	s.run("scan", 0, "2 findings in 2 of 3 Workflows", "1 Workflow skipped", "daemon-sigterm.db", "!far", "!warning")
 	s.run("scan -l case=selects --exit-code", 2, "1 finding in 1 of 1 Workflow", "daemon-teardown")
 	s.run("scan fine --exit-code", 0, "No findings in 1 Workflow.")
 	s.run("scan workflow.argoproj.io/group fine", 0, "1 finding in 1 of 2 Workflows", "stranded-group")

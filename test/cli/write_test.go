@@ -79,6 +79,16 @@ func TestWritesRearchive(t *testing.T) {
 	}
 }
 
+// No Argo runs here, so the first Workflow stays Pending and the command runs out of patience.
+func TestRepairStopsFeedingAStuckArchiver(t *testing.T) {
+	s, archived := newShell(t), argo.ArchivingLabel+"="+argo.ArchivingDone
+	s.put(stoppedDaemon, "a", archived)
+	waiting := s.put(stoppedDaemon, "b", archived)
+	s.put(stoppedDaemon, "c")
+	s.run("repair --all --yes --max-rearchives 1", 1, "/b: too many repaired Workflows wait", "in 2 of 3 Workflows.")
+	s.wantUnwritten(waiting)
+}
+
 func TestUndoSelectsAndRestores(t *testing.T) {
 	s := newShell(t)
 	original := s.put(stoppedDaemon, "daemon")
