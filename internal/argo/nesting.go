@@ -100,13 +100,21 @@ func cutLast(text, separator string) (before, after string) {
 // Member returns the group's member with this role and number, or nil.
 func (g *Graph) Member(group *Node, role Role, number int) *Node {
 	if role == RoleStepGroup {
-		return g.byName[group.Name+"["+strconv.Itoa(number)+"]"]
+		return g.memberNamed(group, role, "["+strconv.Itoa(number)+"]")
 	}
-	return g.byName[group.Name+"("+strconv.Itoa(number)+")"]
+	return g.memberNamed(group, role, "("+strconv.Itoa(number)+")")
 }
 
 // Task returns the node of one of a DAG's tasks, or nil.
-func (g *Graph) Task(dag *Node, name string) *Node { return g.byName[dag.Name+"."+name] }
+func (g *Graph) Task(dag *Node, name string) *Node { return g.memberNamed(dag, RoleStep, "."+name) }
+
+// memberNamed does not trust the name alone: its bearer may lie in another boundary, or in none.
+func (g *Graph) memberNamed(group *Node, role Role, suffix string) *Node {
+	if node := g.byName[group.Name+suffix]; node != nil && node.Parent == group && node.Role == role {
+		return node
+	}
+	return nil
+}
 
 // Call returns the node that stands for the step or task which led to this one: the node itself, or the
 // Retry or TaskGroup around it.

@@ -200,6 +200,8 @@ func TestGroupMembers(t *testing.T) {
 	cases.add("all there", "Succeeded", running)
 	cases.add("a task is missing", "Failed", running, remove(".client"))
 	cases.add("a task that may have been omitted is missing", "unproven", running, remove(".client"), replace(`"depends":"db"`, `"depends":"db.Failed"`))
+	cases.add("a task's namesake lies elsewhere", "Failed", running, set(".db", "progress", "0/1"), set(".db", "boundaryID", nil), remove(".client"))
+	cases.add("a failed namesake lies elsewhere", "unproven", running, set(".db", "boundaryID", nil))
 	cases.add("a task errored", "Error", running, set(".client", "phase", "Error"))
 	cases.add("its daemon crashed", "unproven", running, set(".db", "progress", "0/1"))
 	cases.add("no template", "unproven", running, set("", "templateName", "other"))
