@@ -132,5 +132,9 @@ func (s *selection) connect(session *cli.Session) (*cli.Cluster, error) {
 	}
 	config.UserAgent = "wfmend/" + version.String()
 	client, err := kube.NewClient(config)
-	return &cli.Cluster{Client: client, Terminal: s.terminal, ReadOnly: s.readOnly}, err
+	if err != nil {
+		return nil, err
+	}
+	client.SlowVisits = true
+	return &cli.Cluster{Client: client, Terminal: s.terminal, ReadOnly: s.readOnly}, nil
 }

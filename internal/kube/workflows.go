@@ -2,6 +2,7 @@
 package kube
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -29,13 +30,18 @@ import (
 
 const (
 	// PageSize is the number of objects in one page of a list.
-	PageSize     = 250
-	fieldManager = "wfmend"
-	onlyMetadata = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
+	PageSize         = 250
+	bufferedPageSize = 50
+	fieldManager     = "wfmend"
+	onlyMetadata     = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 )
 
 // Client is a cluster as a mend.Source.
 type Client struct {
+	// SlowVisits makes List read each page whole first, for a caller who may wait on a pager or a
+	// database: the server ends a response that stays open for a minute.
+	SlowVisits bool
+
 	Core     corev1client.CoreV1Interface
 	Dynamic  dynamic.Interface
 	Metadata metadata.Interface
@@ -118,8 +124,7 @@ func tooLarge(err error) bool {
 // JSON is valid only during the visit.
 func (c *Client) List(ctx context.Context, namespace, selector string, visit func(raw []byte) error) error {
 	for next := ""; ; {
-		page, err := workflows(c.raw.Get(), namespace).Param("limit", strconv.Itoa(PageSize)).
-			Param("labelSelector", selector).Param("continue", next).Stream(ctx)
+		page, err := c.page(ctx, workflows(c.raw.Get(), namespace).Param("labelSelector", selector).Param("continue", next))
 		if resumed := resumeAfterExpiry(err); resumed != "" {
 			next = resumed
 			continue
@@ -133,6 +138,14 @@ func (c *Client) List(ctx context.Context, namespace, selector string, visit fun
 			return err
 		}
 	}
+}
+
+func (c *Client) page(ctx context.Context, request *rest.Request) (io.ReadCloser, error) {
+	if !c.SlowVisits {
+		return request.Param("limit", strconv.Itoa(PageSize)).Stream(ctx)
+	}
+	page, err := body(request.Param("limit", strconv.Itoa(bufferedPageSize)).Do(ctx))
+	return io.NopCloser(bytes.NewBuffer(page)), err
 }
 
 // resumeAfterExpiry returns the token that goes on from the same place in a newer snapshot.
