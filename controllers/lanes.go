@@ -11,12 +11,20 @@ const (
 	storedOffloaded
 )
 
+// lane keeps a backlog from standing in the way of fresh completions.
+type lane struct {
+	stored  storage
+	backlog bool
+}
+
 // newLanes limits how many workers may be busy with costly Workflows: inflating takes memory, and a
 // slow database must delay only the Workflows that need it.
-func newLanes() map[storage]chan struct{} {
-	return map[storage]chan struct{}{
-		storedCompressed: make(chan struct{}, 1),
-		storedOffloaded:  make(chan struct{}, 3),
+func newLanes() map[lane]chan struct{} {
+	return map[lane]chan struct{}{
+		{storedCompressed, false}: make(chan struct{}, 1),
+		{storedCompressed, true}:  make(chan struct{}, 1),
+		{storedOffloaded, false}:  make(chan struct{}, 2),
+		{storedOffloaded, true}:   make(chan struct{}, 2),
 	}
 }
 
@@ -32,14 +40,14 @@ func storageOf(raw []byte) storage {
 }
 
 // enterLane never waits, since that would take a worker from the other Workflows.
-func (o *operator) enterLane(stored storage) (leave func(), ok bool) {
-	lane := o.lanes[stored]
-	if lane == nil {
+func (o *operator) enterLane(wanted lane) (leave func(), ok bool) {
+	slots := o.lanes[wanted]
+	if slots == nil {
 		return func() {}, true
 	}
 	select {
-	case lane <- struct{}{}:
-		return func() { <-lane }, true
+	case slots <- struct{}{}:
+		return func() { <-slots }, true
 	default:
 		return nil, false
 	}

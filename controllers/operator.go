@@ -79,7 +79,7 @@ type operator struct {
 	tracker    *tracker
 	throttle   *throttle
 	rearchives *rearchives
-	lanes      map[storage]chan struct{}
+	lanes      map[lane]chan struct{}
 	sweeps     chan struct{}
 	queue      priorityqueue.PriorityQueue[reconcile.Request]
 	// scopeChanges serialises the handlers of Namespaces and RepairPolicies.

@@ -9,6 +9,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -57,7 +58,7 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 		o.metrics.countError(key.Namespace, errorDatabase)
 		return wait.Jitter(databaseProbeTime/2, 1), nil
 	}
-	leave, ok := o.enterLane(l.stored)
+	leave, ok := o.enterLane(lane{l.stored, l.backlog})
 	if !ok {
 		return wait.Jitter(lanePollTime, 1), nil
 	}
@@ -75,7 +76,7 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 	}
 	if stored := storageOf(raw); stored != l.stored {
 		l.stored = stored
-		if leave, ok = o.enterLane(stored); !ok {
+		if leave, ok = o.enterLane(lane{stored, l.backlog}); !ok {
 			return wait.Jitter(lanePollTime, 1), nil
 		}
 		defer leave()
@@ -115,8 +116,10 @@ func (o *operator) conclude(ctx context.Context, l *look, result *mend.Result, s
 	case mend.IsUnreadable(err):
 		o.reportUnreadable(ctx, l, result, err)
 		return 0, nil
-	case errors.Is(err, errPodWatchBehind), errors.Is(err, errScopeChanged):
+	case errors.Is(err, errScopeChanged):
 		return catchUpTime, nil
+	case errors.Is(err, errPodWatchBehind):
+		return 0, err
 	case errors.Is(err, nodestore.ErrUnavailable):
 		o.metrics.countError(namespace, errorDatabase)
 		return 0, err
@@ -126,6 +129,7 @@ func (o *operator) conclude(ctx context.Context, l *look, result *mend.Result, s
 	}
 	before := l.open
 	l.absorb(result, started)
+	l.judged = true
 	l.counted, l.awaitsArchiver = result.Excluded == "", errors.Is(err, mend.ErrArchiveBusy)
 	if !slices.Equal(before, l.open) || l.backlog {
 		logOpen(ctx, result)
@@ -140,7 +144,8 @@ func (o *operator) conclude(ctx context.Context, l *look, result *mend.Result, s
 	}
 	o.metrics.countError(namespace, writeErrorReason(err))
 	if errors.Is(err, mend.ErrTooLarge) {
-		return 0, reconcile.TerminalError(err)
+		logf.FromContext(ctx).Error(err, "Holding a Workflow whose patch was refused")
+		return nextLook(result), o.reportStall(ctx, l, result)
 	}
 	return 0, err
 }

@@ -19,6 +19,8 @@ type tracker struct {
 
 	mu         sync.Mutex
 	namespaces map[string]*trackedNamespace
+	// keptHolds are pods' objections in namespaces that have opted out, and may opt in again.
+	keptHolds map[types.UID][]v1alpha1.Hold
 }
 
 type trackedNamespace struct {
@@ -38,12 +40,12 @@ type look struct {
 	state
 	scope *scope
 	entry *entry
-	// counted says whether the Workflow counts as judged.
-	counted bool
+	// judged says whether this look got as far as judging; counted, whether the Workflow counts as judged.
+	judged, counted bool
 }
 
 func newTracker(cached func(types.NamespacedName) *cachedWorkflow, missed func(string, v1alpha1.Rule)) *tracker {
-	return &tracker{cached: cached, missed: missed, namespaces: map[string]*trackedNamespace{}}
+	return &tracker{cached: cached, missed: missed, namespaces: map[string]*trackedNamespace{}, keptHolds: map[types.UID][]v1alpha1.Hold{}}
 }
 
 func (t *tracker) scope(namespace string) *scope {
@@ -68,6 +70,11 @@ func (t *tracker) setScope(s *scope) {
 func (t *tracker) dropScope(namespace string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	for _, e := range t.namespaces[namespace].entries {
+		if e.state != nil && len(e.memory.Holds) > 0 {
+			t.keptHolds[e.uid] = e.memory.Holds
+		}
+	}
 	delete(t.namespaces, namespace)
 }
 
@@ -91,7 +98,12 @@ func (t *tracker) entry(key types.NamespacedName) (*trackedNamespace, *entry, *c
 		t.remove(ns, key.Name)
 	}
 	if ns.entries[key.Name] == nil {
-		ns.entries[workflow.key.Name] = &entry{uid: workflow.uid}
+		e := &entry{uid: workflow.uid}
+		if holds := t.keptHolds[e.uid]; holds != nil {
+			e.writable().memory.Holds = holds
+			delete(t.keptHolds, e.uid)
+		}
+		ns.entries[workflow.key.Name] = e
 	}
 	return ns, ns.entries[key.Name], workflow
 }
@@ -120,7 +132,7 @@ func (ns *trackedNamespace) count(e *entry, sign int) {
 
 func (ns *trackedNamespace) store(e *entry, l *look) {
 	ns.count(e, -1)
-	if e.judgedUnder, e.counted, e.state = l.scope, l.counted, nil; !l.idle() || !l.counted && l.stored != storedInline {
+	if e.judgedUnder, e.counted, e.state = l.scope, l.counted, nil; !l.idle() || !l.judged {
 		e.state = new(l.state)
 	}
 	ns.count(e, +1)
@@ -147,7 +159,7 @@ func (t *tracker) begin(key types.NamespacedName) *look {
 	if e.sawPending {
 		l.memory.ArchivedSince = time.Time{}
 	}
-	l.backlog = l.backlog && !e.updated
+	l.backlog, l.awaitsArchiver = l.backlog && !e.updated, l.awaitsArchiver && !e.updated
 	e.looking, e.updated, e.sawPending = true, false, false
 	return l
 }
@@ -175,7 +187,7 @@ func (t *tracker) skimmed(s *scope, result *mend.Result, memory mend.Memory) boo
 	if e.judgedUnder == s {
 		return true
 	}
-	l := &look{state: state{memory: memory, backlog: true}, scope: s, counted: result.Excluded == ""}
+	l := &look{state: state{memory: memory, backlog: true}, scope: s, judged: true, counted: result.Excluded == ""}
 	if e.state != nil {
 		l.announcedStall = e.announcedStall
 		l.memory.Unconfirmed = e.memory.Unconfirmed
@@ -221,6 +233,7 @@ func (t *tracker) podsMatter(key types.NamespacedName) bool {
 func (t *tracker) forget(workflow *cachedWorkflow) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	delete(t.keptHolds, workflow.uid)
 	if ns := t.namespaces[workflow.key.Namespace]; ns != nil {
 		if e := ns.entries[workflow.key.Name]; e != nil && e.uid == workflow.uid {
 			t.remove(ns, workflow.key.Name)

@@ -28,17 +28,23 @@ func (o *operator) reportWritten(ctx context.Context, l *look, result *mend.Resu
 		log.Info("Repaired a node", "uid", result.Workflow.UID, "rule", entry.Rule, "node", entry.Node,
 			"from", entry.Before.Phase, "to", entry.To, "evidence", entry.Evidence, "before", entry.Before)
 	}
+	// A slow patch must not use up its Event's time.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), lookTimeout/4)
+	defer cancel()
 	if err := o.client.AnnounceWritten(ctx, result); err != nil {
 		o.metrics.countError(l.scope.namespace, errorEvent)
 		log.Error(err, "Could not emit the Event of a repair")
 	}
 }
 
-// reportStall stays silent while a repair that may end the stall waits for its turn.
+// reportStall emits the Event of a stall that has not had one.
 func (o *operator) reportStall(ctx context.Context, l *look, result *mend.Result) error {
 	for _, finding := range stillOpen(result) {
 		if finding.Rule != v1alpha1.RuleStalled || !result.Acts(finding) || l.announcedStall.Equal(result.LastMoved) {
 			continue
+		}
+		if !o.inForce(l.scope) {
+			return errScopeChanged
 		}
 		if err := o.client.AnnounceStall(ctx, result, finding.Evidence); err != nil {
 			o.metrics.countError(l.scope.namespace, errorEvent)

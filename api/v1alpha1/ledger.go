@@ -68,7 +68,7 @@ type NodeValues struct {
 	ResourcesDuration map[string]int64 `json:"resourcesDuration,omitzero"`
 }
 
-// Hold keeps what a daemon's pod said against a repair, for when the pod is gone. It is tied to the
+// Hold keeps what a pod said against its node becoming Succeeded, for when the pod is gone. It is tied to the
 // node's own start and not to the Run, because a retry can keep the node.
 // +kubebuilder:object:generate=false
 type Hold struct {

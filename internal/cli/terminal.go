@@ -29,7 +29,7 @@ type Terminal struct {
 
 func isTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd())) //nolint:gosec // A descriptor is small.
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 // unsafe covers control characters, and those that reorder or break a line.

@@ -26,7 +26,7 @@ var jsonTypes = []string{"JSON", "JSONB", "LONGTEXT", "TEXT"}
 func (db *DB) Check(ctx context.Context, table Table) error {
 	ctx, cancel := WithTimeout(ctx)
 	defer cancel()
-	rows, err := db.QueryContext(ctx, "SELECT * FROM "+table.Name+" WHERE 1 = 0") //nolint:gosec // The name is a checked identifier.
+	rows, err := db.QueryContext(ctx, "SELECT * FROM "+table.Name+" WHERE 1 = 0")
 	if err != nil {
 		return fmt.Errorf("reading the table %s: %w", table.Name, err)
 	}

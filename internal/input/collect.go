@@ -64,7 +64,7 @@ func (o *Objects) collectAt(raw []byte, origin string, depth int) error {
 	case kind != '{' && depth == 0:
 		return fmt.Errorf("%s: this is text, not a Kubernetes object; save it with -o yaml or -o json", origin)
 	case json.Unmarshal(raw, &h) != nil:
-		return nil // It is some other program's data.
+		return nil //nolint:nilerr // It is some other program's data.
 	case h.Items != nil && h.Kind == "" && h.APIVersion != "":
 		// kubectl writes a List's kind after its items, and YAML that is cut short still parses.
 		return fmt.Errorf("%s: the List has no kind; is the file truncated?", origin)

@@ -91,16 +91,15 @@ func (m *Mender) commit(ctx context.Context, r *Result, memory *Memory) error {
 		r.RetryAt = settled
 		return nil
 	}
-	if m.Gate != nil {
-		if err := m.Gate(r); errors.Is(err, ErrArchiveBusy) {
-			r.holdAll(v1alpha1.ReasonArchiving, err.Error())
-			return err
-		} else if err != nil {
-			return err
-		}
+	if err := m.admit(r); err != nil {
+		return err
 	}
 	patch, err := r.Change.Patch(ctx, r.nodes, r.Rearchives())
 	if err != nil {
+		return err
+	}
+	// Compressing or offloading the nodes can take seconds, in which a policy may have been suspended.
+	if err := m.admit(r); err != nil {
 		return err
 	}
 	switch r.PatchedVersion, err = m.Source.Patch(ctx, r.Workflow, patch); {
@@ -113,6 +112,17 @@ func (m *Mender) commit(ctx context.Context, r *Result, memory *Memory) error {
 	default:
 		// Even a conflict may answer the client's own repeat of a patch that landed.
 		memory.Unconfirmed = r.Change.Entries
+	}
+	return err
+}
+
+func (m *Mender) admit(r *Result) error {
+	if m.Gate == nil {
+		return nil
+	}
+	err := m.Gate(r)
+	if errors.Is(err, ErrArchiveBusy) {
+		r.holdAll(v1alpha1.ReasonArchiving, err.Error())
 	}
 	return err
 }

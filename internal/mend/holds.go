@@ -21,7 +21,7 @@ func (r *Result) plan(memory *Memory, now time.Time) error {
 	r.holdRepeats()
 	if age := now.Sub(r.LastMoved); r.Policy.MaxAge > 0 && age > r.Policy.MaxAge {
 		r.holdAll(v1alpha1.ReasonTooOld, fmt.Sprintf("the Workflow last moved more than %s ago", r.Policy.MaxAge))
-		return nil
+		// A pod's objection is still recorded, or a later `wfmend repair` would not know of it.
 	}
 	if memory.Refused != "" && memory.Refused == r.Workflow.ResourceVersion {
 		r.holdAll(v1alpha1.ReasonTooLarge, ErrTooLarge.Error())

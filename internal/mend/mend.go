@@ -35,7 +35,7 @@ type Mender struct {
 	// Offloads is nil without a database.
 	Offloads nodestore.Offloads
 	Now      func() time.Time
-	// Gate, if set, is asked before every write, and stops it with an error.
+	// Gate, if set, is asked before every write, more than once, and stops it with an error.
 	Gate func(*Result) error
 }
 

@@ -80,7 +80,8 @@ func Holds(findings []rules.Finding) []v1alpha1.Hold {
 	for _, finding := range findings {
 		if finding.OnlyPodObjects {
 			holds = append(holds, v1alpha1.Hold{
-				Node: finding.Node.ID, NodeStartedAt: finding.Node.StartedAt, Reason: finding.Reason, Evidence: finding.Evidence,
+				Node: finding.Node.ID, NodeStartedAt: finding.Node.StartedAt,
+				Reason: cmp.Or(finding.Reason, v1alpha1.ReasonPodUnknown), Evidence: finding.Evidence,
 			})
 		}
 	}

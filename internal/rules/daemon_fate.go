@@ -42,10 +42,6 @@ func heldDaemon(reason v1alpha1.Reason, format string, args ...any) daemonFate {
 
 func (q *inquiry) judgeDaemons() {
 	q.daemons = map[*argo.Node]daemonFate{}
-	recorded := make(map[string]v1alpha1.Hold, len(q.Holds))
-	for _, hold := range q.Holds {
-		recorded[hold.Node] = hold
-	}
 	for _, node := range q.Graph.Nodes {
 		if !failedDaemon(node) {
 			continue
@@ -54,9 +50,9 @@ func (q *inquiry) judgeDaemons() {
 		if pod := q.podOf[node]; pod != nil {
 			alone := fate
 			fate = q.daemonFate(node, pod)
-			fate.onlyPodObjects = fate.inDoubt() && !alone.inDoubt() && !alone.crashed
+			fate.onlyPodObjects = fate.inDoubt() && !alone.inDoubt() && !alone.crashed || alone.stopped() && !fate.stopped()
 		}
-		if hold, ok := recorded[node.ID]; ok && hold.NodeStartedAt.Equal(node.StartedAt) && !fate.crashed && !fate.inDoubt() {
+		if hold, ok := q.objections[node]; ok && !fate.crashed && !fate.inDoubt() {
 			fate = recordedFate(hold)
 		}
 		q.daemons[node] = fate

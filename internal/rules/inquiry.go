@@ -17,6 +17,7 @@ type inquiry struct {
 
 	definition *argo.Definition
 	podOf      map[*argo.Node]*argo.Pod
+	objections map[*argo.Node]v1alpha1.Hold
 	daemons    map[*argo.Node]daemonFate
 	// history is what survives of each node's past.
 	history []history
@@ -37,6 +38,8 @@ type outcome struct {
 	why   string
 	// incomplete marks a hold for which nothing speaks against success; only the proof is lacking.
 	incomplete bool
+	// onlyPodObjects marks a Pod node that would pass for Succeeded without its pod.
+	onlyPodObjects bool
 }
 
 func proven(phase argo.Phase, why string) outcome { return outcome{phase: phase, why: why} }
@@ -60,6 +63,7 @@ func (q *inquiry) establish() (err error) {
 		return err
 	}
 	q.matchPods()
+	q.matchObjections()
 	q.traceHistory()
 	q.judgeDaemons()
 	q.judgeOutcomes()
@@ -77,6 +81,16 @@ func (q *inquiry) matchPods() {
 		}
 		if known := q.podOf[node]; known == nil || !pod.CreatedAt.Before(known.CreatedAt) {
 			q.podOf[node] = pod
+		}
+	}
+}
+
+// matchObjections leaves out those against a node that a retry has replaced.
+func (q *inquiry) matchObjections() {
+	q.objections = map[*argo.Node]v1alpha1.Hold{}
+	for _, hold := range q.Holds {
+		if node := q.Graph.ByID[hold.Node]; node != nil && hold.NodeStartedAt.Equal(node.StartedAt) {
+			q.objections[node] = hold
 		}
 	}
 }
@@ -106,6 +120,7 @@ func (q *inquiry) judgeOutcomes() {
 func (q *inquiry) closing(rule v1alpha1.Rule, node *argo.Node) Finding {
 	o := q.outcomes[node.Index]
 	finding := Finding{Rule: rule, Verdict: v1alpha1.VerdictHold, Reason: o.hold, Node: node, Evidence: []string{o.why}}
+	finding.OnlyPodObjects = o.onlyPodObjects && node.Type == argo.TypePod
 	if o.hold == "" {
 		finding.Verdict, finding.To = v1alpha1.VerdictRepair, o.phase
 		finding.StartedAt, finding.FinishedAt = q.spans[node.Index].start, q.spans[node.Index].finish

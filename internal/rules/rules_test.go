@@ -71,11 +71,11 @@ func timeOf(c *mt.Case, node, field string) time.Time {
 	return mt.Must(time.Parse(time.RFC3339, c.Node(node)[field].(string)))
 }
 
-// diesAt moves the end of a daemon's containers to an offset from the end of another node.
-func diesAt(daemon, node string, offset time.Duration) edit {
+// diesAt moves the end of the daemon's containers to an offset from the end of another node.
+func diesAt(node string, offset time.Duration) edit {
 	return func(c *mt.Case) {
-		for i := range c.Pod(daemon).Ended {
-			c.Pod(daemon).Ended[i].FinishedAt = timeOf(c, node, "finishedAt").Add(offset)
+		for i := range c.Pod(".db").Ended {
+			c.Pod(".db").Ended[i].FinishedAt = timeOf(c, node, "finishedAt").Add(offset)
 		}
 	}
 }
@@ -110,9 +110,9 @@ func TestDaemonTeardown(t *testing.T) {
 	cases.add("crashed", "", set(".db", "progress", "0/1"))
 	cases.add("never ready", "", set(".db", "podIP", nil))
 	cases.add("not completed", "", merge(`{"metadata":{"labels":null}}`))
-	cases.add("ended with its boundary", "Succeeded", diesAt(".db", "", 0))
-	cases.add("ended a second before", "died-first", diesAt(".db", "", -time.Second))
-	cases.add("another Workflow's pod", "Succeeded", diesAt(".db", "", -time.Second), onPod(".db", func(p *argo.Pod) { p.WorkflowUID = "other" }))
+	cases.add("ended with its boundary", "Succeeded", diesAt("", 0))
+	cases.add("ended a second before", "died-first", diesAt("", -time.Second))
+	cases.add("another Workflow's pod", "Succeeded", diesAt("", -time.Second), onPod(".db", func(p *argo.Pod) { p.WorkflowUID = "other" }))
 	cases.add("no exit code", "unproven", noPods, set(".db", "message", nil), set(".db", "outputs", nil))
 	cases.add("no boundary time", "unproven", set("", "finishedAt", nil))
 
@@ -133,8 +133,8 @@ func TestDaemonTeardown(t *testing.T) {
 	} {
 		cases.add(how+" boundary is no objection", "Succeeded", replaced)
 		cases.add(how+" boundary is no proof", "unproven", replaced, setsProgress)
-		cases.add(how+" boundary, died before its client ended", "died-first", replaced, diesAt(".db", ".client", -time.Second))
-		cases.add(how+" boundary, died before its client began", "died-first", replaced, diesAt(".db", ".client", -11*time.Second))
+		cases.add(how+" boundary, died before its client ended", "died-first", replaced, diesAt(".client", -time.Second))
+		cases.add(how+" boundary, died before its client began", "died-first", replaced, diesAt(".client", -11*time.Second))
 	}
 	cases.add("a client that the retry ran again", "Succeeded", retried(""),
 		set(".client", "startedAt", "2030-01-01T00:00:00Z"), set(".client", "finishedAt", "2030-01-01T00:00:30Z"))

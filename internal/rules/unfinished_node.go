@@ -35,10 +35,14 @@ func (q *inquiry) leafOutcome(node *argo.Node) outcome {
 		return unproven("it is a daemon, whose exit does not tell a stop from a crash")
 	}
 	pod := q.podOf[node]
-	if pod != nil && pod.Finished() {
-		return podOutcome(node, pod)
+	result := q.reportedOutcome(node, pod)
+	if _, objected := q.objections[node]; pod != nil && pod.Finished() {
+		result = podOutcome(node, pod)
+	} else if objected && result.phase == argo.Succeeded {
+		result = podUnknown("it exited with 0, but its pod showed a failure before it went")
 	}
-	return q.reportedOutcome(node, pod)
+	result.onlyPodObjects = result.phase != argo.Succeeded && q.reportedOutcome(node, nil).phase == argo.Succeeded
+	return result
 }
 
 func podUnknown(why string) outcome { return outcome{hold: v1alpha1.ReasonPodUnknown, why: why} }

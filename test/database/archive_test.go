@@ -167,7 +167,7 @@ func TestTheCronJobTouchesOnlyRecentRowsOfOptedInNamespaces(t *testing.T) {
 		harness.Must(t, err)
 		pod, file := job.Spec.JobTemplate.Spec.Template.Spec, filepath.Join(t.TempDir(), "url")
 		harness.Must(t, os.WriteFile(file, []byte(r.url(archiveUser)+"\n"), 0o600))
-		args := append(pod.Containers[0].Args, "--database-url-file", file, "--kubeconfig", cluster.KubeconfigFor(t, job.Namespace, pod.ServiceAccountName))
+		args := append(slices.Clone(pod.Containers[0].Args), "--database-url-file", file, "--kubeconfig", cluster.KubeconfigFor(t, job.Namespace, pod.ServiceAccountName))
 
 		in, suspended := cluster.Namespace(t, v1alpha1.ModeRepair), cluster.Namespace(t, v1alpha1.ModeRepair)
 		observed := cluster.Namespace(t, v1alpha1.ModeObserve).Name

@@ -129,7 +129,7 @@ func checkStatus(t *testing.T, operator *harness.Operator, token string, want in
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	selfSigned := &tls.Config{InsecureSkipVerify: true} //nolint:gosec // As the ServiceMonitor does.
+	selfSigned := &tls.Config{InsecureSkipVerify: true} // As the ServiceMonitor does.
 	response, err := (&http.Client{Transport: &http.Transport{TLSClientConfig: selfSigned}}).Do(request)
 	harness.Must(t, err)
 	harness.Must(t, response.Body.Close())

@@ -1,6 +1,7 @@
 package operator_test
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -170,6 +171,35 @@ func TestAPodsObjectionOutlivesThePodTheModeAndTheOperator(t *testing.T) {
 	equal(t, "phase", r.phase(name, ".db"), any("Failed"))
 	equal(t, "patches", r.patches(), 1)
 	equal(t, "Events", len(r.Events()), 0)
+}
+
+func TestAnObjectionSurvivesAGapInTheLabelAndIsRecordedHoweverOld(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeObserve)
+	recording := recordings.LoadAged(lastMoment, 25*time.Hour)
+	workflow := r.Put(recording.Workflow())
+	for _, pod := range recording.Pods() {
+		r.PutPod(labelled(pod, argo.CompletedLabel, "true"), workflow)
+	}
+	r.start().awaitFindings(1, `reason="died-first"`)
+	r.DeletePods()
+	r.SetMode("")
+	r.awaitFindings(0)
+	r.SetMode(v1alpha1.ModeRepair)
+	harness.Eventually(t, "the hold in the ledger", func() bool { return len(harness.Ledger(t, r.Get(workflow.GetName())).Holds) == 1 })
+}
+
+func TestWorkflowsThatWaitForALaneAreReadOnce(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeObserve)
+	workflow := recordings.Load("v4.1.2/daemon-nested-gzip").Workflow()
+	for i := range 12 {
+		r.Put(labelled(named(workflow, fmt.Sprint("compressed-", i)), "team", "a"))
+	}
+	r.start().AwaitMetric(12, "wfmend_workflows", r.Label())
+	r.SetPolicy(`{rules: {daemonTeardown: "Off"}}`)
+	harness.Eventually(t, "a second read of each", func() bool { return r.proxy.Count("GET", "/workflows/compressed") >= 24 })
+	r.SetPolicy(`{selector: {matchLabels: {team: b}}}`)
+	r.AwaitMetric(0, "wfmend_workflows", r.Label())
+	equal(t, "reads in three sweeps", r.proxy.Count("GET", "/workflows/compressed"), 36)
 }
 
 func TestAPodThatTheWatchDoesNotCoverIsReadLive(t *testing.T) {
