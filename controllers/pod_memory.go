@@ -76,7 +76,9 @@ func (m *podMemory) forget(workflow types.UID) {
 	for _, pod := range m.byWorkflow[workflow] {
 		m.unlist(pod)
 	}
-	delete(m.byWorkflow, workflow)
+	if delete(m.byWorkflow, workflow); len(m.byWorkflow) == 0 {
+		m.byWorkflow = map[types.UID]map[string]seenPod{} // A map never shrinks.
+	}
 }
 
 // of returns a Workflow's pods by node id.

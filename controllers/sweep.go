@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
@@ -35,43 +37,48 @@ func (o *operator) sweep(ctx context.Context, s *scope) (count int, err error) {
 		return 0, ctx.Err()
 	}
 	mender := &mend.Mender{Source: watchedCluster{o.client, o.pods, true}, Now: time.Now}
+	// The looks wait for the end of the list, which their patches would slow down severalfold.
+	due := map[types.NamespacedName]time.Time{}
 	err = o.client.List(ctx, s.namespace, kube.InstanceSelector(o.InstanceID), func(raw []byte) error {
 		count++
-		o.skim(ctx, s, mender, raw)
+		if key, at := o.skim(ctx, s, mender, raw); !at.IsZero() {
+			due[key] = at
+		}
 		return ctx.Err()
 	})
+	for key, at := range due {
+		o.enqueue(key, true, time.Until(at))
+	}
 	return count, err
 }
 
-// skim records a Workflow, and queues it only if it needs a proper look now or later.
-func (o *operator) skim(ctx context.Context, s *scope, mender *mend.Mender, raw []byte) {
+// skim records a Workflow, and returns when it needs a proper look, or zero if it needs none.
+func (o *operator) skim(ctx context.Context, s *scope, mender *mend.Mender, raw []byte) (key types.NamespacedName, at time.Time) {
 	stored := storageOf(raw)
-	postpone := func() {
-		metadata, _ := argo.DecodeMetadata(raw) // The proper look reports what cannot be read.
-		o.tracker.postpone(metadata.Key(), stored)
-		o.enqueue(metadata.Key(), true, 0)
-	}
 	if stored != storedInline {
-		postpone() // These are costly, or need the database: they go through their lanes.
-		return
+		return o.postpone(raw, stored) // These are costly, or need the database: they go through their lanes.
 	}
 	defer func() {
 		// No Workflow may end the process. In a worker, controller-runtime contains and reports the panic.
 		if recover() != nil {
-			postpone()
+			key, at = o.postpone(raw, stored)
 		}
 	}()
 	var memory mend.Memory
 	result, err := mender.Judge(ctx, raw, s.policy, &memory)
-	key := result.Workflow.Key()
-	switch {
+	switch key = result.Workflow.Key(); {
 	case err != nil || !o.tracker.skimmed(s, result, memory):
-		o.enqueue(key, true, 0)
+		return key, time.Now()
 	case result.Change != nil && result.Rearchives():
-		o.enqueue(key, true, mend.ArchiveSettleTime)
+		return key, time.Now().Add(mend.ArchiveSettleTime)
 	case len(result.Findings) > 0:
-		o.enqueue(key, true, 0)
-	case !result.NextCheck.IsZero():
-		o.enqueue(key, true, time.Until(result.NextCheck))
+		return key, time.Now()
 	}
+	return key, result.NextCheck
+}
+
+func (o *operator) postpone(raw []byte, stored storage) (types.NamespacedName, time.Time) {
+	metadata, _ := argo.DecodeMetadata(raw) // The proper look reports what cannot be read.
+	o.tracker.postpone(metadata.Key(), stored)
+	return metadata.Key(), time.Now()
 }

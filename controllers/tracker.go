@@ -244,7 +244,9 @@ func (t *tracker) forget(workflow *cachedWorkflow) {
 func (t *tracker) remove(ns *trackedNamespace, name string) {
 	e := ns.entries[name]
 	ns.count(e, -1)
-	delete(ns.entries, name)
+	if delete(ns.entries, name); len(ns.entries) == 0 {
+		ns.entries = map[string]*entry{} // A map never shrinks.
+	}
 	if e.deleted = true; !e.looking && e.state != nil {
 		t.countMissed(e.state, ns.scope)
 	}

@@ -30,7 +30,7 @@ import (
 
 const (
 	// PageSize is the number of objects in one page of a list.
-	PageSize         = 250
+	PageSize         = 100
 	bufferedPageSize = 50
 	fieldManager     = "wfmend"
 	onlyMetadata     = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
