@@ -36,12 +36,12 @@ func (a *archiveStore) bind(flags *pflag.FlagSet) {
 	flags.BoolVar(&a.noCluster, "no-cluster", false, "Take every object for gone and use no RepairPolicy, for a cluster that is no more")
 }
 
-func (a *archiveStore) open(ctx context.Context, s *selection, session *cli.Session) error {
-	if a.noCluster && (a.optedIn || !s.allNamespaces && len(session.Query.Namespaces) == 0) {
+func (a *archiveStore) open(ctx context.Context, s *selection, job *cli.Job) error {
+	if a.noCluster && (a.optedIn || !s.allNamespaces && len(job.Query.Namespaces) == 0) {
 		return errors.New("--no-cluster needs -n or -A, and cannot go with --opted-in")
 	}
-	s.allNamespaces = s.allNamespaces || a.optedIn && len(session.Query.Namespaces) == 0
-	if s.allNamespaces && len(session.Query.Names) > 0 {
+	s.allNamespaces = s.allNamespaces || a.optedIn && len(job.Query.Namespaces) == 0
+	if s.allNamespaces && len(job.Query.Names) > 0 {
 		return errors.New("a Workflow cannot be picked by name across all namespaces; use -n")
 	}
 	db, offloads, err := s.database.open()
@@ -52,20 +52,20 @@ func (a *archiveStore) open(ctx context.Context, s *selection, session *cli.Sess
 		return errors.New("the archive is in Argo's database; give its URL with --database-url-file or " + database.URLVariable)
 	}
 	store := &cli.Archive{Filter: archive.Filter{InstanceID: s.instanceID, FinishedAfter: a.after.Time, FinishedBefore: a.before.Time}}
-	session.Store, session.Offloads, session.SkipLive = store, offloads, a.skipLive
+	job.Store, job.Offloads, job.SkipLive = store, offloads, a.skipLive
 	if store.Rows, err = archive.Open(ctx, db); err != nil || a.noCluster {
 		return err
 	}
-	if store.Cluster, err = s.connect(session); err != nil {
+	if store.Cluster, err = s.connect(job); err != nil {
 		return fmt.Errorf("the cluster must say which Workflows still exist, unless you pass --no-cluster: %w", err)
 	}
 	if !a.optedIn {
 		return nil
 	}
 	repairing, err := store.Cluster.Repairing(ctx)
-	if wanted := session.Query.Namespaces; len(wanted) > 0 {
+	if wanted := job.Query.Namespaces; len(wanted) > 0 {
 		repairing = slices.DeleteFunc(repairing, func(namespace string) bool { return !slices.Contains(wanted, namespace) })
 	}
-	session.Query.Namespaces, store.Nothing = repairing, len(repairing) == 0
+	job.Query.Namespaces, store.Nothing = repairing, len(repairing) == 0
 	return err
 }

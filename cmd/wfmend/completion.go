@@ -40,14 +40,14 @@ func (s *selection) completeObjects(resource schema.GroupVersionResource, namesp
 		if command.Flags().Changed("filename") {
 			return nil, cobra.ShellCompDirectiveDefault
 		}
-		var session cli.Session
-		cluster, err := s.connect(&session)
+		var job cli.Job
+		cluster, err := s.connect(&job)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}
 		namespace := ""
 		if namespaced && !s.allNamespaces {
-			namespace = session.Query.Namespaces[0]
+			namespace = job.Query.Namespaces[0]
 		}
 		ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
 		defer cancel()

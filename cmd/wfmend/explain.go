@@ -17,11 +17,11 @@ func newExplain(terminal *cli.Terminal) *cobra.Command {
 		if len(names) == 0 && len(store.files) == 0 {
 			return errors.New("name the Workflow to explain, or read one with -f")
 		}
-		session, err := s.session(command.Context(), names)
+		job, err := s.job(command.Context(), names)
 		if err != nil {
 			return err
 		}
-		return session.Explain(command.Context())
+		return job.Explain(command.Context())
 	}
 	return command
 }

@@ -20,33 +20,33 @@ func (l *liveStore) bind(flags *pflag.FlagSet) {
 		"Read Workflows and pods from this file or folder, or - for standard input, and never touch a cluster")
 }
 
-func (l *liveStore) open(ctx context.Context, s *selection, session *cli.Session) (err error) {
+func (l *liveStore) open(ctx context.Context, s *selection, job *cli.Job) (err error) {
 	if len(l.files) > 0 {
-		return l.openFiles(ctx, session)
+		return l.openFiles(ctx, job)
 	}
-	if s.allNamespaces && len(session.Query.Names) > 0 {
+	if s.allNamespaces && len(job.Query.Names) > 0 {
 		return errors.New("a Workflow cannot be picked by name across all namespaces; use -n")
 	}
-	if session.Store, err = s.connect(session); err != nil {
+	if job.Store, err = s.connect(job); err != nil {
 		return err
 	}
 	if _, offloads, err := s.database.open(); offloads != nil {
-		session.Offloads = offloads
+		job.Offloads = offloads
 	} else if err != nil {
 		return err
 	}
 	return nil
 }
 
-func (l *liveStore) openFiles(ctx context.Context, session *cli.Session) error {
+func (l *liveStore) openFiles(ctx context.Context, job *cli.Job) error {
 	// A shell turns `-f *.yaml` into one flag and many arguments.
-	names := session.Query.Names
-	session.Query.Names = nil
+	names := job.Query.Names
+	job.Query.Names = nil
 	for _, name := range names {
 		if input.IsFileName(name) {
 			l.files = append(l.files, name)
 		} else {
-			session.Query.Names = append(session.Query.Names, name)
+			job.Query.Names = append(job.Query.Names, name)
 		}
 	}
 	// A read of standard input cannot be cancelled, and an interrupt must not wait for it.
@@ -54,7 +54,7 @@ func (l *liveStore) openFiles(ctx context.Context, session *cli.Session) error {
 	done := make(chan error, 1)
 	go func() {
 		var err error
-		objects, err = input.Read(l.files, session.Terminal.In)
+		objects, err = input.Read(l.files, job.Terminal.In)
 		done <- err
 	}()
 	select {
@@ -66,8 +66,8 @@ func (l *liveStore) openFiles(ctx context.Context, session *cli.Session) error {
 		}
 	}
 	for _, warning := range objects.Warnings {
-		session.Terminal.Warn("%s", warning)
+		job.Terminal.Warn("%s", warning)
 	}
-	session.Store = cli.NewFiles(objects)
+	job.Store = cli.NewFiles(objects)
 	return nil
 }

@@ -12,9 +12,9 @@ func newRepair(terminal *cli.Terminal, store store) *cobra.Command {
 	flags.bindRules(command)
 	redo := command.Flags().Bool("redo", false, "Also repair what was undone")
 	command.RunE = func(command *cobra.Command, names []string) error {
-		return flags.run(command, names, func(session *cli.Session, options cli.WriteOptions) error {
-			session.Policy.Redo = *redo
-			return session.Repair(command.Context(), options)
+		return flags.run(command, names, func(job *cli.Job, options cli.WriteOptions) error {
+			job.Policy.Redo = *redo
+			return job.Repair(command.Context(), options)
 		})
 	}
 	return command

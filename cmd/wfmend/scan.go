@@ -13,11 +13,11 @@ func newScan(terminal *cli.Terminal, store store) *cobra.Command {
 	s.bindRules(command)
 	exitCode := command.Flags().Bool("exit-code", false, "Exit with 2 if there are findings, or Workflows that cannot be judged")
 	command.RunE = func(command *cobra.Command, names []string) error {
-		session, err := s.session(command.Context(), names)
+		job, err := s.job(command.Context(), names)
 		if err != nil {
 			return err
 		}
-		return session.Scan(command.Context(), *exitCode)
+		return job.Scan(command.Context(), *exitCode)
 	}
 	return command
 }

@@ -25,8 +25,8 @@ import (
 // store is the flags of a place where Workflows live.
 type store interface {
 	bind(flags *pflag.FlagSet)
-	// open sets the session's Store, and may narrow its Query.
-	open(ctx context.Context, s *selection, session *cli.Session) error
+	// open sets the job's Store, and may narrow its Query.
+	open(ctx context.Context, s *selection, job *cli.Job) error
 }
 
 // selection is the flags that every command but `run` shares.
@@ -68,7 +68,7 @@ func (s *selection) bindRules(command *cobra.Command) {
 	completeWith(command, "disable-rules", ruleNames())
 }
 
-func (s *selection) session(ctx context.Context, names []string) (*cli.Session, error) {
+func (s *selection) job(ctx context.Context, names []string) (*cli.Job, error) {
 	selector, err := labels.Parse(s.selector)
 	if err != nil {
 		return nil, fmt.Errorf("--selector: %w", err)
@@ -78,14 +78,14 @@ func (s *selection) session(ctx context.Context, names []string) (*cli.Session, 
 			return nil, err
 		}
 	}
-	session := &cli.Session{
+	job := &cli.Job{
 		Terminal: s.terminal, Format: s.format, Policy: mend.DefaultPolicy().Without(s.disabled...), Now: time.Now,
 		Query: cli.Query{Names: bareNames(names), Selector: selector},
 	}
 	if *s.kube.Namespace != "" && !s.allNamespaces {
-		session.Query.Namespaces = []string{*s.kube.Namespace}
+		job.Query.Namespaces = []string{*s.kube.Namespace}
 	}
-	return session, s.store.open(ctx, s, session)
+	return job, s.store.open(ctx, s, job)
 }
 
 // kindPrefix is what `kubectl get -o name` puts before a name, and its short forms.
@@ -113,8 +113,8 @@ func withInstance(selector labels.Selector, id string) (labels.Selector, error) 
 
 var errNoKubeconfig = errors.New("no cluster is configured; set KUBECONFIG or --kubeconfig, or read a file with -f")
 
-// connect also narrows the session to the context's namespace, as kubectl does.
-func (s *selection) connect(session *cli.Session) (*cli.Cluster, error) {
+// connect also narrows the job to the context's namespace, as kubectl does.
+func (s *selection) connect(job *cli.Job) (*cli.Cluster, error) {
 	config, err := s.kube.ToRESTConfig()
 	// Without any configuration, client-go falls back to a local port that has long been out of use.
 	if clientcmd.IsEmptyConfig(err) || err == nil && config.Host == clientcmd.ClusterDefaults.Server && *s.kube.APIServer == "" {
@@ -128,7 +128,7 @@ func (s *selection) connect(session *cli.Session) (*cli.Cluster, error) {
 		if err != nil {
 			return nil, err
 		}
-		session.Query.Namespaces = []string{namespace}
+		job.Query.Namespaces = []string{namespace}
 	}
 	config.UserAgent = "wfmend/" + version.String()
 	client, err := kube.NewClient(config)

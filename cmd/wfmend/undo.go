@@ -21,8 +21,8 @@ func newUndo(terminal *cli.Terminal, store store) *cobra.Command {
 		if command.Flags().Changed("rule") && len(rules) == 0 {
 			return errors.New("--rule names no rule; leave it out to undo them all")
 		}
-		return flags.run(command, names, func(session *cli.Session, options cli.WriteOptions) error {
-			return session.Undo(command.Context(), repair.Selection{Rules: rules, Since: since.Time}, options)
+		return flags.run(command, names, func(job *cli.Job, options cli.WriteOptions) error {
+			return job.Undo(command.Context(), repair.Selection{Rules: rules, Since: since.Time}, options)
 		})
 	}
 	return command

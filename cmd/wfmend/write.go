@@ -27,7 +27,7 @@ func newWriteFlags(command *cobra.Command, terminal *cli.Terminal, store store) 
 	return w
 }
 
-func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli.Session, cli.WriteOptions) error) error {
+func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli.Job, cli.WriteOptions) error) error {
 	fromFiles := command.Flags().Changed("filename")
 	switch {
 	case w.all && len(names) > 0:
@@ -39,11 +39,11 @@ func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli
 		return err
 	}
 	w.readOnly = w.dryRun
-	session, err := w.session(command.Context(), names)
+	job, err := w.job(command.Context(), names)
 	if err != nil {
 		return err
 	}
-	session.Policy.Rearchive = w.limits.rearchive
+	job.Policy.Rearchive = w.limits.rearchive
 	options := cli.WriteOptions{
 		DryRun: w.dryRun, Confirm: len(names) == 0 && !w.yes && !fromFiles,
 		PerSecond: w.limits.perSecond, MaxRearchives: w.limits.maxRearchives,
@@ -52,14 +52,14 @@ func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli
 	if !command.Flags().Changed("output") {
 		format = cli.YAML
 	}
-	files, ok := session.Store.(*cli.Files)
+	files, ok := job.Store.(*cli.Files)
 	if !ok || w.dryRun || !format.Structured() {
 		// No file is ever written, so a table alone must not claim a change.
 		options.DryRun = options.DryRun || ok
-		return write(session, options)
+		return write(job, options)
 	}
 	// The changed Workflows are the output, so the table goes beside it.
-	session.Format, session.Terminal = cli.Table, &cli.Terminal{Out: w.terminal.Err, Err: w.terminal.Err}
-	err = write(session, options)
+	job.Format, job.Terminal = cli.Table, &cli.Terminal{Out: w.terminal.Err, Err: w.terminal.Err}
+	err = write(job, options)
 	return cmp.Or(files.PrintList(w.terminal, format), w.terminal.Failed(), err)
 }

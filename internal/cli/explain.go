@@ -25,24 +25,24 @@ var allowedBy = map[v1alpha1.Reason]string{
 }
 
 // Explain draws each selected Workflow's nodes, with the reasons for what wfmend makes of them.
-func (s *Session) Explain(ctx context.Context) error {
-	if s.Format.Structured() {
-		return s.Scan(ctx, false)
+func (j *Job) Explain(ctx context.Context) error {
+	if j.Format.Structured() {
+		return j.Scan(ctx, false)
 	}
 	first := true
-	err := s.walk(ctx, s.judge, func(_ *target, result *mend.Result) error {
+	err := j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
 		if !first {
-			s.Terminal.Say("")
+			j.Terminal.Say("")
 		}
 		first = false
-		s.explain(result)
-		return s.Terminal.Failed()
+		j.explain(result)
+		return j.Terminal.Failed()
 	})
-	return cmp.Or(err, s.checkJudged())
+	return cmp.Or(err, j.checkJudged())
 }
 
-func (s *Session) explain(result *mend.Result) {
-	t, workflow := s.Terminal, result.Workflow
+func (j *Job) explain(result *mend.Result) {
+	t, workflow := j.Terminal, result.Workflow
 	t.Say("Name:       %s", workflow.Name)
 	t.Say("Namespace:  %s", workflow.Namespace)
 	t.Say("Status:     %s", workflow.Status.Phase)
@@ -74,7 +74,7 @@ func (s *Session) explain(result *mend.Result) {
 	for _, r := range general {
 		t.write(t.paint(r.colour, Plain(r.text)) + "\n")
 	}
-	s.explainLedger(result)
+	j.explainLedger(result)
 }
 
 func remarksOn(result *mend.Result, finding rules.Finding) []remark {
@@ -105,8 +105,8 @@ func remarksOn(result *mend.Result, finding rules.Finding) []remark {
 	return remarks
 }
 
-func (s *Session) explainLedger(result *mend.Result) {
-	t := s.Terminal
+func (j *Job) explainLedger(result *mend.Result) {
+	t := j.Terminal
 	ledger, err := result.StoredLedger()
 	if err != nil {
 		t.Warn("%v", err)

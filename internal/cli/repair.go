@@ -8,9 +8,9 @@ import (
 )
 
 // Repair makes the proven repairs, and lists the other findings beside them.
-func (s *Session) Repair(ctx context.Context, options WriteOptions) error {
-	return s.write(ctx, operation{
-		verb: "repair", done: "Repaired", outcome: "repaired", examine: s.judge,
+func (j *Job) Repair(ctx context.Context, options WriteOptions) error {
+	return j.write(ctx, operation{
+		verb: "repair", done: "Repaired", outcome: "repaired", examine: j.judge,
 		commit: func(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
 			return mender.Repair(ctx, t.Raw, t.policy, &t.memory)
 		},

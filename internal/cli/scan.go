@@ -15,10 +15,10 @@ import (
 var ErrFindings = errors.New("there are findings")
 
 // Scan prints the findings. With failOnFindings, a Workflow that cannot be judged counts as one.
-func (s *Session) Scan(ctx context.Context, failOnFindings bool) error {
-	out := &report{terminal: s.Terminal, format: s.Format}
+func (j *Job) Scan(ctx context.Context, failOnFindings bool) error {
+	out := &report{terminal: j.Terminal, format: j.Format}
 	verdicts, faulty := map[v1alpha1.Verdict]int{}, 0
-	err := s.walk(ctx, s.judge, func(_ *target, result *mend.Result) error {
+	err := j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
 		faulty += min(len(result.Findings), 1)
 		for _, finding := range result.Findings {
 			verdicts[finding.Verdict]++
@@ -32,11 +32,11 @@ func (s *Session) Scan(ctx context.Context, failOnFindings bool) error {
 		out.flush()
 		return err
 	}
-	judged := s.seen - s.excluded - len(s.problems)
+	judged := j.seen - j.excluded - len(j.problems)
 	summary := fmt.Sprintf("No findings in %s.", plural(judged, "Workflow"))
 	switch {
-	case s.seen == 0:
-		summary = "No Workflows were found" + s.where() + "."
+	case j.seen == 0:
+		summary = "No Workflows were found" + j.where() + "."
 	case judged == 0:
 		summary = "" // The remarks say why.
 	case faulty > 0:
@@ -44,11 +44,11 @@ func (s *Session) Scan(ctx context.Context, failOnFindings bool) error {
 			plural(out.rows, "finding"), faulty, plural(judged, "Workflow"),
 			verdicts[v1alpha1.VerdictRepair], verdicts[v1alpha1.VerdictHold], verdicts[v1alpha1.VerdictReport])
 	}
-	summary = strings.TrimSpace(summary + s.remarks("could not be judged"))
-	if err := cmp.Or(out.close(summary, s.problems), s.checkJudged()); err != nil {
+	summary = strings.TrimSpace(summary + j.remarks("could not be judged"))
+	if err := cmp.Or(out.close(summary, j.problems), j.checkJudged()); err != nil {
 		return err
 	}
-	if failOnFindings && out.rows+len(s.problems) > 0 {
+	if failOnFindings && out.rows+len(j.problems) > 0 {
 		return ErrFindings
 	}
 	return nil

@@ -9,8 +9,8 @@ import (
 )
 
 // Undo takes the selected repairs back.
-func (s *Session) Undo(ctx context.Context, selection repair.Selection, options WriteOptions) error {
-	return s.write(ctx, operation{
+func (j *Job) Undo(ctx context.Context, selection repair.Selection, options WriteOptions) error {
+	return j.write(ctx, operation{
 		verb: "undo", done: "Undid the repair of", outcome: "undone",
 		examine: func(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
 			return mender.PlanUndo(ctx, t.Raw, t.policy, selection, &t.memory)

@@ -61,35 +61,35 @@ func (t tally) summary(change, record string, seen int) string {
 }
 
 // write first plans everything, so that it can ask, and then reads each Workflow again to change it.
-func (s *Session) write(ctx context.Context, op operation, options WriteOptions) error {
-	out := &report{terminal: s.Terminal, format: s.Format}
-	plan, counts, err := s.plan(ctx, op, options, out)
+func (j *Job) write(ctx context.Context, op operation, options WriteOptions) error {
+	out := &report{terminal: j.Terminal, format: j.Format}
+	plan, counts, err := j.plan(ctx, op, options, out)
 	if err != nil {
 		out.flush()
 		return err
 	}
-	summary := counts.summary("Would "+op.verb, "Would record", s.seen)
+	summary := counts.summary("Would "+op.verb, "Would record", j.seen)
 	if !options.DryRun {
 		if options.Confirm && len(plan) > 0 {
-			if err := s.Terminal.confirm(ctx, summary+" Go ahead?"); err != nil {
-				if s.Format.Structured() {
-					_ = out.close("", s.problems) // The refusal is the error to report.
+			if err := j.Terminal.confirm(ctx, summary+" Go ahead?"); err != nil {
+				if j.Format.Structured() {
+					_ = out.close("", j.problems) // The refusal is the error to report.
 				}
 				return err
 			}
 		}
-		counts, err = s.commitAll(ctx, op, plan, newPace(options), out)
-		summary = counts.summary(op.done, "Recorded", s.seen)
+		counts, err = j.commitAll(ctx, op, plan, newPace(options), out)
+		summary = counts.summary(op.done, "Recorded", j.seen)
 	}
-	return cmp.Or(out.close(summary+s.remarks("could not be changed"), s.problems), err, s.checkWritten())
+	return cmp.Or(out.close(summary+j.remarks("could not be changed"), j.problems), err, j.checkWritten())
 }
 
-func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, out *report) (plan []planned, counts tally, err error) {
-	preview := &report{terminal: &Terminal{Out: s.Terminal.Err, Err: s.Terminal.Err}, format: Table}
+func (j *Job) plan(ctx context.Context, op operation, options WriteOptions, out *report) (plan []planned, counts tally, err error) {
+	preview := &report{terminal: &Terminal{Out: j.Terminal.Err, Err: j.Terminal.Err}, format: Table}
 	defer preview.flush()
-	err = s.walk(ctx, op.examine, func(t *target, result *mend.Result) error {
-		if result.Excluded != "" && len(s.Query.Names) > 0 {
-			s.Terminal.Warn("Workflow %s is left alone: %s", result.Workflow.Key(), result.Excluded)
+	err = j.walk(ctx, op.examine, func(t *target, result *mend.Result) error {
+		if result.Excluded != "" && len(j.Query.Names) > 0 {
+			j.Terminal.Warn("Workflow %s is left alone: %s", result.Workflow.Key(), result.Excluded)
 		}
 		if result.Change != nil {
 			t.Raw = nil
@@ -101,7 +101,7 @@ func (s *Session) plan(ctx context.Context, op operation, options WriteOptions, 
 		case options.DryRun || result.Change == nil:
 			return out.addAll(op.rows(result, "would "+op.verb))
 		case options.Confirm:
-			s.Terminal.endProgress()
+			j.Terminal.endProgress()
 			return preview.addAll(op.rows(result, "would "+op.verb))
 		}
 		return nil
@@ -118,10 +118,10 @@ func (r *report) addAll(rows []Row) error {
 	return nil
 }
 
-func (s *Session) commitAll(ctx context.Context, op operation, plan []planned, pace *pace, out *report) (counts tally, err error) {
+func (j *Job) commitAll(ctx context.Context, op operation, plan []planned, pace *pace, out *report) (counts tally, err error) {
 	for i, p := range plan {
-		s.Terminal.progress("%d of %d Workflows written", i, len(plan))
-		result, err := s.commit(ctx, op, p, pace)
+		j.Terminal.progress("%d of %d Workflows written", i, len(plan))
+		result, err := j.commit(ctx, op, p, pace)
 		if result != nil && (result.Patched || len(result.Written) > 0) {
 			counts.add(len(result.Written))
 		}
@@ -131,7 +131,7 @@ func (s *Session) commitAll(ctx context.Context, op operation, plan []planned, p
 				return counts, err
 			}
 		case ctx.Err() == nil:
-			s.noteProblem(p.workflow.Metadata, p.Origin, err)
+			j.noteProblem(p.workflow.Metadata, p.Origin, err)
 		}
 		if ctx.Err() != nil {
 			return counts, ctx.Err()
@@ -140,9 +140,9 @@ func (s *Session) commitAll(ctx context.Context, op operation, plan []planned, p
 	return counts, nil
 }
 
-func (s *Session) commit(ctx context.Context, op operation, p planned, pace *pace) (result *mend.Result, err error) {
+func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (result *mend.Result, err error) {
 	defer func() { p.Raw = nil }()
-	mender := s.mender(p.target)
+	mender := j.mender(p.target)
 	if _, inFile := p.Source.(*fileWorkflow); inFile {
 		p.memory.ArchivedSince = time.Unix(0, 0) // No archiver can be at work on a file.
 	} else if err := pace.wait(ctx, !p.memory.ArchivedSince.IsZero() && p.policy.Rearchive); err != nil {
@@ -150,7 +150,7 @@ func (s *Session) commit(ctx context.Context, op operation, p planned, pace *pac
 	}
 	for settled := false; !settled; settled = result.RetryAt.IsZero() {
 		if result != nil {
-			sleep(ctx, result.RetryAt.Sub(s.Now()))
+			sleep(ctx, result.RetryAt.Sub(j.Now()))
 		}
 		if p.Raw, err = p.Source.Reload(ctx, p.workflow); err != nil {
 			return nil, err
@@ -165,16 +165,16 @@ func (s *Session) commit(ctx context.Context, op operation, p planned, pace *pac
 	}
 	if source, ok := p.Source.(announcer); ok && len(result.Written) > 0 {
 		if err := source.AnnounceWritten(context.WithoutCancel(ctx), result); err != nil {
-			s.Terminal.Warn("Workflow %s was written, but its Event was not: %v", p.workflow.Key(), err)
+			j.Terminal.Warn("Workflow %s was written, but its Event was not: %v", p.workflow.Key(), err)
 		}
 	}
 	return result, nil
 }
 
 // checkWritten fails the run if any Workflow did. In files, one that cannot be read is only passed through.
-func (s *Session) checkWritten() error {
-	if _, files := s.Store.(*Files); len(s.problems) > 0 && (!files || s.refused) {
-		return errors.New(plural(len(s.problems), "Workflow") + " could not be changed")
+func (j *Job) checkWritten() error {
+	if _, files := j.Store.(*Files); len(j.problems) > 0 && (!files || j.refused) {
+		return errors.New(plural(len(j.problems), "Workflow") + " could not be changed")
 	}
-	return s.checkJudged()
+	return j.checkJudged()
 }

@@ -70,11 +70,11 @@ func findings(t *testing.T, stdin string, paths ...string) string {
 		t.Fatal(err)
 	}
 	var out strings.Builder
-	session := cli.Session{
+	job := cli.Job{
 		Terminal: &cli.Terminal{Out: &out, Err: &out}, Format: cli.JSON, Store: cli.NewFiles(objects),
 		Query: cli.Query{Selector: labels.Everything()}, Policy: mend.DefaultPolicy(), Now: time.Now,
 	}
-	if err := session.Scan(t.Context(), false); err != nil {
+	if err := job.Scan(t.Context(), false); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	return out.String() + strings.Join(objects.Warnings, "\n")

@@ -16,8 +16,8 @@ import (
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
-// Session is one run of a command.
-type Session struct {
+// Job is one run of a command.
+type Job struct {
 	Terminal *Terminal
 	Format   Format
 	Store    Store
@@ -48,43 +48,43 @@ type target struct {
 // examiner looks at one Workflow without writing.
 type examiner func(context.Context, *mend.Mender, *target) (*mend.Result, error)
 
-func (s *Session) mender(t *target) *mend.Mender {
-	return &mend.Mender{Source: t.Source, Offloads: s.Offloads, Now: s.Now}
+func (j *Job) mender(t *target) *mend.Mender {
+	return &mend.Mender{Source: t.Source, Offloads: j.Offloads, Now: j.Now}
 }
 
 // walk examines every selected Workflow. One that fails is noted, and does not stop the rest.
-func (s *Session) walk(ctx context.Context, examine examiner, visit func(*target, *mend.Result) error) error {
-	s.notFound = slices.Clone(s.Query.Names)
-	err := s.Store.Each(ctx, s.Query, func(item Item) error {
+func (j *Job) walk(ctx context.Context, examine examiner, visit func(*target, *mend.Result) error) error {
+	j.notFound = slices.Clone(j.Query.Names)
+	err := j.Store.Each(ctx, j.Query, func(item Item) error {
 		metadata, _ := argo.DecodeMetadata(item.Raw) // Examining it reports what cannot be read.
-		if !s.Query.matches(metadata) {
+		if !j.Query.matches(metadata) {
 			return nil
 		}
-		s.seen++
-		s.notFound = slices.DeleteFunc(s.notFound, func(name string) bool { return name == metadata.Name })
-		s.Terminal.progress("%d Workflows read", s.seen)
-		t, result, err := s.examine(ctx, item, examine)
+		j.seen++
+		j.notFound = slices.DeleteFunc(j.notFound, func(name string) bool { return name == metadata.Name })
+		j.Terminal.progress("%d Workflows read", j.seen)
+		t, result, err := j.examine(ctx, item, examine)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.As(err, new(*url.Error)):
 			return advise(err) // Every other Workflow would fail in the same way.
 		case err != nil:
-			s.noteProblem(metadata, item.Origin, err)
+			j.noteProblem(metadata, item.Origin, err)
 		case t != nil:
 			return visit(t, result)
 		}
 		return nil
 	})
-	s.Terminal.endProgress()
+	j.Terminal.endProgress()
 	return err
 }
 
 // examine turns from an archived row to the object if that still exists, since Argo would overwrite the row.
-func (s *Session) examine(ctx context.Context, item Item, examine examiner) (*target, *mend.Result, error) {
-	t := &target{Item: item, policy: s.Policy}
+func (j *Job) examine(ctx context.Context, item Item, examine examiner) (*target, *mend.Result, error) {
+	t := &target{Item: item, policy: j.Policy}
 	t.policy.InArchive = item.Live != nil
-	result, err := examine(ctx, s.mender(t), t)
+	result, err := examine(ctx, j.mender(t), t)
 	if err != nil || item.Live == nil || len(result.Findings) == 0 && result.Change == nil {
 		return t, result, err
 	}
@@ -92,27 +92,27 @@ func (s *Session) examine(ctx context.Context, item Item, examine examiner) (*ta
 	if live == nil {
 		return t, result, err
 	}
-	if s.live++; s.SkipLive {
+	if j.live++; j.SkipLive {
 		return nil, nil, nil
 	}
-	return s.examine(ctx, *live, examine)
+	return j.examine(ctx, *live, examine)
 }
 
 var errNoStatus = errors.New("has no status, so there is nothing to judge")
 
 // judge is the examiner of the commands that apply the rules.
-func (s *Session) judge(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
+func (j *Job) judge(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
 	metadata, _ := argo.DecodeMetadata(t.Raw) // Judge reports what cannot be read.
-	policy, known := s.policies[metadata.Namespace]
+	policy, known := j.policies[metadata.Namespace]
 	if !known {
 		var err error
-		if policy, err = s.Store.Tune(ctx, metadata.Namespace, s.Policy); err != nil {
+		if policy, err = j.Store.Tune(ctx, metadata.Namespace, j.Policy); err != nil {
 			return nil, err
 		}
-		if s.policies == nil {
-			s.policies = map[string]mend.Policy{}
+		if j.policies == nil {
+			j.policies = map[string]mend.Policy{}
 		}
-		s.policies[metadata.Namespace] = policy
+		j.policies[metadata.Namespace] = policy
 	}
 	policy.InArchive = t.policy.InArchive
 	t.policy = policy
@@ -123,15 +123,15 @@ func (s *Session) judge(ctx context.Context, mender *mend.Mender, t *target) (*m
 		err = mend.UnreadableError{Cause: errors.New("it has nodes but no status.startedAt; is it cut short?")}
 	case err != nil:
 	case result.Excluded != "":
-		s.excluded++
+		j.excluded++
 	case len(result.Graph.Nodes) == 0 && status.Phase == "":
 		err = mend.UnreadableError{Cause: errNoStatus}
 	}
 	return result, err
 }
 
-func (s *Session) noteProblem(workflow argo.Metadata, origin string, err error) {
-	s.refused = s.refused || !mend.IsUnreadable(err)
+func (j *Job) noteProblem(workflow argo.Metadata, origin string, err error) {
+	j.refused = j.refused || !mend.IsUnreadable(err)
 	switch {
 	case errors.Is(err, errNoStatus):
 		err = errNoStatus
@@ -139,24 +139,24 @@ func (s *Session) noteProblem(workflow argo.Metadata, origin string, err error) 
 		err = fmt.Errorf("%w; see --database-url-file", err)
 	}
 	problem := Problem{Namespace: workflow.Namespace, Workflow: workflow.Name, Origin: origin, Error: advise(err).Error()}
-	s.problems = append(s.problems, problem)
+	j.problems = append(j.problems, problem)
 	name := cmp.Or(strings.TrimPrefix(workflow.Key().String(), "/"), "without a name")
 	if origin != "" {
 		name += " (" + origin + ")"
 	}
-	s.Terminal.Warn("Workflow %s: %s", name, problem.Error)
+	j.Terminal.Warn("Workflow %s: %s", name, problem.Error)
 }
 
 // remarks are the parts of a summary that every command shares.
-func (s *Session) remarks(problemsAre string) string {
+func (j *Job) remarks(problemsAre string) string {
 	var text string
 	for _, remark := range []struct {
 		count int
 		text  string
 	}{
-		{s.excluded, "skipped by label or policy"},
-		{s.live, "still in the cluster, where any change must be made"},
-		{len(s.problems), problemsAre},
+		{j.excluded, "skipped by label or policy"},
+		{j.live, "still in the cluster, where any change must be made"},
+		{len(j.problems), problemsAre},
 	} {
 		if remark.count > 0 {
 			text += fmt.Sprintf(" %s %s.", plural(remark.count, "Workflow"), remark.text)
@@ -166,21 +166,21 @@ func (s *Session) remarks(problemsAre string) string {
 }
 
 // checkJudged fails a run that missed a name, or could judge nothing.
-func (s *Session) checkJudged() error {
+func (j *Job) checkJudged() error {
 	switch {
-	case len(s.notFound) > 0:
-		return fmt.Errorf("no Workflow named %s was found%s", strings.Join(s.notFound, ", "), s.where())
-	case s.seen > 0 && len(s.problems) == s.seen:
+	case len(j.notFound) > 0:
+		return fmt.Errorf("no Workflow named %s was found%s", strings.Join(j.notFound, ", "), j.where())
+	case j.seen > 0 && len(j.problems) == j.seen:
 		return errors.New("no Workflow could be judged")
 	}
 	return nil
 }
 
-func (s *Session) where() string {
-	if len(s.Query.Namespaces) != 1 {
+func (j *Job) where() string {
+	if len(j.Query.Namespaces) != 1 {
 		return ""
 	}
-	return " in the namespace " + s.Query.Namespaces[0]
+	return " in the namespace " + j.Query.Namespaces[0]
 }
 
 func plural(count int, noun string) string {
