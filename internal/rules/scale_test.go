@@ -98,7 +98,10 @@ func build(name string, n int) (raw []byte, pods []*argo.Pod, repairs int) {
 }
 
 func judge(raw []byte, pods []*argo.Pod) rules.Report {
-	w := mt.Must(argo.DecodeWorkflow(raw))
+	return judgeDecoded(mt.Must(argo.DecodeWorkflow(raw)), pods)
+}
+
+func judgeDecoded(w *argo.Workflow, pods []*argo.Pod) rules.Report {
 	return mt.Must(rules.Judge(rules.Snapshot{Workflow: w, Graph: mt.Must(argo.NewGraph(w.Status.Nodes)), Pods: pods}, rules.Defaults(), epoch))
 }
 
@@ -121,11 +124,18 @@ func TestLargeGraphs(t *testing.T) {
 	}
 }
 
-func BenchmarkHealthy(b *testing.B) {
+func BenchmarkDecode(b *testing.B) {
 	raw := recordings.BenchWorkflow()
 	b.SetBytes(int64(len(raw)))
 	for b.Loop() {
-		judge(raw, nil)
+		mt.Must(argo.DecodeWorkflow(raw))
+	}
+}
+
+func BenchmarkJudgeHealthy(b *testing.B) {
+	w := mt.Must(argo.DecodeWorkflow(recordings.BenchWorkflow()))
+	for b.Loop() {
+		judgeDecoded(w, nil)
 	}
 }
 
