@@ -156,7 +156,7 @@ func (q *inquiry) checkExitCodes(node *argo.Node, pod *argo.Pod, proof []string)
 	}
 	for _, code := range codes {
 		if !slices.Contains(q.options.DaemonExitCodes, code) {
-			fate := heldDaemon(v1alpha1.ReasonExitCode, "it exited with %d, which is not among %v", code, q.options.DaemonExitCodes)
+			fate := heldDaemon(v1alpha1.ReasonExitCode, "it exited with %d, which is not among the accepted codes %v", code, q.options.DaemonExitCodes)
 			fate.evidence = append(fate.evidence, proof...)
 			return fate
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -26,7 +27,7 @@ func (q *inquiry) tallyDAG(t *tally, group *argo.Node) {
 	atBest := make(map[string]argo.Phase, len(dag.Required))
 	for _, task := range dag.Required {
 		node := q.Graph.Task(group, task.Name)
-		own := missing(task.Name, false)
+		own := missing(strconv.Quote(task.Name), false)
 		atBest[task.Name] = argo.Succeeded
 		if node != nil {
 			own = q.said(node)
@@ -44,7 +45,7 @@ func (q *inquiry) tallyDAG(t *tally, group *argo.Node) {
 		case node == nil && own.incomplete:
 			t.add(own)
 		case node == nil && (task.MayFail() || q.tolerated(group, dag, task, argo.Failed)):
-			t.add(missing(task.Name, true))
+			t.add(missing(strconv.Quote(task.Name), true))
 		case node == nil:
 			t.add(unproven(own.why))
 		default:

@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"strconv"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -113,11 +114,11 @@ func (q *inquiry) said(member *argo.Node) outcome {
 }
 
 // missing work failed and was deleted by a retry, or never ran.
-func missing(name string, mayFail bool) outcome {
+func missing(what string, mayFail bool) outcome {
 	if mayFail {
-		return incomplete(fmt.Sprintf("%q is missing, and was allowed to fail", name))
+		return incomplete(what + " is missing, and was allowed to fail")
 	}
-	return proven(argo.Failed, fmt.Sprintf("%q is required and missing", name))
+	return proven(argo.Failed, what+" is required and missing")
 }
 
 func (q *inquiry) tallySteps(t *tally, steps *argo.Node) {
@@ -133,7 +134,7 @@ func (q *inquiry) tallySteps(t *tally, steps *argo.Node) {
 	}
 	for number := range template.Steps {
 		if q.Graph.Member(steps, argo.RoleStepGroup, number) == nil {
-			t.add(missing(fmt.Sprintf("[%d]", number), false))
+			t.add(missing(fmt.Sprintf("the step group [%d]", number), false))
 		}
 	}
 }
@@ -191,7 +192,7 @@ func (q *inquiry) tallyLoop(t *tally, step *argo.Step, nodes []*argo.Node, name 
 		}
 	}
 	if len(nodes) == 0 {
-		t.add(missing(name, mayFail))
+		t.add(missing(strconv.Quote(name), mayFail))
 		return
 	}
 	if nodes[0].Role != argo.RoleItem {
@@ -202,7 +203,7 @@ func (q *inquiry) tallyLoop(t *tally, step *argo.Step, nodes []*argo.Node, name 
 		count, known = step.Items()
 	}
 	if last := nodes[len(nodes)-1]; len(nodes) < max(count, last.Number+1) {
-		t.add(missing("an item of "+name, mayFail))
+		t.add(missing("an item of "+strconv.Quote(name), mayFail))
 	} else if !known {
 		t.add(incomplete(fmt.Sprintf("the length of the loop %q is not known, so a failed item may be gone", name)))
 	}

@@ -97,12 +97,13 @@ func build(name string, n int) (raw []byte, pods []*argo.Pod, repairs int) {
 		argo.CompletedLabel, strings.Join(s.tasks, ","), at(retriedAt), strings.Join(s.nodes, ",")), s.pods, repairs
 }
 
-func judge(raw []byte, pods []*argo.Pod) rules.Report {
-	return judgeDecoded(mt.Must(argo.DecodeWorkflow(raw)), pods)
+func decode(raw []byte, pods []*argo.Pod) rules.Snapshot {
+	w := mt.Must(argo.DecodeWorkflow(raw))
+	return rules.Snapshot{Workflow: w, Graph: mt.Must(argo.NewGraph(w.Status.Nodes)), Pods: pods}
 }
 
-func judgeDecoded(w *argo.Workflow, pods []*argo.Pod) rules.Report {
-	return mt.Must(rules.Judge(rules.Snapshot{Workflow: w, Graph: mt.Must(argo.NewGraph(w.Status.Nodes)), Pods: pods}, rules.Defaults(), epoch))
+func judge(raw []byte, pods []*argo.Pod) rules.Report {
+	return mt.Must(rules.Judge(decode(raw, pods), rules.Defaults(), epoch))
 }
 
 func TestLargeGraphs(t *testing.T) {
@@ -128,14 +129,14 @@ func BenchmarkDecode(b *testing.B) {
 	raw := recordings.BenchWorkflow()
 	b.SetBytes(int64(len(raw)))
 	for b.Loop() {
-		mt.Must(argo.DecodeWorkflow(raw))
+		decode(raw, nil)
 	}
 }
 
 func BenchmarkJudgeHealthy(b *testing.B) {
-	w := mt.Must(argo.DecodeWorkflow(recordings.BenchWorkflow()))
+	snapshot := decode(recordings.BenchWorkflow(), nil)
 	for b.Loop() {
-		judgeDecoded(w, nil)
+		mt.Must(rules.Judge(snapshot, rules.Defaults(), epoch))
 	}
 }
 
