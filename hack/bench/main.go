@@ -56,6 +56,8 @@ func (b *bench) run() {
 	resident.pause()
 	large := b.measureStart()
 	row("time to judge all, ten times the Workflows", large.judged.Seconds(), small.judged.Seconds(), "s", "<= 10")
+	// The API server shares the cores, so the operator's own time says more about its growth.
+	row("its own CPU time for that, ten times the Workflows", large.cpuSeconds, small.cpuSeconds, "s", "<= 10")
 	row("peak memory, ten times the Workflows", large.peak, small.peak, "MiB", "<= 10")
 	b.measureLatency()
 	b.measureNotOptedIn()

@@ -24,7 +24,7 @@ const (
 // start is one life of the operator, from its start to the last repair.
 type start struct {
 	judged                time.Duration
-	peak                  float64
+	cpuSeconds, peak      float64
 	patches, idleRequests float64
 }
 
@@ -35,7 +35,7 @@ func (b *bench) startAndRepair(count int, streaming bool) (s start) {
 	operator := b.launch()
 	defer operator.Kill()
 	b.await(operator, count, "wfmend_workflows", b.big.Label())
-	s.judged = time.Since(began)
+	s.judged, s.cpuSeconds = time.Since(began), operator.Metric("process_cpu_seconds_total")
 	b.await(operator, count/faultyEvery, "wfmend_repairs_total")
 	b.await(operator, 0, "controller_runtime_active_workers")
 	if count == b.count && streaming {
