@@ -66,7 +66,7 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 	if !l.repairableSince.IsZero() && l.backlog && !o.throttle.take(key, true) {
 		return 0, nil
 	}
-	raw, err := o.client.Get(ctx, key)
+	raw, err := o.read(ctx, key, l)
 	if apierrors.IsNotFound(err) {
 		return 0, nil
 	}
@@ -82,6 +82,16 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 		defer leave()
 	}
 	return o.mend(ctx, l, raw, started)
+}
+
+// read makes a backlog's repairs cheaper. A stale copy only makes the guarded patch conflict, but it
+// could not tell whether a patch of ours landed.
+func (o *operator) read(ctx context.Context, key types.NamespacedName, l *look) ([]byte, error) {
+	unpatched := l.backlog && !l.repairableSince.IsZero() && len(l.memory.Unconfirmed) == 0
+	if watched := o.informers.workflow(key); unpatched && watched != nil && watched.completed {
+		return o.client.GetCached(ctx, key, watched.version)
+	}
+	return o.client.Get(ctx, key)
 }
 
 func (o *operator) mend(ctx context.Context, l *look, raw []byte, started time.Time) (time.Duration, error) {

@@ -87,6 +87,12 @@ func (c *Client) Get(ctx context.Context, key types.NamespacedName) ([]byte, err
 	return body(workflows(c.raw.Get(), key.Namespace).Name(key.Name).Do(ctx))
 }
 
+// GetCached reads one Workflow, no older than a version, from the API server's cache. That spares the
+// server a read from etcd and its decoding.
+func (c *Client) GetCached(ctx context.Context, key types.NamespacedName, version string) ([]byte, error) {
+	return body(workflows(c.raw.Get(), key.Namespace).Name(key.Name).Param("resourceVersion", version).Do(ctx))
+}
+
 // Reload implements mend.Source.
 func (c *Client) Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, error) {
 	return c.Get(ctx, workflow.Key())

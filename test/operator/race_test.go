@@ -2,6 +2,7 @@ package operator_test
 
 import (
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"sync"
 	"testing"
@@ -52,4 +53,32 @@ func TestAnotherWriterBetweenOurReadAndOurPatchLosesNothing(t *testing.T) {
 			equal(t, "errors", r.Metric("wfmend_repair_errors_total"), 0)
 		})
 	}
+}
+
+func TestAStaleCopyFromTheServersCacheIsNotRepaired(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair)
+	r.Put(fresh(stoppedDaemon, "w"))
+	var once sync.Once
+	reached, resume := make(chan struct{}), make(chan struct{})
+	r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if !strings.HasSuffix(request.URL.Path, "/w") || !request.URL.Query().Has("resourceVersion") {
+			next.ServeHTTP(w, request)
+			return
+		}
+		stale := httptest.NewRecorder()
+		next.ServeHTTP(stale, request)
+		once.Do(func() { close(reached); <-resume })
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = stale.Body.WriteTo(w)
+	})
+	r.start()
+	<-reached
+	crashed := fresh(stoppedDaemon, "w")
+	harness.Node(crashed, ".db")["progress"] = "0/1"
+	r.Put(crashed)
+	close(resume)
+	r.settle()
+	equal(t, "patches tried", r.patches(), 1)
+	equal(t, "repairs", r.repairs(), 0)
+	equal(t, "phase", r.phase("w", ".db"), "Failed")
 }
