@@ -20,8 +20,10 @@ type program struct {
 
 // Run calls body with a cluster, and cleans up after it, also on an interrupt. It returns the exit code.
 func Run(options Options, body func(T, *Cluster)) int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGPIPE)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
+	// A closed output, as under `head`, must not skip the cleanup. Any broken socket raises this too, so it ends nothing.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	p := &program{}
 	cluster, err := Start(options)
 	if err != nil {
