@@ -15,23 +15,32 @@ import (
 	"github.com/wfmend/wfmend/test/harness"
 )
 
-// samples is the least for which a p99 is not simply the maximum.
-const samples = 200
+const (
+	// samples is the least for which a p99 is not simply the maximum.
+	samples    = 200
+	drainTurns = 3
+)
 
-// measureDrain times a namespace of faulty Workflows from its label to its last repair.
+// measureDrain times a namespace of faulty Workflows from its label to its last repair. The operator and
+// the baseline take turns, since the speed of a shared machine drifts.
 func (b *bench) measureDrain() {
 	namespace, count := b.cluster.Namespace(b.t, ""), b.count/faultyEvery
 	b.fixtures.populate(namespace, 0, count, 1)
-	operator := b.launch()
-	began := time.Now()
-	namespace.SetMode(v1alpha1.ModeRepair)
-	b.await(operator, count, "wfmend_repairs_total")
-	drain := time.Since(began)
-	operator.Kill()
-	began = time.Now()
-	inParallel(b.t, count, func(i int) error { return b.bare(namespace, name(i)) })
-	row("draining a backlog / bare GET and PATCH", float64(count)/drain.Seconds(), float64(count)/time.Since(began).Seconds(), "/s", ">= 0.8")
-	namespace.SetMode("")
+	var drain, bare time.Duration
+	for range drainTurns {
+		operator := b.launch()
+		began := time.Now()
+		namespace.SetMode(v1alpha1.ModeRepair)
+		b.await(operator, count, "wfmend_repairs_total")
+		drain += time.Since(began)
+		operator.Kill()
+		began = time.Now()
+		inParallel(b.t, count, func(i int) error { return b.bare(namespace, name(i)) })
+		bare += time.Since(began)
+		namespace.SetMode("")
+	}
+	total := float64(drainTurns * count)
+	row("draining a backlog / bare GET and PATCH", total/drain.Seconds(), total/bare.Seconds(), "/s", ">= 0.8")
 	deleteAll(b.t, namespace, count)
 }
 

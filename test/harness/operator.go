@@ -151,9 +151,12 @@ func (o *Operator) AwaitMetric(want float64, name string, labels ...string) {
 // Label is the namespace's label in a metric.
 func (n *Namespace) Label() string { return `namespace="` + n.Name + `"` }
 
+// plainClient asks for no compression, which is most of what a scrape costs the operator.
+var plainClient = &http.Client{Transport: &http.Transport{DisableCompression: true}}
+
 // get returns the status 0 while nothing answers.
 func get(url string) (status int, body string) {
-	response, err := http.Get(url) //nolint:noctx // It is our own process on loopback.
+	response, err := plainClient.Get(url) //nolint:noctx // It is our own process on loopback.
 	if err != nil {
 		return 0, ""
 	}
