@@ -99,6 +99,8 @@ func (s *state) absorb(result *mend.Result, seenAt time.Time) {
 	}
 }
 
+func (s *state) backlogRepairDue() bool { return s.backlog && !s.repairableSince.IsZero() }
+
 // idle reports that nothing in the state is of use to a later look.
 func (s *state) idle() bool {
 	return len(s.open) == 0 && s.unreadable == "" && !s.running && s.patchedVersion == "" &&
