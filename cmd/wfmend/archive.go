@@ -41,8 +41,8 @@ func (a *archiveStore) open(ctx context.Context, s *selection, job *cli.Job) err
 		return errors.New("--no-cluster needs -n or -A, and cannot go with --opted-in")
 	}
 	s.allNamespaces = s.allNamespaces || a.optedIn && len(job.Query.Namespaces) == 0
-	if s.allNamespaces && len(job.Query.Names) > 0 {
-		return errors.New("a Workflow cannot be picked by name across all namespaces; use -n")
+	if err := s.checkNames(job.Query); err != nil {
+		return err
 	}
 	db, offloads, err := s.database.open()
 	if err != nil {

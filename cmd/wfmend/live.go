@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/spf13/pflag"
 
@@ -24,8 +23,8 @@ func (l *liveStore) open(ctx context.Context, s *selection, job *cli.Job) (err e
 	if len(l.files) > 0 {
 		return l.openFiles(ctx, job)
 	}
-	if s.allNamespaces && len(job.Query.Names) > 0 {
-		return errors.New("a Workflow cannot be picked by name across all namespaces; use -n")
+	if err := s.checkNames(job.Query); err != nil {
+		return err
 	}
 	if job.Store, err = s.connect(job); err != nil {
 		return err

@@ -88,6 +88,13 @@ func (s *selection) job(ctx context.Context, names []string) (*cli.Job, error) {
 	return job, s.store.open(ctx, s, job)
 }
 
+func (s *selection) checkNames(query cli.Query) error {
+	if s.allNamespaces && len(query.Names) > 0 {
+		return errors.New("a Workflow cannot be picked by name across all namespaces; use -n")
+	}
+	return nil
+}
+
 // kindPrefix is what `kubectl get -o name` puts before a name, and its short forms.
 var kindPrefix = regexp.MustCompile(`^(wf|workflows?(\.argoproj\.io)?)/`)
 
