@@ -33,8 +33,9 @@ bench: ## Measure the operator beside its baselines, then run the Go benchmarks.
 	go run ./hack/bench
 	go test -run '^$$' -bench . -benchmem ./internal/...
 
+# A cache per checkout path: cached findings name the files of the copy that made them, which no exclusion matches.
 lint: ## Run golangci-lint and go vet.
-	tool=$$(hack/tools.sh golangci-lint) && "$$tool" run
+	tool=$$(hack/tools.sh golangci-lint) && GOLANGCI_LINT_CACHE="$$PWD/bin/lint-cache$$PWD" "$$tool" run
 	go vet -tags database,e2e ./...
 
 generate: ## Regenerate deep copies, the CRD, RBAC, the bundle and the chart's generated parts.
