@@ -271,8 +271,13 @@ func TestNextCheckIsWhenAQuietTimeIsUp(t *testing.T) {
 			t.Errorf("after %s: %s, want %s", quiet, got, want)
 		}
 	}
+}
+
+func TestRepairCountsAsAMove(t *testing.T) {
+	c := mt.Load("retry-hangs-withparam")
+	quietFor(time.Hour, ".gate")(c)
 	mt.Must(c.Repair())
 	if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(c.Now.Add(10*time.Minute)) {
-		t.Errorf("a repair must count as a move: %v until %s", mt.Says(r), r.NextCheck)
+		t.Errorf("got %v until %s, want no finding for 10 minutes", mt.Says(r), r.NextCheck)
 	}
 }
