@@ -21,6 +21,8 @@ type Ledger struct {
 	Run     Run      `json:"run"`
 	Repairs []Repair `json:"repairs,omitempty"`
 	Holds   []Hold   `json:"holds,omitempty"`
+	// Earlier has the groups that a retry reopened, as they were before it. Like Holds, it outlives the run.
+	Earlier []EarlierRun `json:"earlier,omitempty"`
 	// Progress has the earlier progress of the nodes whose sum changed along with a repair, by node id.
 	// The empty id stands for the Workflow.
 	Progress map[string]string `json:"progress,omitempty"`
@@ -47,6 +49,8 @@ type Repair struct {
 	To       string     `json:"to"`
 	Evidence []string   `json:"evidence,omitempty"`
 	Before   NodeValues `json:"before"`
+	// Basis is empty in an entry from before findings had one, all of which were inferred.
+	Basis Basis `json:"basis,omitempty"`
 	// Count is how often the node was repaired in this run, not counting repairs that were undone.
 	Count    int       `json:"count"`
 	UndoneAt time.Time `json:"undoneAt,omitzero"`
@@ -76,6 +80,8 @@ type Hold struct {
 	NodeStartedAt time.Time `json:"nodeStartedAt"`
 	Reason        Reason    `json:"reason"`
 	Evidence      []string  `json:"evidence,omitempty"`
+	// At is when the objection was recorded. It is zero in an entry from before that was kept.
+	At time.Time `json:"at,omitzero"`
 }
 
 // ParseLedger reads the value of LedgerAnnotation. The empty string is an empty ledger.
@@ -105,5 +111,5 @@ func (l Ledger) For(run Run) Ledger {
 	if l.Run.Equal(run) {
 		return l
 	}
-	return Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds}
+	return Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds, Earlier: l.Earlier}
 }

@@ -23,23 +23,6 @@ const (
 // Valid reports whether this value opts a namespace in.
 func (m Mode) Valid() bool { return m == ModeRepair || m == ModeObserve }
 
-// Rule names one kind of wrong status.
-type Rule string
-
-// The rules.
-const (
-	RuleDaemonTeardown Rule = "daemon-teardown"
-	RuleStrandedGroup  Rule = "stranded-group"
-	RuleUnfinishedNode Rule = "unfinished-node"
-	RuleBlockingGroup  Rule = "blocking-group"
-	RuleStalled        Rule = "stalled"
-)
-
-// Rules lists every rule.
-func Rules() []Rule {
-	return []Rule{RuleDaemonTeardown, RuleStrandedGroup, RuleUnfinishedNode, RuleBlockingGroup, RuleStalled}
-}
-
 // Verdict says what follows from a finding.
 type Verdict string
 
@@ -52,7 +35,26 @@ const (
 	VerdictReport Verdict = "report"
 )
 
-// Reason says why a finding is held.
+// Basis says what a finding rests on.
+type Basis string
+
+const (
+	// BasisWitnessed means that the status was seen in an earlier run, before a retry overwrote it.
+	BasisWitnessed Basis = "witnessed"
+	// BasisInferred means that the finding was deduced from the Workflow and its pods as they are now.
+	BasisInferred Basis = "inferred"
+)
+
+// Advice says what a person can do about a finding.
+// +kubebuilder:object:generate=false
+type Advice struct {
+	// Text says what to do, and what that costs.
+	Text string `json:"text"`
+	// Command is for a POSIX shell. It is empty where no command is known to work.
+	Command string `json:"command,omitempty"`
+}
+
+// Reason says why a finding is held, or why a Workflow is stalled.
 type Reason string
 
 // The reasons for a hold; docs/rules.md explains each.
@@ -67,4 +69,17 @@ const (
 	ReasonTooLarge     Reason = "too-large"
 	ReasonReverted     Reason = "reverted"
 	ReasonUndone       Reason = "undone"
+)
+
+// The causes of a stall; docs/hangs.md explains each.
+const (
+	ReasonReopenedGroup     Reason = "reopened-group"
+	ReasonMissingOutput     Reason = "missing-output"
+	ReasonUnlinkedTask      Reason = "unlinked-task"
+	ReasonTaskResult        Reason = "task-result"
+	ReasonPodUnnoticed      Reason = "pod-unnoticed"
+	ReasonSidecarRunning    Reason = "sidecar-running"
+	ReasonLockNotReleased   Reason = "lock-not-released"
+	ReasonSuspendedPastStop Reason = "suspended-past-stop"
+	ReasonDaemonBlocks      Reason = "daemon-blocks"
 )

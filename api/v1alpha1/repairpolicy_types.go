@@ -9,49 +9,6 @@ const (
 	ConditionReady = "Ready"
 )
 
-// Action says what one rule does in a namespace.
-// +kubebuilder:validation:Enum=Repair;Observe;"Off"
-type Action string
-
-const (
-	// ActionRepair acts on the rule's findings, if the namespace is labelled for repair.
-	ActionRepair Action = "Repair"
-	// ActionObserve only counts the rule's findings.
-	ActionObserve Action = "Observe"
-	// ActionOff drops the rule's findings.
-	ActionOff Action = "Off"
-)
-
-// RuleActions sets each rule to Repair (the default), Observe or "Off". YAML needs the quotes around "Off".
-type RuleActions struct {
-	// DaemonTeardown is for daemons that Argo stopped and then marked Failed.
-	// +optional
-	DaemonTeardown Action `json:"daemonTeardown,omitempty"`
-	// StrandedGroup is for groups that a manual retry left Running in a completed Workflow.
-	// +optional
-	StrandedGroup Action `json:"strandedGroup,omitempty"`
-	// UnfinishedNode is for anything else left open in a completed Workflow.
-	// +optional
-	UnfinishedNode Action `json:"unfinishedNode,omitempty"`
-	// BlockingGroup is for groups that keep a retried Workflow from finishing.
-	// +optional
-	BlockingGroup Action `json:"blockingGroup,omitempty"`
-	// Stalled never patches; Repair lets it emit its Event.
-	// +optional
-	Stalled Action `json:"stalled,omitempty"`
-}
-
-// For returns the action that is set for a rule, if any.
-func (a RuleActions) For(rule Rule) Action {
-	return map[Rule]Action{
-		RuleDaemonTeardown: a.DaemonTeardown,
-		RuleStrandedGroup:  a.StrandedGroup,
-		RuleUnfinishedNode: a.UnfinishedNode,
-		RuleBlockingGroup:  a.BlockingGroup,
-		RuleStalled:        a.Stalled,
-	}[rule]
-}
-
 // DaemonPolicy tunes the rule daemon-teardown. No setting replaces the proof that Argo stopped the daemon.
 type DaemonPolicy struct {
 	// ExitCodes are those that a stopped daemon may end with. They replace the default: 0, 137 and 143.

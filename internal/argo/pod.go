@@ -109,13 +109,8 @@ func mayBeDaemon(spec corev1.PodSpec) bool {
 // Finished reports whether the pod can change no more.
 func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
 
-// Of reports whether the pod belongs to the Workflow. A file may have lost its uids.
-func (p *Pod) Of(workflow *Workflow) bool {
-	if p.WorkflowUID != "" && workflow.UID != "" {
-		return p.WorkflowUID == workflow.UID
-	}
-	return p.Workflow == workflow.Name
-}
+// Of reports whether the pod belongs to the Workflow.
+func (p *Pod) Of(workflow *Workflow) bool { return workflow.owns(p.Workflow, p.WorkflowUID) }
 
 // Ran reports whether this pod is the node's, and not the one that a retry replaced under the same name.
 func (p *Pod) Ran(node *Node) bool {

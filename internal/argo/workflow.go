@@ -101,6 +101,14 @@ func (m *Metadata) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: m.Namespace, Name: m.Name}
 }
 
+// owns matches an owner by uid, and by name where a file has lost its uids.
+func (m *Metadata) owns(name string, uid types.UID) bool {
+	if uid != "" && m.UID != "" {
+		return uid == m.UID
+	}
+	return name == m.Name
+}
+
 // Completed goes by the label: up to Argo 3.5.5 the phase turns final while daemons still run.
 func (w *Workflow) Completed() bool { return w.Labels[CompletedLabel] == "true" }
 

@@ -34,7 +34,10 @@ type Mender struct {
 	Source Source
 	// Offloads is nil without a database.
 	Offloads nodestore.Offloads
-	Now      func() time.Time
+	// TaskResults, if set, reads a Workflow's WorkflowTaskResults. It is asked only about a stalled
+	// Workflow, whose finding then mentions any error.
+	TaskResults func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error)
+	Now         func() time.Time
 	// Gate, if set, is asked before every write, more than once, and stops it with an error.
 	Gate func(*Result) error
 }
@@ -45,6 +48,8 @@ type Memory struct {
 	ArchivedSince time.Time
 	// Holds are pods' objections that may not have reached the ledger.
 	Holds []v1alpha1.Hold
+	// Earlier has the Workflow's earlier runs, as far as they were seen to end.
+	Earlier []v1alpha1.EarlierRun
 	// Unconfirmed are repairs whose patch got no clear answer.
 	Unconfirmed []v1alpha1.Repair
 	// Refused is the resourceVersion at which a patch was too large.

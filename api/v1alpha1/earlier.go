@@ -1,0 +1,24 @@
+package v1alpha1
+
+import "time"
+
+// EarlierRun records how the groups of one run ended. `argo retry` overwrites that, so the record is the
+// only exact evidence of what a reopened group had been.
+// +kubebuilder:object:generate=false
+type EarlierRun struct {
+	UID        string         `json:"uid"`
+	StartedAt  time.Time      `json:"startedAt"`
+	FinishedAt time.Time      `json:"finishedAt"`
+	Groups     []EarlierGroup `json:"groups,omitempty"`
+}
+
+// EarlierGroup is a Steps, StepGroup, DAG, TaskGroup or Retry node as a run left it. An open phase says
+// that work started in the group and Argo never closed it, so that older records of it are void.
+// +kubebuilder:object:generate=false
+type EarlierGroup struct {
+	Node       string    `json:"node"`
+	Phase      string    `json:"phase"`
+	Message    string    `json:"message,omitempty"`
+	StartedAt  time.Time `json:"startedAt,omitzero"`
+	FinishedAt time.Time `json:"finishedAt,omitzero"`
+}
