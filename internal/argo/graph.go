@@ -124,6 +124,14 @@ func Latest(a, b time.Time) time.Time {
 	return a
 }
 
+// Earliest returns the earlier of two times, and ignores one that is zero.
+func Earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
+
 func (g *Graph) check(id string, node *Node) error {
 	switch {
 	case node.ID != id:

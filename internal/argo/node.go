@@ -29,11 +29,11 @@ func (p Phase) Open() bool { return p == Pending || p == Running }
 // Bad reports whether the phase is a failure.
 func (p Phase) Bad() bool { return p == Failed || p == Error }
 
-// Passed reports whether the node was left out, by `when` or by `depends`.
-func (p Phase) Passed() bool { return p == Skipped || p == Omitted }
+// LeftOut reports whether the node was not run, because of `when` or by `depends`.
+func (p Phase) LeftOut() bool { return p == Skipped || p == Omitted }
 
 // Known reports whether Argo gives nodes this phase.
-func (p Phase) Known() bool { return p.Open() || p.Bad() || p.Passed() || p == Succeeded }
+func (p Phase) Known() bool { return p.Open() || p.Bad() || p.LeftOut() || p == Succeeded }
 
 // NodeType is the type of a node.
 type NodeType string

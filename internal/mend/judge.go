@@ -3,8 +3,6 @@ package mend
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -59,10 +57,7 @@ func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *M
 	if err := m.applyRules(ctx, r, memory, now); err != nil {
 		return r, err
 	}
-	if r.Workflow.Completed() { // A retried Workflow has no such findings until it ends again.
-		memory.Holds = repair.Holds(r.Findings)
-	}
-	r.Findings = slices.DeleteFunc(r.Findings, func(f rules.Finding) bool { return policy.Modes[f.Rule] == "" })
+	memory.keepHolds(r)
 	if len(r.Findings) == 0 {
 		return r, nil
 	}
@@ -98,31 +93,6 @@ func checkWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 		return UnreadableError{errors.New("its progress counts nodes, but it has none")}
 	}
 	return nil
-}
-
-// applyRules judges the Workflow alone first, since most need no pod to be found healthy.
-func (m *Mender) applyRules(ctx context.Context, r *Result, memory *Memory, now time.Time) (err error) {
-	snapshot := rules.Snapshot{Workflow: r.Workflow, Graph: r.Graph, Holds: slices.Concat(r.ledger.Holds, memory.Holds)}
-	for _, entry := range r.ledger.Repairs {
-		snapshot.RepairedAt = argo.Latest(snapshot.RepairedAt, entry.At)
-	}
-	alone, err := rules.Judge(snapshot, r.Policy.Rules, now)
-	if err != nil {
-		return UnreadableError{err}
-	}
-	var witnesses []*argo.Node
-	if r.Workflow.Completed() && len(alone.Findings) > 0 {
-		witnesses = rules.Witnesses(r.Graph)
-	}
-	if len(alone.Findings) == 0 || r.Workflow.Completed() && len(witnesses) == 0 {
-		r.Report = alone
-		return nil
-	}
-	if snapshot.Pods, snapshot.GonePods, err = m.Source.Pods(ctx, r.Workflow, witnesses); err != nil {
-		return fmt.Errorf("reading its pods: %w", err)
-	}
-	r.Report, err = rules.Judge(snapshot, r.Policy.Rules, now)
-	return err
 }
 
 // StoredLedger returns the Workflow's ledger, whatever run it is from.

@@ -121,6 +121,18 @@ func (p *Policy) applyActions(actions v1alpha1.RuleActions) error {
 	return nil
 }
 
+// ruleOptions turns off the rules that have no mode, so that they cost nothing.
+func (p Policy) ruleOptions() rules.Options {
+	options := p.Rules
+	options.Off = nil
+	for _, rule := range rules.All() {
+		if p.Modes[rule.Name] == "" {
+			options.Off = append(options.Off, rule.Name)
+		}
+	}
+	return options
+}
+
 // excludes says why a Workflow is none of our business, or "".
 func (p Policy) excludes(workflowLabels map[string]string) string {
 	switch {

@@ -27,7 +27,7 @@ func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, fi
 		entry := v1alpha1.Repair{
 			Node: finding.Node.ID, Rule: finding.Rule, At: now.UTC().Truncate(time.Second), To: string(finding.To),
 			Evidence: finding.Evidence, Before: finding.Node.Values(), Count: entries[finding.Node.ID].Count + 1,
-			LastMoved: lastMoved,
+			Basis: finding.Basis, LastMoved: lastMoved,
 		}
 		entries[entry.Node] = entry
 		c.Entries = append(c.Entries, entry)

@@ -6,20 +6,28 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // blockingGroup finds reopened groups that keep a running Workflow from finishing. A wrong close makes
 // Argo skip real work, and quiet is no proof: with Argo's controller down just after a retry, every
 // reset group is Running and quiet. So Argo must be seen to have gone past the group.
-func blockingGroup(q *inquiry) []Finding {
-	if !q.Workflow.Running() || !q.quietFor(q.options.BlockingAfter) || q.waiting() {
+var blockingGroup = Rule{
+	Name:    v1alpha1.RuleBlockingGroup,
+	applies: func(s subject) bool { return s.runningPast(s.blocksAt()) },
+	check:   checkBlockingGroups,
+	needs:   allPods,
+}
+
+func checkBlockingGroups(in input) []Finding {
+	if facts.Waiting(in.Snapshot, in.Definition) {
 		return nil
 	}
-	passed := q.passedGroups()
+	passed := passedGroups(in)
 	var findings []Finding
-	for i := 0; i < len(q.Graph.Nodes); i++ {
-		if group := q.Graph.Nodes[i]; passed[group] != nil {
-			findings = append(findings, q.closeTogether(group, passed[group])...)
+	for i := 0; i < len(in.Graph.Nodes); i++ {
+		if group := in.Graph.Nodes[i]; passed[group] != nil {
+			findings = append(findings, closeTogether(in, group, passed[group])...)
 			i = group.End - 1
 		}
 	}
@@ -27,17 +35,17 @@ func blockingGroup(q *inquiry) []Finding {
 }
 
 // closeTogether closes a group with the reopened ones in it, or none of them: one left open blocks too.
-func (q *inquiry) closeTogether(group, later *argo.Node) []Finding {
+func closeTogether(in input, group, later *argo.Node) []Finding {
 	var findings []Finding
 	doubt := ""
-	if q.Workflow.QueuedForLock() {
+	if in.Workflow.QueuedForLock() {
 		doubt = "the Workflow's status lists a lock as awaited"
 	}
-	for _, node := range q.Graph.Nodes[group.Index:group.End] {
-		if !q.reopened(node) {
+	for _, node := range in.Graph.Nodes[group.Index:group.End] {
+		if !in.Lineage().Reopened(node) {
 			continue
 		}
-		finding := q.closing(v1alpha1.RuleBlockingGroup, node)
+		finding := closing(in, node)
 		finding.Evidence = append(finding.Evidence,
 			fmt.Sprintf("a retry reopened it, and Argo went past it to run %q", later.Label()))
 		if finding.Reason != "" {
@@ -55,11 +63,11 @@ func (q *inquiry) closeTogether(group, later *argo.Node) []Finding {
 }
 
 // passedGroups maps each reopened group that Argo will never visit again to later work that shows it.
-func (q *inquiry) passedGroups() map[*argo.Node]*argo.Node {
+func passedGroups(in input) map[*argo.Node]*argo.Node {
 	passed := map[*argo.Node]*argo.Node{}
 	// Of the fresh work downstream of a node, the first and last in Graph.Nodes suffice: what is inside
 	// a group is one range there.
-	first, last := make([]*argo.Node, len(q.Graph.Nodes)), make([]*argo.Node, len(q.Graph.Nodes))
+	first, last := make([]*argo.Node, len(in.Graph.Nodes)), make([]*argo.Node, len(in.Graph.Nodes))
 	reach := func(from, work *argo.Node) {
 		if work != nil && (first[from.Index] == nil || work.Index < first[from.Index].Index) {
 			first[from.Index] = work
@@ -68,8 +76,8 @@ func (q *inquiry) passedGroups() map[*argo.Node]*argo.Node {
 			last[from.Index] = work
 		}
 	}
-	for _, node := range slices.Backward(q.Graph.Flow) {
-		if node.Type.Work() && !node.StartedAt.Before(q.Workflow.Status.StartedAt) && !node.FinishedAt.IsZero() {
+	for _, node := range slices.Backward(in.Graph.Flow) {
+		if node.Type.Work() && !node.StartedAt.Before(in.Workflow.Status.StartedAt) && !node.FinishedAt.IsZero() {
 			reach(node, node)
 		}
 		for _, next := range node.Next {
@@ -78,7 +86,7 @@ func (q *inquiry) passedGroups() map[*argo.Node]*argo.Node {
 		}
 		for _, work := range []*argo.Node{first[node.Index], last[node.Index]} {
 			outside := work != nil && (work.Index < node.Index || work.Index >= node.End)
-			if outside && q.reopened(node) && !q.history[node.Index].workedThisRun && !q.awaited(node, passed) {
+			if outside && in.Lineage().Reopened(node) && !in.Lineage().WorkedThisRun(node) && !awaited(in, node, passed) {
 				passed[node] = work
 			}
 		}
@@ -88,18 +96,18 @@ func (q *inquiry) passedGroups() map[*argo.Node]*argo.Node {
 
 // awaited reports whether a task that depends on the group has yet to start or finish: Argo comes back
 // to the group for it. Dependents come later in the flow, so passed has them already.
-func (q *inquiry) awaited(group *argo.Node, passed map[*argo.Node]*argo.Node) bool {
+func awaited(in input, group *argo.Node, passed map[*argo.Node]*argo.Node) bool {
 	call := group.Call()
 	if call.Parent == nil || call.Role != argo.RoleStep || call.Parent.Type != argo.TypeDAG {
 		// Argo walks steps in order whenever it visits them, so only a DAG can pass a group by.
 		return true
 	}
-	dag := q.definition.DAG(call.Parent)
+	dag := in.Definition.DAG(call.Parent)
 	if dag == nil || dag.Task(call.Step) == nil {
 		return true
 	}
 	return slices.ContainsFunc(dag.Task(call.Step).Dependents, func(task *argo.Task) bool {
-		dependent := q.Graph.Task(call.Parent, task.Name)
+		dependent := in.Graph.Task(call.Parent, task.Name)
 		return dependent == nil || dependent.Phase.Open() && !dependent.Daemoned && passed[dependent] == nil
 	})
 }

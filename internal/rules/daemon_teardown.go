@@ -6,104 +6,103 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // daemonTeardown finds daemons that Argo stopped itself, and then marked Failed. It waits for
 // completion: until then Argo would undo the repair within a second.
-func daemonTeardown(q *inquiry) []Finding {
-	if !q.Workflow.Completed() {
-		return nil
-	}
+var daemonTeardown = Rule{
+	Name:    v1alpha1.RuleDaemonTeardown,
+	applies: func(s subject) bool { return s.completedWith(facts.FailedDaemon) },
+	check:   checkDaemons,
+	needs:   unsettledPods,
+}
+
+func checkDaemons(in input) []Finding {
 	var findings []Finding
-	failures := q.firstFailures()
-	for _, node := range q.Graph.Nodes {
-		fate, ok := q.daemons[node]
-		if !ok || fate.crashed {
+	failures := firstFailures(in)
+	mindsRetry := in.Workflow.Status.Phase != argo.Succeeded && !in.options.AllowRetryChange
+	for _, node := range in.Graph.Nodes {
+		fate, ok := in.Daemons()[node]
+		if !ok || fate.Crashed {
 			continue
 		}
-		if fate.hold == "" && q.Workflow.Status.Phase != argo.Succeeded && !q.options.AllowRetryChange {
-			fate = fate.unlessRetryChanges(failures[node.Boundary.Index])
+		finding := daemonFinding(node, fate)
+		// A retry starts a Failed daemon again, but never a Succeeded one.
+		if failure := failures[node.Boundary.Index]; mindsRetry && failure != nil {
+			finding = finding.held(v1alpha1.ReasonChangesRetry, fmt.Sprintf(
+				"%q did not succeed, and after a repair `argo retry` would run it again without this daemon", failure.Label()))
 		}
-		findings = append(findings, fate.finding(node))
-		if fate.hold == "" {
-			findings = append(findings, stoppedContainers(node, fate)...)
+		findings = append(findings, finding)
+		if finding.Verdict == v1alpha1.VerdictRepair {
+			for _, container := range failedContainers(node) {
+				findings = append(findings, daemonFinding(container, fate))
+			}
 		}
 	}
 	return findings
 }
 
-func failedDaemon(node *argo.Node) bool {
-	return node.WasDaemon() && node.Phase == argo.Failed && node.Boundary != nil
+// StoppedDaemons returns the Failed daemons that Argo provably stopped, with their containers. Unlike
+// the rule, it also judges a running Workflow.
+func StoppedDaemons(snapshot Snapshot, options Options) ([]*argo.Node, error) {
+	known, err := facts.New(snapshot, options.DaemonExitCodes)
+	if err != nil {
+		return nil, err
+	}
+	var stopped []*argo.Node
+	for _, node := range snapshot.Graph.Nodes {
+		if fate, ok := known.Daemons()[node]; ok && fate.Stopped() {
+			stopped = append(stopped, node)
+			stopped = append(stopped, failedContainers(node)...)
+		}
+	}
+	return stopped, nil
 }
 
 // firstFailures gives, for each node, itself or a node in it that failed or may have. Stopped daemons
 // and their containers do not count.
-func (q *inquiry) firstFailures() []*argo.Node {
-	failures := make([]*argo.Node, len(q.Graph.Nodes))
-	for _, node := range slices.Backward(q.Graph.Nodes) {
-		if fate, ok := q.daemons[node]; ok && fate.stopped() {
+func firstFailures(in input) []*argo.Node {
+	failures := make([]*argo.Node, len(in.Graph.Nodes))
+	for _, node := range slices.Backward(in.Graph.Nodes) {
+		if fate, ok := in.Daemons()[node]; ok && fate.Stopped() {
 			continue
 		}
 		for _, member := range node.Members {
-			if failures[node.Index] == nil && !runsOutside(member) {
+			if failures[node.Index] == nil && !facts.RunsOutside(member) {
 				failures[node.Index] = failures[member.Index]
 			}
 		}
-		if o := q.outcomes[node.Index]; failures[node.Index] == nil && (o.hold != "" || o.phase.Bad()) {
+		outcome := in.Outcomes()[node.Index]
+		if failures[node.Index] == nil && (outcome.Doubt != facts.NoDoubt || outcome.Phase.Bad()) {
 			failures[node.Index] = node
 		}
 	}
 	return failures
 }
 
-// unlessRetryChanges holds a repair after which `argo retry` would run a client without its daemon:
-// retry starts a Failed daemon again, but never a Succeeded one.
-func (f daemonFate) unlessRetryChanges(failure *argo.Node) daemonFate {
-	if failure == nil {
-		return f
-	}
-	f.hold = v1alpha1.ReasonChangesRetry
-	f.evidence = slices.Concat([]string{fmt.Sprintf(
-		"%q did not succeed, and after a repair `argo retry` would run it again without this daemon", failure.Label(),
-	)}, f.evidence)
-	return f
-}
-
-func (f daemonFate) finding(node *argo.Node) Finding {
+func daemonFinding(node *argo.Node, fate facts.Fate) Finding {
 	finding := Finding{
-		Rule: v1alpha1.RuleDaemonTeardown, Verdict: v1alpha1.VerdictHold, Reason: f.hold, Node: node,
-		Evidence: f.evidence, OnlyPodObjects: f.onlyPodObjects,
+		Verdict: v1alpha1.VerdictHold, Reason: fate.Hold, Node: node,
+		Evidence: fate.Evidence, OnlyPodObjects: fate.OnlyPodObjects,
 	}
-	if f.hold == "" || f.hold == v1alpha1.ReasonChangesRetry {
-		finding.To = argo.Succeeded
-	}
-	if f.hold == "" {
-		finding.Verdict = v1alpha1.VerdictRepair
+	if fate.Stopped() {
+		finding.Verdict, finding.To = v1alpha1.VerdictRepair, argo.Succeeded
 		finding.StartedAt, finding.FinishedAt = node.StartedAt, argo.Latest(node.StartedAt, node.FinishedAt)
 	}
 	return finding
 }
 
-// stoppedContainers needs no proof of its own: any container that ended otherwise holds the daemon.
-func stoppedContainers(daemon *argo.Node, fate daemonFate) []Finding {
-	var findings []Finding
-	for _, member := range containers(daemon) {
-		if member.Phase == argo.Failed {
-			findings = append(findings, fate.finding(member))
-		}
-	}
-	return findings
+// failedContainers need no proof of their own: any container that ended otherwise holds the daemon.
+func failedContainers(daemon *argo.Node) []*argo.Node {
+	return slices.DeleteFunc(facts.Containers(daemon), func(node *argo.Node) bool { return node.Phase != argo.Failed })
 }
 
-func containers(pod *argo.Node) []*argo.Node {
-	return slices.DeleteFunc(slices.Clone(pod.Members), func(node *argo.Node) bool { return node.Type != argo.TypeContainer })
-}
-
-func (q *inquiry) crashes() map[string]string {
+func crashes(daemons facts.Daemons) map[string]string {
 	crashes := map[string]string{}
-	for node, fate := range q.daemons {
-		if fate.crashed {
-			crashes[node.ID] = fate.evidence[0]
+	for node, fate := range daemons {
+		if fate.Crashed {
+			crashes[node.ID] = fate.Evidence[0]
 		}
 	}
 	return crashes

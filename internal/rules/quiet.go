@@ -1,65 +1,38 @@
 package rules
 
 import (
-	"slices"
-	"strings"
 	"time"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// quietFor reports whether the Workflow has not moved for this long.
-func (q *inquiry) quietFor(d time.Duration) bool {
-	return !q.lastMoved.IsZero() && !q.now.Before(q.lastMoved.Add(d))
-}
+// blocksAt is when a group may be closed in a Workflow that does not move until then.
+func (s subject) blocksAt() time.Time { return s.lastMoved.Add(s.options.BlockingAfter) }
 
 // stallsAt counts a repair as a move, which gives Argo time to act on it.
-func (q *inquiry) stallsAt() time.Time {
-	moved := q.lastMoved
-	if !q.RepairedAt.After(q.now) {
-		moved = argo.Latest(moved, q.RepairedAt)
+func (s subject) stallsAt() time.Time {
+	moved := s.lastMoved
+	if !s.RepairedAt.After(s.now) {
+		moved = argo.Latest(moved, s.RepairedAt)
 	}
-	return moved.Add(q.options.StalledAfter)
+	return moved.Add(s.options.StalledAfter)
 }
 
-func (q *inquiry) nextCheck() time.Time {
+// runningPast reports a running Workflow whose quiet time ended at this moment.
+func (s subject) runningPast(due time.Time) bool {
+	return s.Workflow.Running() && !s.lastMoved.IsZero() && !s.now.Before(due)
+}
+
+func (s subject) nextCheck() time.Time {
 	var next time.Time
-	if !q.Workflow.Running() || q.lastMoved.IsZero() {
+	if !s.Workflow.Running() || s.lastMoved.IsZero() {
 		return next
 	}
-	for _, due := range []time.Time{q.lastMoved.Add(q.options.BlockingAfter), q.stallsAt()} {
-		if due.After(q.now) {
-			next = earliest(next, due)
+	for rule, due := range map[v1alpha1.Rule]time.Time{v1alpha1.RuleBlockingGroup: s.blocksAt(), v1alpha1.RuleStalled: s.stallsAt()} {
+		if s.isOn(rule) && due.After(s.now) {
+			next = argo.Earliest(next, due)
 		}
 	}
 	return next
-}
-
-// waiting reports whether anything could still move a running Workflow.
-func (q *inquiry) waiting() bool {
-	return q.definition.Suspended ||
-		q.definition.Locks && q.Workflow.QueuedForLock() ||
-		slices.ContainsFunc(q.Graph.Nodes, nodeWaits) ||
-		slices.ContainsFunc(q.Pods, q.podRuns)
-}
-
-func nodeWaits(node *argo.Node) bool {
-	switch {
-	case !node.Phase.Open():
-		return false
-	case node.Phase == argo.Pending || node.Lock.Waiting != "":
-		return true
-	case node.Type == argo.TypeRetry:
-		return strings.HasPrefix(node.Message, "Backoff for")
-	case node.Type == argo.TypeContainer:
-		return node.Parent == nil || !node.Parent.WasDaemon()
-	default:
-		return node.Type.Work() && !node.Daemoned
-	}
-}
-
-// podRuns catches a pod that the status does not show yet.
-func (q *inquiry) podRuns(pod *argo.Pod) bool {
-	node := q.Graph.ByID[pod.NodeID]
-	return pod.Of(q.Workflow) && !pod.Finished() && (node == nil || !node.WasDaemon())
 }

@@ -8,35 +8,40 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 )
 
-// all lists the rules. None depends on another's findings, so their order does not matter.
-var all = []func(*inquiry) []Finding{
-	daemonTeardown,
-	strandedGroup,
-	unfinishedNode,
-	blockingGroup,
-	stalled,
+// Rule finds one kind of wrong status. None depends on another's findings, so their order does not matter.
+type Rule struct {
+	Name v1alpha1.Rule
+	// ReportsOnly marks a rule that never patches.
+	ReportsOnly bool
+
+	// applies is asked about every Workflow, so it must be cheap: the facts are not there yet.
+	applies func(subject) bool
+	check   func(input) []Finding
+	// needs says what must be read before the findings, which may be none, can be trusted.
+	needs func(input, []Finding) Needs
+}
+
+// All lists the rules.
+func All() []Rule {
+	return []Rule{daemonTeardown, strandedGroup, unfinishedNode, blockingGroup, stalled}
 }
 
 // Snapshot is all that is known of one Workflow.
-type Snapshot struct {
-	Workflow *argo.Workflow
-	Graph    *argo.Graph
-	// Pods are the Workflow's pods that still exist, and GonePods the last state of deleted ones.
-	Pods, GonePods []*argo.Pod
-	// Holds are objections of pods that may be gone by now.
-	Holds []v1alpha1.Hold
-	// RepairedAt is when wfmend last repaired this run.
-	RepairedAt time.Time
-}
+type Snapshot = facts.Snapshot
 
 // Options are what a policy can tune.
 type Options struct {
+	// Off has the rules that are not run.
+	Off              []v1alpha1.Rule
 	DaemonExitCodes  []int
 	AllowRetryChange bool
 	BlockingAfter    time.Duration
 	StalledAfter     time.Duration
+	// Explain is for a person who asks about one Workflow. It fills Report.Waiting, whatever that takes to read.
+	Explain bool
 }
 
 // Defaults returns the options that apply without a policy.
@@ -44,29 +49,29 @@ func Defaults() Options {
 	return Options{DaemonExitCodes: []int{0, 137, 143}, BlockingAfter: 5 * time.Minute, StalledAfter: 10 * time.Minute}
 }
 
-// Finding is one status that is, or looks, wrong.
-type Finding struct {
-	Rule    v1alpha1.Rule
-	Verdict v1alpha1.Verdict
-	// Reason is set for a hold.
-	Reason v1alpha1.Reason
-	// Node is nil for a finding about the whole Workflow.
-	Node *argo.Node
-	// To is the right phase, where it is known.
-	To argo.Phase
-	// Evidence is in plain words. The first line becomes a repaired node's message.
-	Evidence []string
-	// StartedAt and FinishedAt are the node's right times, for a repair.
-	StartedAt, FinishedAt time.Time
-	// OnlyPodObjects marks a hold that would be lost with the pod, unless it is recorded.
-	OnlyPodObjects bool
+// subject is a snapshot under a policy, at one time.
+type subject struct {
+	Snapshot
+	options   Options
+	now       time.Time
+	lastMoved time.Time
+}
+
+// input is a subject with the facts about it.
+type input struct {
+	subject
+	*facts.Facts
 }
 
 // Report is the rules' answer on one snapshot.
 type Report struct {
 	Findings []Finding
+	// Needs is what the snapshot must have for the findings to be final.
+	Needs Needs
 	// Crashes says, by node id, why a Failed daemon is no finding.
 	Crashes map[string]string
+	// Waiting says what a running Workflow waits for, or what it looks like and from when that will count.
+	Waiting []string
 	// LastMoved is the newest timestamp in the Workflow.
 	LastMoved time.Time
 	// NextCheck is when a finding can first appear in a running Workflow, however it changes until then.
@@ -74,40 +79,36 @@ type Report struct {
 	NextCheck time.Time
 }
 
-// Judge applies every rule. It fails only if the Workflow's templates cannot be decoded.
+// Judge applies the rules that are on. It fails only if the Workflow's templates cannot be decoded.
 func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
-	q := &inquiry{Snapshot: snapshot, options: options, now: now, lastMoved: snapshot.Graph.LastMoved(snapshot.Workflow)}
-	report := Report{LastMoved: q.lastMoved, NextCheck: q.nextCheck()}
-	if !q.suspect() {
+	s := subject{snapshot, options, now, snapshot.Graph.LastMoved(snapshot.Workflow)}
+	report := Report{LastMoved: s.lastMoved, NextCheck: s.nextCheck()}
+	applying := slices.DeleteFunc(All(), func(rule Rule) bool { return !s.isOn(rule.Name) || !rule.applies(s) })
+	if len(applying) == 0 {
 		return report, nil
 	}
-	if err := q.establish(); err != nil {
+	known, err := facts.New(snapshot, options.DaemonExitCodes)
+	if err != nil {
 		return Report{}, err
 	}
-	for _, rule := range all {
-		report.Findings = append(report.Findings, rule(q)...)
+	in := input{s, known}
+	for _, rule := range applying {
+		findings := rule.check(in)
+		report.Needs.add(rule.needs(in, findings))
+		for _, finding := range findings {
+			report.Findings = append(report.Findings, finding.of(rule))
+		}
+		if rule.Name == v1alpha1.RuleDaemonTeardown {
+			report.Crashes = crashes(in.Daemons())
+		}
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.order() - b.order() })
-	report.Crashes = q.crashes()
 	return report, nil
 }
 
-// Witnesses returns the Pod nodes of a completed Workflow whose pods could change a finding.
-func Witnesses(graph *argo.Graph) []*argo.Node {
-	var nodes []*argo.Node
-	for _, node := range graph.Nodes {
-		if node.Type == argo.TypePod && (unsettled(node) || slices.ContainsFunc(node.Members, unsettled)) {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
-}
+func (s subject) isOn(rule v1alpha1.Rule) bool { return !slices.Contains(s.options.Off, rule) }
 
-func unsettled(node *argo.Node) bool { return node.Phase.Open() || failedDaemon(node) }
-
-func (f Finding) order() int {
-	if f.Node == nil {
-		return -1
-	}
-	return f.Node.Index
+// completedWith reports a completed Workflow that has such a node.
+func (s subject) completedWith(test func(*argo.Node) bool) bool {
+	return s.Workflow.Completed() && slices.ContainsFunc(s.Graph.Nodes, test)
 }

@@ -1,18 +1,25 @@
 package rules
 
-import "github.com/wfmend/wfmend/api/v1alpha1"
+import (
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/facts"
+)
 
 // strandedGroup finds the groups of a completed Workflow that a manual retry reopened and Argo never
 // came back to.
-func strandedGroup(q *inquiry) []Finding {
-	if !q.Workflow.Completed() {
-		return nil
-	}
+var strandedGroup = Rule{
+	Name:    v1alpha1.RuleStrandedGroup,
+	applies: func(s subject) bool { return s.completedWith(isOpen) },
+	check:   checkStrandedGroups,
+	needs:   unsettledPods,
+}
+
+func checkStrandedGroups(in input) []Finding {
 	var findings []Finding
-	for _, node := range q.Graph.Nodes {
-		if q.reopened(node) {
-			finding := q.closing(v1alpha1.RuleStrandedGroup, node)
-			finding.Evidence = append(finding.Evidence, "a retry reopened it at "+clock(node.StartedAt))
+	for _, node := range in.Graph.Nodes {
+		if in.Lineage().Reopened(node) {
+			finding := closing(in, node)
+			finding.Evidence = append(finding.Evidence, "a retry reopened it at "+facts.FormatTime(node.StartedAt))
 			findings = append(findings, finding)
 		}
 	}

@@ -1,124 +1,21 @@
 package rules
 
-import (
-	"fmt"
-	"slices"
+import "github.com/wfmend/wfmend/api/v1alpha1"
 
-	corev1 "k8s.io/api/core/v1"
+// unfinishedNode finds whatever is left open in a completed Workflow, and was not reopened by a retry.
+var unfinishedNode = Rule{
+	Name:    v1alpha1.RuleUnfinishedNode,
+	applies: func(s subject) bool { return s.completedWith(isOpen) },
+	check:   checkUnfinishedNodes,
+	needs:   unsettledPods,
+}
 
-	"github.com/wfmend/wfmend/api/v1alpha1"
-	"github.com/wfmend/wfmend/internal/argo"
-)
-
-// unfinishedNode finds whatever else is left open in a completed Workflow.
-func unfinishedNode(q *inquiry) []Finding {
-	if !q.Workflow.Completed() {
-		return nil
-	}
+func checkUnfinishedNodes(in input) []Finding {
 	var findings []Finding
-	for _, node := range q.Graph.Nodes {
-		if node.Phase.Open() && !q.reopened(node) {
-			findings = append(findings, q.closing(v1alpha1.RuleUnfinishedNode, node))
+	for _, node := range in.Graph.Nodes {
+		if node.Phase.Open() && !in.Lineage().Reopened(node) {
+			findings = append(findings, closing(in, node))
 		}
 	}
 	return findings
-}
-
-// leafOutcome never guesses: the phase of a pod's node decides what `argo retry` runs.
-func (q *inquiry) leafOutcome(node *argo.Node) outcome {
-	switch {
-	case node.Type == argo.TypeContainer:
-		return containerOutcome(node, q.podOf[node.Parent])
-	case node.Type != argo.TypePod:
-		return unproven(fmt.Sprintf("nothing records how a %s node ended", node.Type))
-	case node.WasDaemon():
-		return unproven("it is a daemon, whose exit does not tell a stop from a crash")
-	}
-	pod := q.podOf[node]
-	result := q.reportedOutcome(node, pod)
-	if _, objected := q.objections[node]; pod != nil && pod.Finished() {
-		result = podOutcome(node, pod)
-	} else if objected && result.phase == argo.Succeeded {
-		result = podUnknown("it exited with 0, but its pod showed a failure before it went")
-	}
-	result.onlyPodObjects = result.phase != argo.Succeeded && q.reportedOutcome(node, nil).phase == argo.Succeeded
-	return result
-}
-
-func podUnknown(why string) outcome { return outcome{hold: v1alpha1.ReasonPodUnknown, why: why} }
-
-func containerOutcome(node *argo.Node, pod *argo.Pod) outcome {
-	container, ended := pod.Container(node.Step)
-	if !ended {
-		return podUnknown("no pod shows how the container ended")
-	}
-	return exitOutcome("its container", container.ExitCode)
-}
-
-func exitOutcome(subject string, code int) outcome {
-	why := fmt.Sprintf("%s exited with %d", subject, code)
-	if code == 0 {
-		return proven(argo.Succeeded, why)
-	}
-	return proven(argo.Failed, why)
-}
-
-// podOutcome reads a finished pod as Argo does: its helpers' failures are errors, and a sidecar that it
-// had to kill is none.
-func podOutcome(node *argo.Node, pod *argo.Pod) outcome {
-	switch {
-	case pod.Phase == corev1.PodSucceeded:
-		return proven(argo.Succeeded, "its pod succeeded")
-	case pod.Failure != "":
-		return proven(argo.Failed, fmt.Sprintf("its pod failed: %q", pod.Failure))
-	case pod.InitFailed:
-		return proven(argo.Error, "an init container of its pod failed")
-	}
-	main := mainContainers(node)
-	for _, name := range main {
-		container, ended := pod.Container(name)
-		if !ended {
-			return proven(argo.Failed, "its pod failed")
-		}
-		if container.ExitCode != 0 {
-			return exitOutcome(fmt.Sprintf("its container %q", name), container.ExitCode)
-		}
-	}
-	result := proven(argo.Failed, "its pod failed")
-	for _, container := range pod.Ended {
-		why := fmt.Sprintf("its container %q exited with %d", container.Name, container.ExitCode)
-		switch code := container.ExitCode; {
-		case code == 0:
-		case container.Name == "wait" || container.Name == "supervisor":
-			return proven(argo.Error, why)
-		case (code == 137 || code == 143) && plainExit(container.Reason):
-			result = proven(argo.Succeeded, "its pod's work succeeded, and Argo stopped the sidecars")
-		default:
-			return proven(argo.Failed, why)
-		}
-	}
-	return result
-}
-
-// reportedOutcome takes the node's own exit code, which is final once the executor has reported.
-func (q *inquiry) reportedOutcome(node *argo.Node, pod *argo.Pod) outcome {
-	code, exited := node.Outputs.ExitCode.Value()
-	if !exited || !node.TaskResultSynced && !q.Workflow.Status.TaskResults[node.ID] {
-		return podUnknown("no finished pod and no synced task result shows how it ended")
-	}
-	if code != 0 {
-		return exitOutcome("it", code)
-	}
-	for _, member := range containers(node) {
-		if q.outcomes[member.Index].phase != argo.Succeeded {
-			return podUnknown(fmt.Sprintf("its exit code does not speak for the container %q", member.Label()))
-		}
-	}
-	if template := q.definition.Template(node); template != nil && !template.Outputs.CoveredBy(node.Outputs) {
-		return podUnknown("it exited with 0 but lacks a declared output, and no finished pod shows why")
-	}
-	if pod != nil && (pod.Failure != "" || slices.ContainsFunc(pod.Ended, func(c argo.Container) bool { return c.ExitCode != 0 })) {
-		return podUnknown("it exited with 0, but its unfinished pod shows a failure")
-	}
-	return exitOutcome("it", code)
 }

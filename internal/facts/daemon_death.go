@@ -1,4 +1,4 @@
-package rules
+package facts
 
 import (
 	"fmt"
@@ -9,19 +9,24 @@ import (
 )
 
 // diedFirst returns whatever says that a daemon did not end by Argo's signal, or "".
-func (q *inquiry) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
-	for _, node := range append(containers(daemon), daemon) {
-		if objection := q.nodeObjects(daemon, node); objection != "" {
+func (e DaemonEvidence) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
+	for _, node := range append(Containers(daemon), daemon) {
+		if objection := e.nodeObjects(daemon, node); objection != "" {
 			return objection
 		}
 	}
 	if pod == nil {
 		return ""
 	}
+	return podObjects(daemon, pod, func(moment time.Time) string { return e.Lineage.beforeSignal(daemon, moment) })
+}
+
+// podObjects looks at the daemon's pod. tooEarly says how a moment precedes Argo's signal, or "".
+func podObjects(daemon *argo.Node, pod *argo.Pod, tooEarly func(time.Time) string) string {
 	if pod.Failure != "" {
 		return fmt.Sprintf("its pod failed as a whole: %q", pod.Failure)
 	}
-	if when := q.tooEarly(daemon, pod.DeletedAt); when != "" {
+	if when := tooEarly(pod.DeletedAt); when != "" {
 		return "its pod was deleted " + when
 	}
 	main := mainContainers(daemon)
@@ -32,7 +37,7 @@ func (q *inquiry) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
 		if container.ExitCode == 0 && !slices.Contains(main, container.Name) {
 			continue
 		}
-		if when := q.tooEarly(daemon, container.FinishedAt); when != "" {
+		if when := tooEarly(container.FinishedAt); when != "" {
 			return fmt.Sprintf("its container %q exited with %d %s", container.Name, container.ExitCode, when)
 		}
 	}
@@ -40,7 +45,7 @@ func (q *inquiry) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
 }
 
 // nodeObjects looks at the daemon's node, or one of its containers'.
-func (q *inquiry) nodeObjects(daemon, node *argo.Node) string {
+func (e DaemonEvidence) nodeObjects(daemon, node *argo.Node) string {
 	if node.Repaired() && node.Phase == argo.Succeeded {
 		return ""
 	}
@@ -48,7 +53,7 @@ func (q *inquiry) nodeObjects(daemon, node *argo.Node) string {
 		return fmt.Sprintf("%q ended with %q, which Argo's signal does not cause", node.Label(), node.Message)
 	}
 	// The daemon's own finishedAt is when it became ready; a container's is when Argo saw it end.
-	if when := q.tooEarly(daemon, node.FinishedAt); node != daemon && when != "" {
+	if when := e.Lineage.beforeSignal(daemon, node.FinishedAt); node != daemon && when != "" {
 		return fmt.Sprintf("its container %q ended %s", node.Label(), when)
 	}
 	return ""
@@ -57,9 +62,9 @@ func (q *inquiry) nodeObjects(daemon, node *argo.Node) string {
 // plainExit lists what is harmless, so that a runtime's new word for a failure is not taken for a stop.
 func plainExit(reason string) bool { return reason == "Error" || reason == "Completed" || reason == "" }
 
-// tooEarly says how a moment precedes Argo's signal, or "". Where the boundary's time is lost, a step
+// beforeSignal says how a moment precedes Argo's signal, or "". Where the boundary's time is lost, a step
 // in it that succeeded later in the daemon's run shows the same.
-func (q *inquiry) tooEarly(daemon *argo.Node, moment time.Time) string {
+func (l *Lineage) beforeSignal(daemon *argo.Node, moment time.Time) string {
 	if moment.IsZero() {
 		return ""
 	}
@@ -67,15 +72,15 @@ func (q *inquiry) tooEarly(daemon *argo.Node, moment time.Time) string {
 		if !moment.Before(end) {
 			return ""
 		}
-		return fmt.Sprintf("at %s, %s before its boundary ended", clock(moment), end.Sub(moment))
+		return fmt.Sprintf("at %s, %s before its boundary ended", FormatTime(moment), end.Sub(moment))
 	}
-	h := q.history[daemon.Boundary.Index]
+	h := l.history[daemon.Boundary.Index]
 	last := h.lastSince
-	if daemon.StartedAt.Before(q.Workflow.Status.StartedAt) {
+	if daemon.StartedAt.Before(l.runStart) {
 		last = h.lastBefore
 	}
 	if last != nil && last.FinishedAt.After(moment) {
-		return fmt.Sprintf("at %s, before %q ended", clock(moment), last.Label())
+		return fmt.Sprintf("at %s, before %q ended", FormatTime(moment), last.Label())
 	}
 	return ""
 }

@@ -1,0 +1,77 @@
+package facts
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// EndedRun records how the groups of a completed Workflow ended. It reports false for any other Workflow.
+func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, bool) {
+	status := workflow.Status
+	if !workflow.Completed() || status.StartedAt.IsZero() || status.FinishedAt.IsZero() {
+		return v1alpha1.EarlierRun{}, false
+	}
+	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt}
+	lineage := TraceLineage(workflow, graph)
+	for _, node := range graph.Nodes {
+		switch {
+		case !node.Type.Group():
+		case ClosedByArgo(node):
+			run.Groups = append(run.Groups, v1alpha1.EarlierGroup{
+				Node: node.ID, Phase: string(node.Phase), Message: node.Message,
+				StartedAt: node.StartedAt, FinishedAt: node.FinishedAt,
+			})
+		case lineage.WorkedThisRun(node):
+			run.Groups = append(run.Groups, v1alpha1.EarlierGroup{Node: node.ID, Phase: string(argo.Running)})
+		}
+	}
+	return run, true
+}
+
+// NeededRuns merges records of a Workflow's earlier runs, oldest first, and cuts them down to the groups
+// that a retry may have reopened: those that are open, or that wfmend has closed since.
+func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
+	var needed []v1alpha1.EarlierRun
+	seen := map[string]bool{}
+	for _, run := range slices.Backward(runsBefore(workflow, runs)) {
+		groups := run.Groups
+		run.Groups = nil
+		for _, group := range groups {
+			node := graph.ByID[group.Node]
+			if node != nil && node.Type.Group() && !ClosedByArgo(node) && !seen[group.Node] {
+				seen[group.Node] = true
+				run.Groups = append(run.Groups, group)
+			}
+		}
+		needed = append(needed, run)
+	}
+	if len(seen) == 0 {
+		return nil
+	}
+	slices.Reverse(needed)
+	return needed
+}
+
+// runsBefore leaves out the records of another Workflow, and those of this run or a later one. It gives
+// one record for each run, oldest first.
+func runsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run v1alpha1.EarlierRun) bool {
+		return run.UID == "" || run.UID != string(workflow.UID) || !run.StartedAt.Before(workflow.Status.StartedAt)
+	})
+	slices.SortStableFunc(runs, func(a, b v1alpha1.EarlierRun) int { return a.StartedAt.Compare(b.StartedAt) })
+	var merged []v1alpha1.EarlierRun
+	for _, run := range runs {
+		if last := len(merged) - 1; last >= 0 && merged[last].StartedAt.Equal(run.StartedAt) {
+			run.Groups = slices.Concat(merged[last].Groups, run.Groups)
+			merged = merged[:last]
+		}
+		run.Groups = slices.SortedStableFunc(slices.Values(run.Groups), func(a, b v1alpha1.EarlierGroup) int {
+			return cmp.Compare(a.Node, b.Node)
+		})
+		merged = append(merged, run)
+	}
+	return merged
+}

@@ -1,0 +1,50 @@
+package facts
+
+import (
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// signalLead is how long before it stores a boundary's end Argo may have signalled the daemons in it.
+const signalLead = 2 * time.Second
+
+// EarlyDeaths returns an objection for each daemon whose pod shows that it did not end by Argo's signal.
+// The Workflow must have been read no earlier than now. recheckAt is when a death that is too recent to
+// tell from that signal can be told.
+func EarlyDeaths(graph *argo.Graph, lineage *Lineage, pods Pods, now time.Time) (holds []v1alpha1.Hold, recheckAt time.Time) {
+	for _, node := range graph.Nodes {
+		pod := pods[node]
+		if pod == nil || !node.WasDaemon() || node.Boundary == nil || node.Repaired() {
+			continue
+		}
+		tooEarly := func(moment time.Time) string { return lineage.beforeSignal(node, moment) }
+		if node.Boundary.Phase.Open() && !lineage.Reopened(node.Boundary) || node.Daemoned {
+			tooEarly = func(moment time.Time) string {
+				if moment.IsZero() {
+					return ""
+				}
+				// The moment was cut to a whole second.
+				if certainAt := moment.Add(time.Second + signalLead); certainAt.After(now) {
+					recheckAt = argo.Earliest(recheckAt, certainAt)
+					return ""
+				}
+				return "at " + FormatTime(moment) + ", while " + boundaryName(node) + " was still running"
+			}
+		}
+		if objection := podObjects(node, pod, tooEarly); objection != "" {
+			holds = append(holds, v1alpha1.Hold{
+				Node: node.ID, NodeStartedAt: node.StartedAt, Reason: v1alpha1.ReasonDiedFirst, Evidence: []string{objection},
+			})
+		}
+	}
+	return holds, recheckAt
+}
+
+func boundaryName(daemon *argo.Node) string {
+	if daemon.Boundary.Type == argo.TypeDAG {
+		return "the DAG that started it"
+	}
+	return "the steps template that started it"
+}

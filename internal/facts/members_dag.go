@@ -1,0 +1,97 @@
+package facts
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// tallyDAG follows Argo: only the targets decide, and a task that was left out inherits the failure
+// that came before it.
+func (m *members) tallyDAG(t *tally, group *argo.Node) {
+	dag := m.definition.DAG(group)
+	for _, member := range group.Members {
+		if member.Role == argo.RoleStep && (dag == nil || dag.Task(member.Step) == nil) {
+			m.tallyUnplanned(t, member)
+		}
+	}
+	if dag == nil {
+		t.add(lacksProof(lacksTemplate))
+		return
+	}
+	branches := make(map[*argo.Task]Outcome, len(dag.Required))
+	atBest := make(map[string]argo.Phase, len(dag.Required))
+	for _, task := range dag.Required {
+		node := m.graph.Task(group, task.Name)
+		own := missing(strconv.Quote(task.Name), false)
+		atBest[task.Name] = argo.Succeeded
+		if node != nil {
+			own = m.memberOutcome(node)
+			atBest[task.Name] = cmp.Or(own.Phase, argo.Succeeded)
+		} else if dag.Decide(task, func(name string) argo.Phase { return atBest[name] }).Runs() != argo.Yes {
+			// A retry deletes omitted tasks too.
+			own = lacksProof(fmt.Sprintf("%q is missing, and may have been omitted", task.Name))
+			atBest[task.Name] = argo.Omitted
+		}
+		branch := inherit(own, node, task, branches)
+		branches[task] = branch
+		switch {
+		case task.IsTarget && branch.Phase.Bad() && !task.Excuses(branch.Phase) && (node != nil || !task.MayFail()):
+			t.add(branch)
+		case node == nil && own.lacksProof():
+			t.add(own)
+		case node == nil && (task.MayFail() || m.tolerated(group, dag, task, argo.Failed)):
+			t.add(missing(strconv.Quote(task.Name), true))
+		case node == nil:
+			t.add(contradicted(own.Why))
+		default:
+			t.add(m.undecisiveTask(own, node, dag, task))
+		}
+	}
+}
+
+// inherit gives a skipped, omitted or missing task the failure of one that it needs.
+func inherit(own Outcome, node *argo.Node, task *argo.Task, branches map[*argo.Task]Outcome) Outcome {
+	if node == nil || own.Phase.LeftOut() {
+		for _, need := range task.Needs {
+			if branches[need].Phase.Bad() {
+				return branches[need]
+			}
+		}
+	}
+	return own
+}
+
+// undecisiveTask is what a task says that exists and does not fail its DAG outright.
+func (m *members) undecisiveTask(own Outcome, node *argo.Node, dag *argo.DAG, task *argo.Task) Outcome {
+	group := node.Parent
+	switch {
+	case own.Phase.Bad() && (task.Excuses(own.Phase) || m.tolerated(group, dag, task, own.Phase)):
+		return Outcome{Phase: argo.Succeeded}
+	case own.Phase.Bad():
+		return contradicted(own.Why + ", and nothing excuses that")
+	case own.unproven() && (task.MayFail() || m.tolerated(group, dag, task, argo.Failed)):
+		return lacksProof(own.Why)
+	case own.Phase.LeftOut() && slices.ContainsFunc(node.Previous, func(n *argo.Node) bool { return n.Phase.Bad() && n.Parent != group }):
+		// Argo inherits along `children`, and so from the last step inside a task that succeeded.
+		return lacksProof(fmt.Sprintf("%q was left out after a failure", node.Label()))
+	}
+	return own
+}
+
+// tolerated reports whether a dependent ran that may follow this failure of the task.
+func (m *members) tolerated(group *argo.Node, dag *argo.DAG, task *argo.Task, failure argo.Phase) bool {
+	return slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+		node := m.graph.Task(group, dependent.Name)
+		if node == nil || node.Phase == argo.Omitted {
+			return false
+		}
+		if m.blindDecisions[dependent] == nil {
+			m.blindDecisions[dependent] = dag.Decide(dependent, func(string) argo.Phase { return "" })
+		}
+		return m.blindDecisions[dependent].If(task.Name, failure) != argo.No
+	})
+}

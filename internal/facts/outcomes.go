@@ -1,0 +1,82 @@
+package facts
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// Outcome is a node's true phase, or the reason why that is not known.
+type Outcome struct {
+	// Phase is empty if there is a Doubt.
+	Phase argo.Phase
+	Doubt Doubt
+	// Why is for output only.
+	Why string
+	// OnlyPodObjects marks a Pod node that would pass for Succeeded without its pod.
+	OnlyPodObjects bool
+}
+
+// Doubt is why an outcome is not known.
+type Doubt int
+
+const (
+	// NoDoubt means that the phase is proven.
+	NoDoubt Doubt = iota
+	// LacksProof means that nothing speaks against success, and nothing proves it.
+	LacksProof
+	// LacksOutputs means that a group's work succeeded, but an output that it declares is not there.
+	LacksOutputs
+	// Contradicted means that something speaks against success, without proving a failure.
+	Contradicted
+	// PodUnknown means that nothing shows how the node's pod, or one in the group, ended.
+	PodUnknown
+)
+
+func proven(phase argo.Phase, why string) Outcome { return Outcome{Phase: phase, Why: why} }
+func lacksProof(why string) Outcome               { return Outcome{Doubt: LacksProof, Why: why} }
+func contradicted(why string) Outcome             { return Outcome{Doubt: Contradicted, Why: why} }
+func podUnknown(why string) Outcome               { return Outcome{Doubt: PodUnknown, Why: why} }
+
+// lacksProof reports a doubt that evidence from outside the group can remove.
+func (o Outcome) lacksProof() bool { return o.Doubt == LacksProof || o.Doubt == LacksOutputs }
+
+// unproven reports a doubt that no pod's end will remove.
+func (o Outcome) unproven() bool { return o.Doubt != NoDoubt && o.Doubt != PodUnknown }
+
+// Outcomes has every node's outcome, by Node.Index.
+type Outcomes []Outcome
+
+// OutcomeEvidence is all that outcomes are judged on.
+type OutcomeEvidence struct {
+	Definition *argo.Definition
+	Lineage    *Lineage
+	Pods       Pods
+	Objections Objections
+	Daemons    Daemons
+}
+
+// JudgeOutcomes works from the inside out, since a group's outcome depends on those of its members.
+func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence) Outcomes {
+	outcomes := make(Outcomes, len(graph.Nodes))
+	around := &surroundings{graph, e.Definition, e.Lineage, map[*argo.Node]*argo.Decision{}}
+	inside := &members{graph, e.Definition, e.Lineage, outcomes, map[*argo.Task]*argo.Decision{}}
+	work := leaves{workflow, e.Definition, e.Pods, e.Objections, outcomes}
+	constraints := around.constraints()
+	for _, node := range slices.Backward(graph.Nodes) {
+		switch {
+		case FailedDaemon(node):
+			outcomes[node.Index] = e.Daemons[node].asMember()
+		case !node.Phase.Open():
+			outcomes[node.Index] = Outcome{Phase: node.Phase}
+		case node.StartedAt.IsZero():
+			// A memoized resubmit copies a failed pod's node with its exit code, but without its times.
+			outcomes[node.Index] = podUnknown("it never started in this Workflow")
+		case node.Type.Group():
+			outcomes[node.Index] = weigh(constraints[node.Index], inside.outcome(node))
+		default:
+			outcomes[node.Index] = work.outcome(node)
+		}
+	}
+	return outcomes
+}

@@ -1,0 +1,55 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// Snapshot is all that is known of one Workflow.
+type Snapshot struct {
+	Workflow *argo.Workflow
+	Graph    *argo.Graph
+	// Pods are the Workflow's pods that still exist, and GonePods the last state of deleted ones.
+	Pods, GonePods []*argo.Pod
+	// Holds are objections of pods that may be gone by now.
+	Holds []v1alpha1.Hold
+	// Earlier has the Workflow's earlier runs, as far as they were seen to end.
+	Earlier []v1alpha1.EarlierRun
+	// RepairedAt is when wfmend last repaired this run.
+	RepairedAt time.Time
+}
+
+// Pods has the pod of each node for which one is known.
+type Pods map[*argo.Node]*argo.Pod
+
+// MatchPods keeps each node's newest pod, and prefers one that still exists to a memory of it.
+func MatchPods(snapshot Snapshot) Pods {
+	pods := Pods{}
+	for _, pod := range slices.Concat(snapshot.GonePods, snapshot.Pods) {
+		node := snapshot.Graph.ByID[pod.NodeID]
+		if node == nil || !pod.Of(snapshot.Workflow) || !pod.Ran(node) {
+			continue
+		}
+		if known := pods[node]; known == nil || !pod.CreatedAt.Before(known.CreatedAt) {
+			pods[node] = pod
+		}
+	}
+	return pods
+}
+
+// Objections has what was recorded against a node becoming Succeeded.
+type Objections map[*argo.Node]v1alpha1.Hold
+
+// MatchObjections leaves out those against a node that a retry has replaced.
+func MatchObjections(graph *argo.Graph, holds []v1alpha1.Hold) Objections {
+	objections := Objections{}
+	for _, hold := range holds {
+		if node := graph.ByID[hold.Node]; node != nil && hold.NodeStartedAt.Equal(node.StartedAt) {
+			objections[node] = hold
+		}
+	}
+	return objections
+}

@@ -1,0 +1,74 @@
+package rules
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
+)
+
+// Finding is one status that is, or looks, wrong.
+type Finding struct {
+	Rule    v1alpha1.Rule
+	Verdict v1alpha1.Verdict
+	// Reason says why a finding is held, or gives the cause of a stall.
+	Reason v1alpha1.Reason
+	Basis  v1alpha1.Basis
+	// Node is nil for a finding about the whole Workflow.
+	Node *argo.Node
+	// To is the right phase, where it is known.
+	To argo.Phase
+	// Evidence is in plain words. The first line becomes a repaired node's message.
+	Evidence []string
+	// Advice is nil where there is nothing for a person to do.
+	Advice *v1alpha1.Advice
+	// StartedAt and FinishedAt are the node's right times, for a repair.
+	StartedAt, FinishedAt time.Time
+	// OnlyPodObjects marks a hold that would be lost with the pod, unless it is recorded.
+	OnlyPodObjects bool
+}
+
+// of fills in what all of a rule's findings share.
+func (f Finding) of(rule Rule) Finding {
+	f.Rule = rule.Name
+	f.Basis = cmp.Or(f.Basis, v1alpha1.BasisInferred)
+	return f
+}
+
+// held turns a repair into a hold, and leaves any other finding as it is.
+func (f Finding) held(reason v1alpha1.Reason, why string) Finding {
+	if f.Verdict == v1alpha1.VerdictRepair {
+		f.Verdict, f.Reason = v1alpha1.VerdictHold, reason
+		f.Evidence = slices.Concat([]string{why}, f.Evidence)
+	}
+	return f
+}
+
+func (f Finding) order() int {
+	if f.Node == nil {
+		return -1
+	}
+	return f.Node.Index
+}
+
+// closing is the finding that gives an open node its outcome.
+func closing(in input, node *argo.Node) Finding {
+	outcome := in.Outcomes()[node.Index]
+	finding := Finding{Node: node, Evidence: []string{outcome.Why}, OnlyPodObjects: outcome.OnlyPodObjects && node.Type == argo.TypePod}
+	switch outcome.Doubt {
+	case facts.NoDoubt:
+		span := in.Spans()[node.Index]
+		finding.Verdict, finding.To = v1alpha1.VerdictRepair, outcome.Phase
+		finding.StartedAt, finding.FinishedAt = span.Start, span.Finish
+	case facts.PodUnknown:
+		finding.Verdict, finding.Reason = v1alpha1.VerdictHold, v1alpha1.ReasonPodUnknown
+	default:
+		finding.Verdict, finding.Reason = v1alpha1.VerdictHold, v1alpha1.ReasonUnproven
+	}
+	return finding
+}
+
+func isOpen(node *argo.Node) bool { return node.Phase.Open() }

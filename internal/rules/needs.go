@@ -1,0 +1,41 @@
+package rules
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
+)
+
+// Needs is what the rules want read, beside the Workflow.
+type Needs struct {
+	// Pods are the Pod nodes whose pods could change a finding.
+	Pods []*argo.Node
+	// AllPods includes pods that have no node.
+	AllPods bool
+}
+
+func (n *Needs) add(other Needs) {
+	n.Pods = append(n.Pods, other.Pods...)
+	slices.SortFunc(n.Pods, func(a, b *argo.Node) int { return a.Index - b.Index })
+	n.Pods = slices.Compact(n.Pods)
+	n.AllPods = n.AllPods || other.AllPods
+}
+
+// unsettledPods asks for the pods that decide the outcome of open nodes and Failed daemons.
+func unsettledPods(in input, findings []Finding) Needs {
+	if len(findings) == 0 {
+		return Needs{}
+	}
+	unsettled := func(node *argo.Node) bool { return node.Phase.Open() || facts.FailedDaemon(node) }
+	var needs Needs
+	for _, node := range in.Graph.Nodes {
+		if node.Type == argo.TypePod && (unsettled(node) || slices.ContainsFunc(node.Members, unsettled)) {
+			needs.Pods = append(needs.Pods, node)
+		}
+	}
+	return needs
+}
+
+// allPods is for findings about a running Workflow, whose status may not show a pod yet.
+func allPods(_ input, findings []Finding) Needs { return Needs{AllPods: len(findings) > 0} }
