@@ -44,6 +44,9 @@ spec:
     - jsonPath: .status.findings.stalled
       name: Stalled
       type: integer
+    - jsonPath: .status.lastHeartbeatTime
+      name: Heartbeat
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -298,6 +301,12 @@ spec:
                 - repairable
                 - stalled
                 type: object
+              lastHeartbeatTime:
+                description: |-
+                  LastHeartbeatTime is when the operator last wrote this status, which it does at least every five
+                  minutes. A much older time means that no operator is running, and that the status is out of date.
+                format: date-time
+                type: string
               mode:
                 description: Mode is the most that wfmend does in the namespace now.
                 type: string
@@ -306,6 +315,10 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              operatorVersion:
+                description: OperatorVersion is the version of the operator that wrote
+                  this status.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:

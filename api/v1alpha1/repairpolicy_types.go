@@ -1,12 +1,18 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 const (
 	// PolicyName is the name of a namespace's one RepairPolicy.
 	PolicyName = "default"
 	// ConditionReady is true while the policy is in force.
 	ConditionReady = "Ready"
+	// HeartbeatPeriod is how often a running operator refreshes a policy's LastHeartbeatTime.
+	HeartbeatPeriod = 5 * time.Minute
 )
 
 // DaemonPolicy tunes the rule daemon-teardown. No setting replaces the proof that Argo stopped the daemon.
@@ -76,6 +82,13 @@ type RepairPolicyStatus struct {
 	Mode Mode `json:"mode,omitempty"`
 	// +optional
 	Findings FindingCounts `json:"findings"`
+	// LastHeartbeatTime is when the operator last wrote this status, which it does at least every five
+	// minutes. A much older time means that no operator is running, and that the status is out of date.
+	// +optional
+	LastHeartbeatTime *metav1.Time `json:"lastHeartbeatTime,omitempty"`
+	// OperatorVersion is the version of the operator that wrote this status.
+	// +optional
+	OperatorVersion string `json:"operatorVersion,omitempty"`
 	// +optional
 	// +listType=map
 	// +listMapKey=type
@@ -92,6 +105,7 @@ type RepairPolicyStatus struct {
 // +kubebuilder:printcolumn:name="Repairable",type=integer,JSONPath=`.status.findings.repairable`
 // +kubebuilder:printcolumn:name="Held",type=integer,JSONPath=`.status.findings.held`
 // +kubebuilder:printcolumn:name="Stalled",type=integer,JSONPath=`.status.findings.stalled`
+// +kubebuilder:printcolumn:name="Heartbeat",type=date,JSONPath=`.status.lastHeartbeatTime`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 type RepairPolicy struct {
 	metav1.TypeMeta   `json:",inline"`

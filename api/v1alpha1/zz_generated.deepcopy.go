@@ -155,6 +155,10 @@ func (in *RepairPolicySpec) DeepCopy() *RepairPolicySpec {
 func (in *RepairPolicyStatus) DeepCopyInto(out *RepairPolicyStatus) {
 	*out = *in
 	out.Findings = in.Findings
+	if in.LastHeartbeatTime != nil {
+		in, out := &in.LastHeartbeatTime, &out.LastHeartbeatTime
+		*out = (*in).DeepCopy()
+	}
 	if in.Conditions != nil {
 		in, out := &in.Conditions, &out.Conditions
 		*out = make([]v1.Condition, len(*in))
