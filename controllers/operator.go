@@ -30,6 +30,7 @@ import (
 )
 
 // +kubebuilder:rbac:groups=argoproj.io,resources=workflows,verbs=get;list;watch;patch
+// +kubebuilder:rbac:groups=argoproj.io,resources=workflowtaskresults,verbs=list
 // +kubebuilder:rbac:groups="",resources=pods,verbs=get;list;watch
 // +kubebuilder:rbac:groups="",resources=namespaces,verbs=list;watch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
