@@ -30,33 +30,44 @@ func (o *Offloads) Check(ctx context.Context) error {
 	return unavailable(err)
 }
 
+// Size implements nodestore.Offloads.
+func (o *Offloads) Size(ctx context.Context, uid, version string) (size int64, err error) {
+	length := "LENGTH(nodes)"
+	if o.db.postgres {
+		length = "octet_length(nodes::text)"
+	}
+	err = o.selectFromRow(ctx, length, uid, version, &size)
+	return size, err
+}
+
 // Read implements nodestore.Offloads.
-func (o *Offloads) Read(ctx context.Context, uid, version string) ([]byte, error) {
+func (o *Offloads) Read(ctx context.Context, uid, version string) (nodes []byte, err error) {
+	err = o.selectFromRow(ctx, "nodes", uid, version, &nodes)
+	return nodes, err
+}
+
+func (o *Offloads) selectFromRow(ctx context.Context, expression, uid, version string, value any) error {
 	if !o.checked.Load() {
 		if err := o.Check(ctx); err != nil {
-			return nil, err
+			return err
 		}
 	}
 	ctx, cancel := WithTimeout(ctx)
 	defer cancel()
-	var nodes []byte
-	query := o.db.Bind("SELECT nodes FROM " + o.table.Name + " WHERE clustername = ? AND uid = ? AND version = ?")
-	err := o.db.QueryRowContext(ctx, query, o.db.Cluster, uid, version).Scan(&nodes)
+	query := o.db.Bind("SELECT " + expression + " FROM " + o.table.Name + " WHERE clustername = ? AND uid = ? AND version = ?")
+	err := o.db.QueryRowContext(ctx, query, o.db.Cluster, uid, version).Scan(value)
 	if errors.Is(err, sql.ErrNoRows) {
-		return nil, fmt.Errorf("%s has no row for version %q in the cluster %q", o.table.Name, version, o.db.Cluster)
+		return fmt.Errorf("%s has %w for version %q in the cluster %q", o.table.Name, nodestore.ErrNoRow, version, o.db.Cluster)
 	}
-	if len(nodes) > nodestore.MaxBytes {
-		return nil, fmt.Errorf("they exceed the limit of %d MiB", nodestore.MaxBytes>>20)
-	}
-	return nodes, unavailable(err)
+	return unavailable(err)
 }
 
 // Insert implements nodestore.Offloads.
-func (o *Offloads) Insert(ctx context.Context, uid, namespace, version string, nodes []byte) error {
+func (o *Offloads) Insert(ctx context.Context, uid, namespace, version, nodes string) error {
 	ctx, cancel := WithTimeout(ctx)
 	defer cancel()
 	statement := o.db.Bind("INSERT INTO " + o.table.Name + " (clustername, uid, version, namespace, nodes) VALUES (?, ?, ?, ?, ?)")
-	_, err := o.db.ExecContext(ctx, statement, o.db.Cluster, uid, version, namespace, string(nodes))
+	_, err := o.db.ExecContext(ctx, statement, o.db.Cluster, uid, version, namespace, nodes)
 	if duplicateKey(err) {
 		return nodestore.ErrVersionTaken
 	}

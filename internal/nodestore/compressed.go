@@ -3,13 +3,13 @@ package nodestore
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
 
 	"github.com/andybalholm/brotli"
-	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
 )
@@ -47,32 +47,28 @@ var codecs = []codec{
 	},
 }
 
+// compressed is a blob that is known to inflate without error, to size bytes.
 type compressed struct {
 	codec codec
-	nodes []byte
+	blob  []byte
+	size  int64
 }
 
-func loadCompressed(text string) (Nodes, error) {
+func loadCompressed(text string) (compressed, error) {
 	blob, err := base64.StdEncoding.DecodeString(text)
 	if err != nil {
-		return nil, fmt.Errorf("compressedNodes is not base64: %w", err)
+		return compressed{}, fmt.Errorf("compressedNodes is not base64: %w", err)
 	}
-	var c compressed
+	c := compressed{blob: blob}
 	for _, c.codec = range codecs {
 		if bytes.HasPrefix(blob, c.codec.magic) {
 			break
 		}
 	}
 	// Measuring first means that a blob which inflates to gigabytes costs no memory.
-	size, err := c.codec.inflate(io.Discard, blob)
-	if err != nil {
-		return nil, fmt.Errorf("reading compressedNodes as %s: %w", c.codec.name, err)
+	if c.size, err = c.codec.inflate(io.Discard, blob); err != nil {
+		return compressed{}, fmt.Errorf("reading compressedNodes as %s: %w", c.codec.name, err)
 	}
-	nodes := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
-	if _, err := c.codec.inflate(nodes, blob); err != nil {
-		return nil, err
-	}
-	c.nodes = nodes.Bytes()
 	return c, nil
 }
 
@@ -92,31 +88,49 @@ func (c codec) inflate(to io.Writer, blob []byte) (int64, error) {
 	return size, err
 }
 
-func (c compressed) JSON() []byte { return c.nodes }
+func (c compressed) JSON() []byte {
+	nodes := bytes.NewBuffer(make([]byte, 0, c.size+bytes.MinRead))
+	_, _ = c.codec.inflate(nodes, c.blob) // It has been inflated before.
+	return nodes.Bytes()
+}
 
-// Store keeps the algorithm, since only Argo 4.1 reads all three. It reads its own output back: a bad
-// blob can crash Argo's controller.
+// Store keeps the algorithm, since only Argo 4.1 reads all three.
 func (c compressed) Store(_ context.Context, patch []byte) (Fields, error) {
-	nodes, err := jsonpatch.MergePatch(c.nodes, patch)
+	nodes, err := c.codec.newReader(bytes.NewReader(c.blob))
 	if err != nil {
 		return Fields{}, err
 	}
+	defer nodes.Close() //nolint:errcheck // It only repeats the error of the read.
+	return c.codec.store(nodes, patch)
+}
+
+// store patches and compresses the nodes. It reads its own output back, since a bad blob can crash
+// Argo's controller.
+func (c codec) store(nodes io.Reader, patch []byte) (Fields, error) {
 	var blob bytes.Buffer
-	writer, err := c.codec.newWriter(&blob)
+	writer, err := c.newWriter(&blob)
 	if err != nil {
 		return Fields{}, err
 	}
-	_, err = writer.Write(nodes)
+	written, readBack := sha256.New(), sha256.New()
+	err = applyPatch(io.MultiWriter(writer, written), nodes, patch)
 	if err := errors.Join(err, writer.Close()); err != nil {
 		return Fields{}, err
 	}
-	text := base64.StdEncoding.EncodeToString(blob.Bytes())
-	check, err := loadCompressed(text)
-	if err != nil {
-		return Fields{}, err
+	if _, err := c.inflate(readBack, blob.Bytes()); err != nil {
+		return Fields{}, fmt.Errorf("reading the compressed nodes back: %w", err)
 	}
-	if !bytes.Equal(check.JSON(), nodes) {
+	if !bytes.Equal(written.Sum(nil), readBack.Sum(nil)) {
 		return Fields{}, errors.New("the compressed nodes do not read back as written")
 	}
-	return Fields{CompressedNodes: text}, nil
+	return Fields{CompressedNodes: base64.StdEncoding.EncodeToString(blob.Bytes())}, nil
+}
+
+// Compressed returns the same nodes, but Store compresses them with gzip, which every Argo reads.
+func Compressed(nodes Nodes) Nodes { return toCompress{nodes} }
+
+type toCompress struct{ Nodes }
+
+func (n toCompress) Store(_ context.Context, patch []byte) (Fields, error) {
+	return codecs[0].store(bytes.NewReader(n.JSON()), patch)
 }

@@ -15,7 +15,8 @@ const MaxBytes = 64 << 20
 
 // Nodes is one Workflow's node map.
 type Nodes interface {
-	// JSON returns the map.
+	// JSON returns the map. A map that is not inline is inflated anew at each call, so that it takes
+	// memory only while the caller needs it.
 	JSON() []byte
 	// Store takes a merge patch of the map, and returns what the Workflow's own patch must carry.
 	Store(ctx context.Context, patch []byte) (Fields, error)
@@ -30,18 +31,29 @@ type Fields struct {
 
 // Load finds the nodes in Argo's order of precedence. offloads is nil without a database.
 func Load(ctx context.Context, workflow *argo.Workflow, offloads Offloads) (Nodes, error) {
-	switch status := workflow.Status; {
-	case status.OffloadVersion != "":
-		return loadOffloaded(ctx, workflow, offloads)
-	case status.CompressedNodes != "" && isEmpty(status.Nodes):
-		return loadCompressed(status.CompressedNodes)
-	default:
-		return inline(status.Nodes), nil
-	}
+	return LoadWithin(ctx, workflow, offloads, nil)
 }
 
-func isEmpty(nodes []byte) bool {
-	return !bytes.ContainsRune(nodes, '"')
+// LoadWithin is Load for a caller with a Budget. It waits until the reservation covers the nodes,
+// unless they are inline, which the API server keeps small.
+func LoadWithin(ctx context.Context, workflow *argo.Workflow, offloads Offloads, reservation *Reservation) (Nodes, error) {
+	switch {
+	case Inline(workflow):
+		return inline(workflow.Status.Nodes), nil
+	case workflow.Status.OffloadVersion != "":
+		return loadOffloaded(ctx, workflow, offloads, reservation)
+	}
+	nodes, err := loadCompressed(workflow.Status.CompressedNodes)
+	if err != nil {
+		return nil, err
+	}
+	return nodes, reservation.cover(ctx, nodes.size)
+}
+
+// Inline reports whether the Workflow's nodes are neither compressed nor offloaded.
+func Inline(workflow *argo.Workflow) bool {
+	status := &workflow.Status
+	return status.OffloadVersion == "" && (status.CompressedNodes == "" || bytes.ContainsRune(status.Nodes, '"'))
 }
 
 type inline []byte

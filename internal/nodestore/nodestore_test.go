@@ -6,8 +6,11 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -53,7 +56,7 @@ func FuzzCompressed(f *testing.F) {
 		}
 		stored, err := loadCompressed(fields.CompressedNodes)
 		if err != nil || json.Unmarshal(stored.JSON(), &after) != nil || string(after["a"]["phase"]) != `"Succeeded"` ||
-			!bytes.Equal(after["a"]["unknown"], before["a"]["unknown"]) || stored.(compressed).codec.name != nodes.(compressed).codec.name {
+			!bytes.Equal(after["a"]["unknown"], before["a"]["unknown"]) || stored.codec.name != nodes.(compressed).codec.name {
 			t.Errorf("%s became %v, error %v", nodes.JSON(), after, err)
 		}
 	})
@@ -70,25 +73,70 @@ func TestABlobThatInflatesPastTheLimit(t *testing.T) {
 
 type table map[string][]byte
 
+func (t table) Size(_ context.Context, _, version string) (int64, error) {
+	return int64(len(t[version])), nil
+}
+
 func (t table) Read(_ context.Context, _, version string) ([]byte, error) { return t[version], nil }
 
-func (t table) Insert(_ context.Context, _, _, version string, nodes []byte) error {
+func (t table) Insert(_ context.Context, _, _, version, nodes string) error {
 	if t[version] != nil {
 		return ErrVersionTaken
 	}
-	t[version] = bytes.Clone(nodes)
+	t[version] = []byte(nodes)
 	return nil
 }
 
+func offloadedAs(version string) *argo.Workflow {
+	return &argo.Workflow{Status: argo.Status{OffloadVersion: version}}
+}
+
 func TestAnOffloadedRowIsNeverReused(t *testing.T) {
-	const want = `{"a":2}`
-	rows := table{"old": []byte(`{"a":1}`), Version([]byte(want)): []byte("a collision")}
-	nodes, err := Load(t.Context(), &argo.Workflow{Status: argo.Status{OffloadVersion: "old"}}, rows)
+	const want = `{"a":{"n":2}}`
+	taken := Version([]byte(want + "\n"))
+	rows := table{"old": []byte(`{"a":{"n":1}}`), taken: []byte("a collision")}
+	nodes, err := Load(t.Context(), offloadedAs("old"), rows)
 	if err != nil {
 		t.Fatal(err)
 	}
 	fields, err := nodes.Store(t.Context(), []byte(want))
-	if row := rows[fields.OffloadVersion]; err != nil || string(bytes.TrimSpace(row)) != want || Version(row) != fields.OffloadVersion {
+	if row := rows[fields.OffloadVersion]; err != nil || string(row) != want+"\n " || Version(row) != fields.OffloadVersion {
 		t.Errorf("%v points at %q, error %v", fields, row, err)
 	}
+}
+
+func TestAPatchLeavesOtherNodesByteForByte(t *testing.T) {
+	const other = `"b":{"z":"\u003c\ud800","a":12345678901234567890.0}`
+	fields, err := Compressed(inline(`{"a":{"phase":"Failed","message":"x"},`+other+`}`)).
+		Store(t.Context(), []byte(`{"a":{"phase":"Succeeded","message":null}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	stored, err := loadCompressed(fields.CompressedNodes)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := string(stored.JSON()); got != `{"a":{"phase":"Succeeded"},`+other+"}\n" || stored.codec.name != "gzip" {
+		t.Errorf("stored %s as %s", got, stored.codec.name)
+	}
+}
+
+func TestOneLargeNodeMapIsDecodedAtATimeAndSmallOnesBesideIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		rows, budget := table{"large": make([]byte, largeBytes), "small": make([]byte, 1<<20)}, NewBudget()
+		loads := func(version string, reservation *Reservation) bool {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			_, err := LoadWithin(ctx, offloadedAs(version), rows, reservation)
+			return err == nil
+		}
+		first, second, small := budget.Reservation(), budget.Reservation(), budget.Reservation()
+		got := []bool{loads("large", first), loads("large", first), loads("large", second), loads("small", small)}
+		first.Release()
+		got = append(got, loads("large", second))
+		second.Release()
+		if want := []bool{true, true, false, true, true}; !slices.Equal(got, want) {
+			t.Errorf("a large map, it again, a second, a small one, and the second after the first: got %v, want %v", got, want)
+		}
+	})
 }

@@ -1,0 +1,62 @@
+package nodestore
+
+import (
+	"context"
+	"runtime/debug"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	// largeBytes is the size from which only one node map is decoded at a time.
+	largeBytes = 16 << 20
+	// budgetBytes leaves room for small node maps beside a large one.
+	budgetBytes = largeBytes + 4<<20
+	// tightGCPercent keeps the garbage of a large node map to a tenth of the heap. By default Go lets the
+	// heap double, which a pod's memory limit does not allow here.
+	tightGCPercent = 10
+)
+
+// Budget bounds the bytes of compressed and offloaded nodes that one process decodes at once.
+type Budget struct{ bytes *semaphore.Weighted }
+
+// NewBudget returns the budget for a process.
+func NewBudget() *Budget { return &Budget{semaphore.NewWeighted(budgetBytes)} }
+
+// Reservation is one caller's part of a Budget. It starts empty, and a nil one sets no bound.
+type Reservation struct {
+	budget *Budget
+	held   int64
+	// usualGCPercent is the setting to restore after a large node map.
+	usualGCPercent int
+}
+
+// Reservation returns an empty reservation, which the caller must Release.
+func (b *Budget) Reservation() *Reservation { return &Reservation{budget: b} }
+
+// cover gives up what the reservation held, and waits until it holds a node map of this size.
+func (r *Reservation) cover(ctx context.Context, size int64) error {
+	if r == nil {
+		return nil
+	}
+	r.Release()
+	weight := min(size, largeBytes)
+	if err := r.budget.bytes.Acquire(ctx, weight); err != nil {
+		return err
+	}
+	r.held = weight
+	if r.held == largeBytes {
+		r.usualGCPercent = debug.SetGCPercent(tightGCPercent)
+	}
+	return nil
+}
+
+// Release returns the bytes to the budget. The caller must be done with the nodes.
+func (r *Reservation) Release() {
+	if r.held == largeBytes {
+		debug.FreeOSMemory() // The next large map must not be decoded on top of this one's remains.
+		debug.SetGCPercent(r.usualGCPercent)
+	}
+	r.budget.bytes.Release(r.held)
+	r.held = 0
+}
