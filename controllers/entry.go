@@ -104,7 +104,7 @@ func (s *state) backlogRepairDue() bool { return s.backlog && !s.repairableSince
 // idle reports that nothing in the state is of use to a later look.
 func (s *state) idle() bool {
 	return len(s.open) == 0 && s.unreadable == "" && !s.running && s.patchedVersion == "" &&
-		len(s.memory.Holds) == 0 && len(s.memory.Unconfirmed) == 0
+		len(s.memory.Holds) == 0 && !s.memory.Unconfirmed()
 }
 
 // nextLook is how long an update of a running Workflow can be left unread.

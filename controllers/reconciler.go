@@ -87,7 +87,7 @@ func (o *operator) look(ctx context.Context, key types.NamespacedName, l *look) 
 // read makes a backlog's repairs cheaper. A stale copy only makes the guarded patch conflict, but it
 // could not tell whether a patch of ours landed.
 func (o *operator) read(ctx context.Context, key types.NamespacedName, l *look) ([]byte, error) {
-	unpatched := l.backlogRepairDue() && len(l.memory.Unconfirmed) == 0
+	unpatched := l.backlogRepairDue() && !l.memory.Unconfirmed()
 	if watched := o.informers.workflow(key); unpatched && watched != nil && watched.completed {
 		return o.client.GetCached(ctx, key, watched.version)
 	}

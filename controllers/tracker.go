@@ -190,7 +190,6 @@ func (t *tracker) skimmed(s *scope, result *mend.Result, memory mend.Memory) boo
 	l := &look{state: state{memory: memory, backlog: true}, scope: s, judged: true, counted: result.Excluded == ""}
 	if e.state != nil {
 		l.announcedStall = e.announcedStall
-		l.memory.Unconfirmed = e.memory.Unconfirmed
 		l.memory.Holds = append(l.memory.Holds, e.memory.Holds...)
 	}
 	l.absorb(result, time.Now())

@@ -15,8 +15,10 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
+	"github.com/wfmend/wfmend/internal/rules"
 )
 
 // Limits of the events API.
@@ -24,6 +26,9 @@ const (
 	maxNoteBytes     = 1024
 	maxInstanceBytes = 128
 )
+
+// maxAdviceBytes leaves room in a note for what the advice is about.
+const maxAdviceBytes = 768
 
 var eventBackoff = wait.Backoff{Steps: 4, Duration: 50 * time.Millisecond, Factor: 3}
 
@@ -42,14 +47,59 @@ func (c *Client) AnnounceWritten(ctx context.Context, r *mend.Result) error {
 		changes = append(changes, fmt.Sprintf("%q %s -> %s (%s)", name, from, to, entry.Rule))
 	}
 	note := fmt.Sprintf("%d node(s): %s", len(changes), strings.Join(changes, "; "))
+	var advice *v1alpha1.Advice
+	for _, finding := range r.Findings {
+		if advice == nil && finding.Verdict == v1alpha1.VerdictRepair && r.Acts(finding) {
+			advice = finding.Advice
+		}
+	}
 	return c.emit(ctx, r.Workflow, r.Workflow.ResourceVersion,
-		&eventsv1.Event{Type: corev1.EventTypeNormal, Reason: reason, Action: action, Note: note})
+		&eventsv1.Event{Type: corev1.EventTypeNormal, Reason: reason, Action: action, Note: withAdvice(note, advice)})
 }
 
 // AnnounceStall emits one Warning for each time that a Workflow stalls, however often it is called.
 func (c *Client) AnnounceStall(ctx context.Context, r *mend.Result, evidence []string) error {
 	return c.emit(ctx, r.Workflow, r.LastMoved.UTC().String(),
 		&eventsv1.Event{Type: corev1.EventTypeWarning, Reason: "Stalled", Action: "Report", Note: strings.Join(evidence, "; ")})
+}
+
+// AnnounceReport emits the Warning for the findings of one rule that only reports. However often it is
+// called, there is one for each stall, and one for each run that shows a false success.
+func (c *Client) AnnounceReport(ctx context.Context, r *mend.Result, findings []rules.Finding) error {
+	first := findings[0]
+	reason, occasion := "Stalled", r.LastMoved
+	if first.Rule == v1alpha1.RuleFalseSuccess {
+		reason, occasion = "FalseSuccess", r.Workflow.Status.StartedAt
+	}
+	var parts []string
+	if first.Reason != "" {
+		parts = append(parts, "cause: "+string(first.Reason))
+	}
+	for _, finding := range findings {
+		evidence := strings.Join(finding.Evidence, "; ")
+		if finding.Node != nil {
+			evidence = fmt.Sprintf("%q: %s", finding.Node.Label(), evidence)
+		}
+		parts = append(parts, evidence)
+	}
+	note := withAdvice(strings.Join(parts, "; "), first.Advice)
+	return c.emit(ctx, r.Workflow, occasion.UTC().String(),
+		&eventsv1.Event{Type: corev1.EventTypeWarning, Reason: reason, Action: "Report", Note: note})
+}
+
+// withAdvice shortens the note so that the advice fits. A command is given whole or not at all, since a
+// cut one might do something else.
+func withAdvice(note string, advice *v1alpha1.Advice) string {
+	if advice == nil {
+		return note
+	}
+	tail := ". " + truncate(advice.Text, maxAdviceBytes)
+	if command := " Run: " + advice.Command; advice.Command != "" && len(tail)+len(command) <= maxAdviceBytes {
+		tail += command
+	} else if advice.Command != "" {
+		tail += " `wfmend explain` prints the command."
+	}
+	return truncate(note, maxNoteBytes-len(tail)) + tail
 }
 
 // emit names the Event after its occasion, so that neither a retry nor a restart can repeat it.

@@ -2,12 +2,14 @@ package kube
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/mend"
@@ -24,6 +26,18 @@ func (c *Client) Policy(ctx context.Context, namespace string) (*unstructured.Un
 		return nil, nil
 	}
 	return policy, err
+}
+
+// SetPolicyStatus replaces the status of a namespace's RepairPolicy.
+func (c *Client) SetPolicyStatus(ctx context.Context, namespace string, status v1alpha1.RepairPolicyStatus) error {
+	value, err := json.Marshal(status)
+	if err != nil {
+		return err
+	}
+	patch := fmt.Appendf(nil, `[{"op":"add","path":"/status","value":%s}]`, value)
+	_, err = c.Dynamic.Resource(Policies).Namespace(namespace).
+		Patch(ctx, v1alpha1.PolicyName, types.JSONPatchType, patch, metav1.PatchOptions{}, "status")
+	return err
 }
 
 // PolicyAbsent reports whether an error means that there is no policy. Without the CRD, a caller who

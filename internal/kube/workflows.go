@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -17,12 +18,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/dynamic"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	eventsv1client "k8s.io/client-go/kubernetes/typed/events/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
@@ -35,6 +38,8 @@ const (
 	fieldManager     = "wfmend"
 	onlyMetadata     = "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1"
 )
+
+var throttledBackoff = wait.Backoff{Steps: 4, Duration: 500 * time.Millisecond, Factor: 2}
 
 // Client is a cluster as a mend.Source.
 type Client struct {
@@ -100,18 +105,42 @@ func (c *Client) Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, e
 
 // Patch implements mend.Source.
 func (c *Client) Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error) {
-	reply, err := body(workflows(c.raw.Patch(types.MergePatchType), workflow.Namespace).Name(workflow.Name).
-		Param("fieldManager", fieldManager).SetHeader("Accept", onlyMetadata).Body(patch).Do(ctx))
-	switch {
-	case apierrors.IsConflict(err):
-		return "", mend.ErrConflict
-	case tooLarge(err):
-		return "", fmt.Errorf("%w: %w", mend.ErrTooLarge, err)
-	case err != nil:
+	reply, err := sendPatch(ctx, func() *rest.Request { return c.patchRequest(workflow, patch) })
+	if err != nil {
 		return "", err
 	}
 	patched, err := argo.DecodeMetadata(reply)
 	return patched.ResourceVersion, err
+}
+
+// DryRunPatch has the API server and its admission rules check a patch without storing it.
+func (c *Client) DryRunPatch(ctx context.Context, workflow *argo.Workflow, patch []byte) error {
+	_, err := sendPatch(ctx, func() *rest.Request { return c.patchRequest(workflow, patch).Param("dryRun", metav1.DryRunAll) })
+	return err
+}
+
+func (c *Client) patchRequest(workflow *argo.Workflow, patch []byte) *rest.Request {
+	return workflows(c.raw.Patch(types.MergePatchType), workflow.Namespace).Name(workflow.Name).
+		Param("fieldManager", fieldManager).SetHeader("Accept", onlyMetadata).Body(patch)
+}
+
+// sendPatch repeats only a request that the server turned away unread. client-go would also repeat one
+// that may have landed, and a conflict could then not tell our own patch from another writer's.
+func sendPatch(ctx context.Context, request func() *rest.Request) (reply []byte, err error) {
+	err = retry.OnError(throttledBackoff, apierrors.IsTooManyRequests, func() (err error) {
+		reply, err = body(request().MaxRetries(0).Do(ctx))
+		return err
+	})
+	var status *apierrors.StatusError
+	switch {
+	case apierrors.IsConflict(err):
+		return nil, mend.ErrConflict
+	case tooLarge(err):
+		return nil, fmt.Errorf("%w: %w", mend.ErrTooLarge, err)
+	case errors.As(err, &status) && status.ErrStatus.Code < http.StatusInternalServerError:
+		return nil, fmt.Errorf("%w: %w", mend.ErrRefused, err)
+	}
+	return reply, err
 }
 
 // tooLarge knows the refusals of the API server, of etcd, of the gRPC client between them, and of the

@@ -41,20 +41,20 @@ func (m *Mender) PlanUndo(ctx context.Context, raw []byte, policy Policy, select
 		r.ledger, err = r.StoredLedger()
 	}
 	if err != nil {
-		return r, UnreadableError{err}
+		return r, r.fail(Unreadable, UnreadableError{err})
 	}
 	if len(selection.Pick(r.ledger)) == 0 {
 		return r, nil
 	}
 	if err := m.loadNodes(ctx, r); err != nil {
-		return r, err
+		return r, r.fail(ReadFailed, err)
 	}
 	memory.noteArchiving(workflow, m.Now())
 	r.Change, err = repair.Undo(r.Workflow, r.Graph, r.ledger, selection, m.Now())
 	if r.Change != nil && r.archiving() == argo.ArchivingPending {
 		r.Change, err = nil, ErrArchiving
 	}
-	return r, err
+	return r, r.fail(WriteFailed, err)
 }
 
 // Undo takes back the selected repairs.
@@ -70,7 +70,7 @@ func (m *Mender) commitAnew(ctx context.Context, raw []byte, memory *Memory, jud
 	for try := 1; ; try++ {
 		r, err := judge(raw)
 		if err == nil {
-			written = append(written, memory.confirm(r.ledger)...)
+			written = append(written, memory.confirm(r)...)
 			err = m.commit(ctx, r, memory)
 		}
 		r.Written = slices.Concat(written, r.Written)
@@ -78,7 +78,7 @@ func (m *Mender) commitAnew(ctx context.Context, raw []byte, memory *Memory, jud
 			return r, err
 		}
 		if raw, err = m.Source.Reload(ctx, r.Workflow); err != nil {
-			return r, err
+			return r, r.fail(ReadFailed, err)
 		}
 	}
 }
@@ -88,30 +88,45 @@ func (m *Mender) commit(ctx context.Context, r *Result, memory *Memory) error {
 		return nil
 	}
 	if settled := memory.ArchivedSince.Add(ArchiveSettleTime); r.Rearchives() && m.Now().Before(settled) {
-		r.RetryAt = settled
+		r.Outcome, r.RetryAt = Deferred, settled
 		return nil
 	}
 	if err := m.admit(r); err != nil {
-		return err
+		return r.fail(Deferred, err)
 	}
-	patch, err := r.Change.Patch(ctx, r.nodes, r.Rearchives())
+	if m.Pace != nil {
+		if err := m.Pace(ctx); err != nil {
+			return r.fail(Deferred, err)
+		}
+	}
+	nodes := r.nodes
+	if r.Workflow.Status.OffloadVersion != "" {
+		nodes = offloadOnce{nodes, m, r, memory}
+	}
+	patch, err := r.Change.Patch(ctx, nodes, r.Rearchives())
 	if err != nil {
-		return err
+		return r.fail(WriteFailed, err)
 	}
-	// Compressing or offloading the nodes can take seconds, in which a policy may have been suspended.
+	// Waiting, compressing or offloading can take seconds, in which a policy may have been suspended.
 	if err := m.admit(r); err != nil {
-		return err
+		return r.fail(Deferred, err)
 	}
-	switch r.PatchedVersion, err = m.Source.Patch(ctx, r.Workflow, patch); {
+	return r.fail(WriteFailed, m.send(ctx, r, memory, patch))
+}
+
+func (m *Mender) send(ctx context.Context, r *Result, memory *Memory, patch []byte) (err error) {
+	r.PatchedVersion, err = m.Source.Patch(ctx, r.Workflow, patch)
+	switch {
 	case err == nil:
-		r.Patched, r.Written = true, r.Change.Entries
-		memory.ArchivedSince = time.Time{}
+		r.Outcome, r.Patched, r.Written = Patched, true, r.Change.Entries
+		memory.ArchivedSince, memory.unconfirmed, memory.unusedRow = time.Time{}, nil, nil
 	case errors.Is(err, ErrTooLarge):
 		memory.Refused = r.Workflow.ResourceVersion
 		r.holdAll(v1alpha1.ReasonTooLarge, ErrTooLarge.Error())
+	case errors.Is(err, ErrConflict), errors.Is(err, ErrRefused):
+		// The patch was not stored, so equal entries in the ledger are another writer's to report.
 	default:
-		// Even a conflict may answer the client's own repeat of a patch that landed.
-		memory.Unconfirmed = r.Change.Entries
+		memory.noteUnconfirmed(r)
 	}
 	return err
 }
@@ -125,18 +140,4 @@ func (m *Mender) admit(r *Result) error {
 		r.holdAll(v1alpha1.ReasonArchiving, err.Error())
 	}
 	return err
-}
-
-// confirm returns the entries of a patch that landed although its reply did not say so.
-func (memory *Memory) confirm(ledger v1alpha1.Ledger) []v1alpha1.Repair {
-	if len(memory.Unconfirmed) == 0 {
-		return nil
-	}
-	stored := repair.ByNode(ledger)
-	landed := slices.DeleteFunc(slices.Clone(memory.Unconfirmed), func(sent v1alpha1.Repair) bool {
-		entry, ok := stored[sent.Node]
-		return !ok || !entry.At.Equal(sent.At) || entry.Count != sent.Count || entry.Undone() != sent.Undone()
-	})
-	memory.Unconfirmed = nil
-	return landed
 }

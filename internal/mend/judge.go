@@ -12,8 +12,9 @@ import (
 	"github.com/wfmend/wfmend/internal/rules"
 )
 
-// Result is one look at a Workflow. Even beside an error it is never nil, and names the Workflow.
+// Result is a Mender's answer on one Workflow. Even beside an error it is never nil, and names the Workflow.
 type Result struct {
+	Outcome  Outcome
 	Workflow *argo.Workflow
 	Graph    *argo.Graph
 	Policy   Policy
@@ -26,11 +27,13 @@ type Result struct {
 
 	// Written has the entries that are now known to be stored.
 	Written []v1alpha1.Repair
-	// PatchedVersion is the Workflow's resourceVersion after this look's patch, if Patched.
+	// PatchedVersion is the Workflow's resourceVersion after this call's patch, if Patched.
 	PatchedVersion string
 	Patched        bool
 	// RetryAt is set if the write must wait for the archive to settle.
 	RetryAt time.Time
+	// RecheckAt is set if a daemon's pod ended too recently to tell whether Argo stopped it.
+	RecheckAt time.Time
 
 	nodes nodestore.Nodes
 	// ledger is that of this run.
@@ -40,36 +43,56 @@ type Result struct {
 // Judge finds what is wrong with a Workflow, given as JSON, and writes nothing.
 func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *Memory) (*Result, error) {
 	workflow, err := argo.DecodeWorkflow(raw)
+	if err != nil && policy.excludes(workflow.Labels) == "" {
+		return &Result{Workflow: workflow, Policy: policy, Outcome: Unreadable}, UnreadableError{err}
+	}
+	return m.JudgeDecoded(ctx, workflow, policy, memory)
+}
+
+// JudgeDecoded is Judge for a caller who has decoded the Workflow already.
+func (m *Mender) JudgeDecoded(ctx context.Context, workflow *argo.Workflow, policy Policy, memory *Memory) (*Result, error) {
 	r := &Result{Workflow: workflow, Policy: policy, Excluded: policy.excludes(workflow.Labels)}
 	if r.Excluded != "" {
 		return r, nil
 	}
-	if err != nil {
-		return r, UnreadableError{err}
-	}
+	return r, r.fail(ReadFailed, m.judge(ctx, r, memory))
+}
+
+func (m *Mender) judge(ctx context.Context, r *Result, memory *Memory) error {
 	if err := m.loadNodes(ctx, r); err != nil {
-		return r, err
+		return err
 	}
 	now := m.Now()
 	memory.noteArchiving(r.Workflow, now)
 	stored, ledgerErr := r.StoredLedger()
 	r.ledger = stored.For(r.Workflow.Run())
+	if m.WatchedPods != nil {
+		if err := m.witness(r, memory); err != nil {
+			return err
+		}
+	}
 	if err := m.applyRules(ctx, r, memory, now); err != nil {
-		return r, err
+		return err
 	}
 	memory.keepHolds(r)
-	if len(r.Findings) == 0 {
-		return r, nil
-	}
-	if ledgerErr != nil {
+	if ledgerErr != nil && len(r.Findings) > 0 {
 		r.Findings = nil // The ledger may have recorded a hold against them.
-		return r, UnreadableError{ledgerErr}
+		return UnreadableError{ledgerErr}
 	}
-	return r, r.plan(memory, now)
+	if len(r.Findings) > 0 {
+		if err := r.plan(memory, now); err != nil {
+			return err
+		}
+	}
+	if m.WatchedPods == nil || ledgerErr != nil {
+		return nil
+	}
+	return r.planRecord(stored, memory, now)
 }
 
 func (m *Mender) loadNodes(ctx context.Context, r *Result) (err error) {
-	if r.nodes, err = nodestore.Load(ctx, r.Workflow, m.Offloads); errors.Is(err, nodestore.ErrUnavailable) {
+	r.nodes, err = nodestore.LoadWithin(ctx, r.Workflow, m.Offloads, m.Reservation)
+	if errors.Is(err, nodestore.ErrUnavailable) || err != nil && ctx.Err() != nil {
 		return err
 	}
 	if err == nil {

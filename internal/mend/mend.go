@@ -17,6 +17,8 @@ var (
 	ErrGone     = errors.New("the Workflow no longer exists")
 	ErrConflict = errors.New("the Workflow changed while it was being judged")
 	ErrTooLarge = errors.New("the changed Workflow is too large to store")
+	// ErrRefused marks any other answer which shows that a patch was not stored.
+	ErrRefused = errors.New("the patch was refused")
 )
 
 // Source is where Workflows live: a cluster, a file or Argo's archive.
@@ -38,11 +40,23 @@ type Mender struct {
 	// Workflow, whose finding then mentions any error.
 	TaskResults func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error)
 	Now         func() time.Time
-	// Gate, if set, is asked before every write, more than once, and stops it with an error.
+
+	// The rest is optional, and is for a Mender that runs all the time.
+
+	// WatchedPods returns the last state seen of a Workflow's pods, without a request. With it, the Mender
+	// keeps what may vanish in Memory, and writes it into a running Workflow's ledger.
+	WatchedPods func(*argo.Workflow) []*argo.Pod
+	// Reservation bounds the memory that compressed and offloaded nodes take.
+	Reservation *nodestore.Reservation
+	// Gate is asked before every write, more than once, and stops it with an error.
 	Gate func(*Result) error
+	// Pace is called once for each patch, after the Gate has first allowed it, and may block.
+	Pace func(context.Context) error
+	// DryRun asks whether Source.Patch would accept a patch.
+	DryRun func(ctx context.Context, workflow *argo.Workflow, patch []byte) error
 }
 
-// Memory is what earlier looks at one Workflow learned that the Workflow does not show.
+// Memory is what earlier calls learned about one Workflow that the Workflow does not show.
 type Memory struct {
 	// ArchivedSince is when the label Archived was first seen.
 	ArchivedSince time.Time
@@ -50,10 +64,13 @@ type Memory struct {
 	Holds []v1alpha1.Hold
 	// Earlier has the Workflow's earlier runs, as far as they were seen to end.
 	Earlier []v1alpha1.EarlierRun
-	// Unconfirmed are repairs whose patch got no clear answer.
-	Unconfirmed []v1alpha1.Repair
+	// CurrentAt is a time at which the Workflow was no newer than the copy that is being judged.
+	CurrentAt time.Time
 	// Refused is the resourceVersion at which a patch was too large.
 	Refused string
+
+	unconfirmed *unconfirmed
+	unusedRow   *unusedRow
 }
 
 // UnreadableError is a fault in the Workflow itself, which trying again will not cure.
