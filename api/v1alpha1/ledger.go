@@ -3,14 +3,8 @@ package v1alpha1
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"time"
-)
-
-const (
-	// LedgerVersion is the format that this release writes.
-	LedgerVersion = 1
-	// MaxLedgerBytes is half of what Kubernetes allows for all of an object's annotations.
-	MaxLedgerBytes = 128 << 10
 )
 
 // Ledger records what wfmend changed in one run of a Workflow.
@@ -49,6 +43,8 @@ type Repair struct {
 	To       string     `json:"to"`
 	Evidence []string   `json:"evidence,omitempty"`
 	Before   NodeValues `json:"before"`
+	// Checksum is that of Before, and shows an edit to it. The first release wrote none.
+	Checksum string `json:"checksum,omitempty"`
 	// Basis is empty in an entry from before findings had one, all of which were inferred.
 	Basis Basis `json:"basis,omitempty"`
 	// Count is how often the node was repaired in this run, not counting repairs that were undone.
@@ -72,6 +68,14 @@ type NodeValues struct {
 	ResourcesDuration map[string]int64 `json:"resourcesDuration,omitzero"`
 }
 
+// Checksum is the CRC-32 of the values as JSON. It guards against a slip, not against a forger.
+func (v NodeValues) Checksum() string {
+	v.StartedAt, v.FinishedAt = v.StartedAt.UTC(), v.FinishedAt.UTC()
+	v.Message = string([]rune(v.Message)) // JSON stores a byte that is not UTF-8 as U+FFFD.
+	text, _ := json.Marshal(v)            // A ledger with values that do not encode cannot be stored.
+	return fmt.Sprintf("%08x", crc32.ChecksumIEEE(text))
+}
+
 // Hold keeps what a pod said against its node becoming Succeeded, for when the pod is gone. It is tied to the
 // node's own start and not to the Run, because a retry can keep the node.
 // +kubebuilder:object:generate=false
@@ -82,28 +86,6 @@ type Hold struct {
 	Evidence      []string  `json:"evidence,omitempty"`
 	// At is when the objection was recorded. It is zero in an entry from before that was kept.
 	At time.Time `json:"at,omitzero"`
-}
-
-// ParseLedger reads the value of LedgerAnnotation. The empty string is an empty ledger.
-func ParseLedger(text string) (Ledger, error) {
-	if text == "" {
-		return Ledger{Version: LedgerVersion}, nil
-	}
-	var ledger Ledger
-	if err := json.Unmarshal([]byte(text), &ledger); err != nil {
-		return Ledger{}, fmt.Errorf("the annotation %s is damaged; mend or remove it: %w", LedgerAnnotation, err)
-	}
-	if ledger.Version != LedgerVersion {
-		return Ledger{}, fmt.Errorf("the annotation %s has version %d, and this release reads version %d",
-			LedgerAnnotation, ledger.Version, LedgerVersion)
-	}
-	return ledger, nil
-}
-
-// Encode gives the value for LedgerAnnotation.
-func (l Ledger) Encode() (string, error) {
-	text, err := json.Marshal(l)
-	return string(text), err
 }
 
 // For drops the repairs of any other run.

@@ -59,7 +59,7 @@ func TestWritersHolds(t *testing.T) {
 		"rule off":             {func(c *mt.Case) { c.Policy = c.Policy.Without(v1alpha1.RuleDaemonTeardown) }, "", false},
 		"observing":            {func(c *mt.Case) { c.Policy = c.Policy.Observing() }, "Succeeded", false},
 		"ledger too large": {func(c *mt.Case) {
-			c.Node(".db")["message"] = "main: Error (exit code 143): " + strings.Repeat("x", v1alpha1.MaxLedgerBytes)
+			c.Node(".db")["message"] = "main: Error (exit code 143): " + strings.Repeat("x", v1alpha1.MaxUnpackedLedgerBytes)
 		}, "too-large", false},
 		"server refused the size": {func(c *mt.Case) {
 			c.OnPatch = func(func()) error { return mend.ErrTooLarge }

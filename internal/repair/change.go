@@ -6,7 +6,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -16,7 +15,7 @@ import (
 )
 
 // ErrLedgerTooLarge is returned for a change whose record would not fit.
-var ErrLedgerTooLarge = fmt.Errorf("the ledger would exceed %d KiB", v1alpha1.MaxLedgerBytes>>10)
+var ErrLedgerTooLarge = v1alpha1.ErrLedgerTooLarge
 
 // Change is everything that one patch alters.
 type Change struct {
@@ -29,6 +28,8 @@ type Change struct {
 	nodes    map[*argo.Node]v1alpha1.NodeValues
 	progress string
 	encoded  string
+	// compressed is set if Fit has compressed the changed nodes already.
+	compressed *nodestore.Fields
 }
 
 func newChange(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger) *Change {
@@ -46,9 +47,15 @@ func (c *Change) values(node *argo.Node) v1alpha1.NodeValues {
 	return node.Values()
 }
 
+// seal encodes a ledger that has grown.
 func (c *Change) seal() (err error) {
-	c.encoded, err = c.Ledger.Encode()
-	return err
+	if c.encoded, err = c.Ledger.Encode(); err != nil {
+		return err
+	}
+	if len(c.encoded) > v1alpha1.MaxPackedLedgerBytes {
+		return ErrLedgerTooLarge
+	}
+	return nil
 }
 
 type mergePatch struct {
@@ -75,7 +82,10 @@ func (c *Change) Patch(ctx context.Context, nodes nodestore.Nodes, rearchive boo
 	if c.progress != c.workflow.Status.Progress {
 		patch.Status.Progress = stringOrNull(c.progress)
 	}
-	if len(c.nodes) > 0 {
+	switch {
+	case c.compressed != nil:
+		patch.Status.Fields = *c.compressed
+	case len(c.nodes) > 0:
 		nodesPatch, err := c.nodesPatch()
 		if err != nil {
 			return nil, err
@@ -88,16 +98,22 @@ func (c *Change) Patch(ctx context.Context, nodes nodestore.Nodes, rearchive boo
 }
 
 func (c *Change) nodesPatch() ([]byte, error) {
+	before, after, err := c.changedValues()
+	if err != nil {
+		return nil, err
+	}
+	return jsonpatch.CreateMergePatch(before, after)
+}
+
+// changedValues gives the changed nodes' values as JSON, before and after the change.
+func (c *Change) changedValues() (beforeJSON, afterJSON []byte, err error) {
 	before, after := map[string]v1alpha1.NodeValues{}, map[string]v1alpha1.NodeValues{}
 	for node, values := range c.nodes {
 		before[node.ID], after[node.ID] = node.Values(), values
 	}
 	beforeJSON, beforeErr := json.Marshal(before)
 	afterJSON, afterErr := json.Marshal(after)
-	if err := errors.Join(beforeErr, afterErr); err != nil {
-		return nil, err
-	}
-	return jsonpatch.CreateMergePatch(beforeJSON, afterJSON)
+	return beforeJSON, afterJSON, errors.Join(beforeErr, afterErr)
 }
 
 func stringOrNull(text string) json.RawMessage {

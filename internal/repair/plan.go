@@ -29,11 +29,12 @@ func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, fi
 			Evidence: finding.Evidence, Before: finding.Node.Values(), Count: entries[finding.Node.ID].Count + 1,
 			Basis: finding.Basis, LastMoved: lastMoved,
 		}
+		entry.Checksum = entry.Before.Checksum()
 		entries[entry.Node] = entry
 		c.Entries = append(c.Entries, entry)
 		c.nodes[finding.Node] = repaired(finding)
 	}
-	newHolds := c.recordHolds(findings)
+	newHolds := c.recordHolds(findings, now)
 	if len(c.Entries) == 0 && !newHolds {
 		return nil, nil
 	}
@@ -41,9 +42,6 @@ func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, fi
 	c.updateSums()
 	if err := c.seal(); err != nil {
 		return nil, err
-	}
-	if len(c.encoded) > v1alpha1.MaxLedgerBytes {
-		return nil, ErrLedgerTooLarge
 	}
 	return c, nil
 }
@@ -89,7 +87,7 @@ func Holds(findings []rules.Finding) []v1alpha1.Hold {
 }
 
 // recordHolds adds new holds, drops those whose node a retry replaced, and reports whether any is new.
-func (c *Change) recordHolds(findings []rules.Finding) (added bool) {
+func (c *Change) recordHolds(findings []rules.Finding, now time.Time) (added bool) {
 	recorded := map[string]bool{}
 	earlier := c.Ledger.Holds
 	c.Ledger.Holds = nil
@@ -97,8 +95,10 @@ func (c *Change) recordHolds(findings []rules.Finding) (added bool) {
 		node := c.graph.ByID[hold.Node]
 		if node != nil && node.StartedAt.Equal(hold.NodeStartedAt) && !recorded[hold.Node] {
 			recorded[hold.Node] = true
+			if i >= len(earlier) {
+				hold.At, added = now.UTC().Truncate(time.Second), true
+			}
 			c.Ledger.Holds = append(c.Ledger.Holds, hold)
-			added = added || i >= len(earlier)
 		}
 	}
 	return added

@@ -3,6 +3,7 @@ package repair
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"time"
 
@@ -19,8 +20,13 @@ type Selection struct {
 // Pick returns the selected repairs that have not been undone.
 func (s Selection) Pick(ledger v1alpha1.Ledger) []v1alpha1.Repair {
 	return slices.DeleteFunc(slices.Clone(ledger.Repairs), func(entry v1alpha1.Repair) bool {
-		return entry.Undone() || entry.At.Before(s.Since) || len(s.Rules) > 0 && !slices.Contains(s.Rules, entry.Rule)
+		return entry.Undone() || !s.Covers(entry.Rule, entry.At)
 	})
+}
+
+// Covers reports whether what a rule did at some time is selected.
+func (s Selection) Covers(rule v1alpha1.Rule, at time.Time) bool {
+	return !at.Before(s.Since) && (len(s.Rules) == 0 || slices.Contains(s.Rules, rule))
 }
 
 // Undo returns the change that takes the selected repairs back, or nil if there are none. ledger is
@@ -34,6 +40,11 @@ func Undo(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, se
 		return nil, errors.New("its ledger was copied from another Workflow")
 	case !ledger.Run.Equal(workflow.Run()):
 		return nil, errors.New("it was retried since the repair")
+	}
+	for _, progress := range ledger.Progress {
+		if !possibleProgress(progress) {
+			return nil, fmt.Errorf("its ledger has been edited: it has the earlier progress %q", progress)
+		}
 	}
 	c := newChange(workflow, graph, ledger)
 	entries, lastMoved := ByNode(ledger), graph.LastMoved(workflow)
@@ -56,7 +67,10 @@ func Undo(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, se
 	} else {
 		c.updateSums()
 	}
-	return c, c.seal()
+	// An undo is never refused for its size: the limit on repairs leaves room for it.
+	var err error
+	c.encoded, err = c.Ledger.Encode()
+	return c, err
 }
 
 // checkUndoable does not trust the entry, since tenants can edit the ledger: every repair starts from
@@ -65,11 +79,38 @@ func checkUndoable(node *argo.Node, entry v1alpha1.Repair) error {
 	if before := argo.Phase(entry.Before.Phase); !before.Open() && before != argo.Failed {
 		return fmt.Errorf("its ledger says that node %q was %q, which wfmend never repairs", entry.Node, before)
 	}
+	if flaw := flawIn(entry); flaw != "" {
+		return fmt.Errorf("its ledger has been edited: the earlier values of node %q %s", entry.Node, flaw)
+	}
 	if node == nil || !node.Repaired() || string(node.Phase) != entry.To {
 		return fmt.Errorf("node %q has changed since the repair", entry.Node)
 	}
 	return nil
 }
+
+// flawIn says what shows that an entry's earlier values are not those that Argo wrote, or "".
+func flawIn(entry v1alpha1.Repair) string {
+	before := entry.Before
+	switch {
+	case !possibleProgress(before.Progress):
+		return fmt.Sprintf("have the progress %q", before.Progress)
+	case !possibleTime(before.StartedAt) || !possibleTime(before.FinishedAt):
+		return "have a time before 1970"
+	case entry.Checksum != "" && entry.Checksum != before.Checksum():
+		return "do not match their checksum"
+	case entry.Checksum == "" && before.StartedAt.IsZero() && argo.Phase(before.Phase) != argo.Pending:
+		// The release that wrote no checksum repaired no such node.
+		return "have no startedAt"
+	}
+	return ""
+}
+
+// progressForm is wider than argo.ParseProgress, since Argo also writes 0/0.
+var progressForm = regexp.MustCompile(`^\d{1,18}/\d{1,18}$`)
+
+func possibleProgress(text string) bool { return text == "" || progressForm.MatchString(text) }
+
+func possibleTime(t time.Time) bool { return t.IsZero() || t.Unix() >= 0 }
 
 func (c *Change) restoreSums() {
 	for id, progress := range c.Ledger.Progress {
