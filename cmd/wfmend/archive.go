@@ -16,23 +16,30 @@ import (
 
 func newArchive(terminal *cli.Terminal) *cobra.Command {
 	command := &cobra.Command{
-		Use: "archive", Short: "Scan, repair or undo in Argo's archive, for Workflows whose object is gone",
+		Use: "archive", Short: "Run a command on Argo's archive, for Workflows whose object is gone",
 		Args: cobra.NoArgs, RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newScan(terminal, &archiveStore{}), newRepair(terminal, &archiveStore{}), newUndo(terminal, &archiveStore{}))
+	command.AddCommand(
+		newScan(terminal, &archiveStore{}), newRepair(terminal, &archiveStore{}), newUndo(terminal, &archiveStore{}),
+		newExplain(terminal, &archiveStore{keepsLive: true}), newHistory(terminal, &archiveStore{keepsLive: true}),
+	)
 	return command
 }
 
 type archiveStore struct {
 	after, before                moment
 	optedIn, skipLive, noCluster bool
+	// keepsLive is for a command that has no work to leave to the operator.
+	keepsLive bool
 }
 
 func (a *archiveStore) bind(flags *pflag.FlagSet) {
 	flags.Var(&a.after, "finished-after", "Take only Workflows that finished since then, such as 3h, 7d or 2026-01-31")
 	flags.Var(&a.before, "finished-before", "Take only Workflows that finished before then")
 	flags.BoolVar(&a.optedIn, "opted-in", false, "Look in the namespaces that are labelled wfmend.io/mode=repair")
-	flags.BoolVar(&a.skipLive, "skip-live", false, "Leave Workflows that still exist to the operator")
+	if !a.keepsLive {
+		flags.BoolVar(&a.skipLive, "skip-live", false, "Leave Workflows that still exist to the operator")
+	}
 	flags.BoolVar(&a.noCluster, "no-cluster", false, "Take every object for gone and use no RepairPolicy, for a cluster that is no more")
 }
 
@@ -52,7 +59,8 @@ func (a *archiveStore) open(ctx context.Context, s *selection, job *cli.Job) err
 		return errors.New("the archive is in Argo's database; give its URL with --database-url-file or " + database.URLVariable)
 	}
 	store := &cli.Archive{Filter: archive.Filter{InstanceID: s.instanceID, FinishedAfter: a.after.Time, FinishedBefore: a.before.Time}}
-	job.Store, job.Offloads, job.SkipLive = store, offloads, a.skipLive
+	job.UseArchive(store)
+	job.Offloads, job.SkipLive = offloads, a.skipLive
 	if store.Rows, err = archive.Open(ctx, db); err != nil || a.noCluster {
 		return err
 	}

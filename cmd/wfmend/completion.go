@@ -12,7 +12,6 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/cli"
 )
 
 const completionTimeout = 5 * time.Second
@@ -25,40 +24,40 @@ func completeWith(command *cobra.Command, flag string, values []string) {
 	completeFlag(command, flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp))
 }
 
-func (s *selection) addCompletions(command *cobra.Command) {
-	command.ValidArgsFunction = s.completeObjects(argo.Workflows, true)
-	completeWith(command, "output", cli.Formats)
-	completeFlag(command, "namespace", s.completeObjects(corev1.SchemeGroupVersion.WithResource("namespaces"), false))
+func (c connection) addCompletions(command *cobra.Command) {
+	completeFlag(command, "namespace", func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return c.objectNames(command.Context(), corev1.SchemeGroupVersion.WithResource("namespaces"), false), cobra.ShellCompDirectiveNoFileComp
+	})
 	completeFlag(command, "context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		config, _ := s.kube.ToRawKubeConfigLoader().RawConfig() // A failure completes to nothing.
+		config, _ := c.ToRawKubeConfigLoader().RawConfig() // A failure completes to nothing.
 		return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 	})
 }
 
-func (s *selection) completeObjects(resource schema.GroupVersionResource, namespaced bool) cobra.CompletionFunc {
-	return func(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-		if command.Flags().Changed("filename") {
-			return nil, cobra.ShellCompDirectiveDefault
-		}
-		var job cli.Job
-		cluster, err := s.connect(&job)
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		namespace := ""
-		if namespaced && !s.allNamespaces {
-			namespace = job.Query.Namespaces[0]
-		}
-		ctx, cancel := context.WithTimeout(command.Context(), completionTimeout)
-		defer cancel()
-		list, err := cluster.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
-		if err != nil {
-			return nil, cobra.ShellCompDirectiveNoFileComp
-		}
-		var names []string
-		for i := range list.Items {
-			names = append(names, list.Items[i].Name)
-		}
-		return names, cobra.ShellCompDirectiveNoFileComp
+func (s *selection) completeWorkflows(command *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	if command.Flags().Changed("filename") {
+		return nil, cobra.ShellCompDirectiveDefault
 	}
+	return s.connection.objectNames(command.Context(), argo.Workflows, !s.allNamespaces), cobra.ShellCompDirectiveNoFileComp
+}
+
+// objectNames gives none on a failure, which a shell has no place to show.
+func (c connection) objectNames(ctx context.Context, resource schema.GroupVersionResource, inNamespace bool) (names []string) {
+	client, namespace, err := c.connect()
+	if err != nil {
+		return nil
+	}
+	if !inNamespace {
+		namespace = ""
+	}
+	ctx, cancel := context.WithTimeout(ctx, completionTimeout)
+	defer cancel()
+	list, err := client.Metadata.Resource(resource).Namespace(namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return nil
+	}
+	for i := range list.Items {
+		names = append(names, list.Items[i].Name)
+	}
+	return names
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/wfmend/wfmend/internal/cli"
 )
 
-func newExplain(terminal *cli.Terminal) *cobra.Command {
-	command := &cobra.Command{Use: "explain NAME", Short: "Draw a Workflow's nodes, with the evidence on each wrong one"}
-	store := &liveStore{}
+func newExplain(terminal *cli.Terminal, store store) *cobra.Command {
+	command := &cobra.Command{Use: "explain NAME", Short: "Say why a Workflow is red or stuck, with the evidence on each wrong node"}
 	s := newSelection(command, terminal, store)
 	s.readOnly = true
+	s.bindEarlier(command)
 	command.RunE = func(command *cobra.Command, names []string) error {
-		if len(names) == 0 && len(store.files) == 0 {
-			return errors.New("name the Workflow to explain, or read one with -f")
+		if len(names) == 0 && !command.Flags().Changed("filename") {
+			return errors.New("name the Workflow to explain")
 		}
 		job, err := s.job(command.Context(), names)
 		if err != nil {

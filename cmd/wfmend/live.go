@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/spf13/pflag"
 
@@ -16,57 +18,44 @@ type liveStore struct {
 
 func (l *liveStore) bind(flags *pflag.FlagSet) {
 	flags.StringArrayVarP(&l.files, "filename", "f", nil,
-		"Read Workflows and pods from this file or folder, or - for standard input, and never touch a cluster")
+		"Read Workflows, pods and task results from this file or folder, or - for standard input, and never touch a cluster")
 }
 
-func (l *liveStore) open(ctx context.Context, s *selection, job *cli.Job) (err error) {
+func (l *liveStore) open(ctx context.Context, s *selection, job *cli.Job) error {
 	if len(l.files) > 0 {
-		return l.openFiles(ctx, job)
+		return l.openFiles(ctx, s, job)
 	}
 	if err := s.checkNames(job.Query); err != nil {
 		return err
 	}
-	if job.Store, err = s.connect(job); err != nil {
+	cluster, err := s.connect(job)
+	if err != nil {
 		return err
 	}
-	if _, offloads, err := s.database.open(); offloads != nil {
+	job.UseCluster(cluster)
+	_, offloads, err := s.database.open()
+	if offloads != nil {
 		job.Offloads = offloads
-	} else if err != nil {
-		return err
 	}
-	return nil
+	return err
 }
 
-func (l *liveStore) openFiles(ctx context.Context, job *cli.Job) error {
+func (l *liveStore) openFiles(ctx context.Context, s *selection, job *cli.Job) error {
+	if slices.Contains(l.files, "-") && slices.Contains(s.earlier, "-") {
+		return errors.New("-f and --earlier cannot both read standard input")
+	}
 	// A shell turns `-f *.yaml` into one flag and many arguments.
 	names := job.Query.Names
 	job.Query.Names = nil
 	for _, name := range names {
-		if input.IsFileName(name) {
-			l.files = append(l.files, name)
-		} else {
+		switch {
+		case !input.IsFileName(name):
 			job.Query.Names = append(job.Query.Names, name)
+		case len(s.earlier) > 0:
+			return errors.New(name + " could belong to -f or to --earlier; put one of them before each file, or name a folder")
+		default:
+			l.files = append(l.files, name)
 		}
 	}
-	// A read of standard input cannot be cancelled, and an interrupt must not wait for it.
-	var objects *input.Objects
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		objects, err = input.Read(l.files, job.Terminal.In)
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case err := <-done:
-		if err != nil {
-			return err
-		}
-	}
-	for _, warning := range objects.Warnings {
-		job.Terminal.Warn("%s", warning)
-	}
-	job.Store = cli.NewFiles(objects)
-	return nil
+	return job.UseFiles(ctx, l.files)
 }

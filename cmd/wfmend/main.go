@@ -60,9 +60,10 @@ func execute(ctx context.Context, args []string, terminal *cli.Terminal) int {
 
 const examples = `  wfmend scan -A                  what is wrong in the cluster; needs only read rights
   wfmend scan -f workflow.yaml    the same without a cluster
-  wfmend explain NAME             why wfmend thinks so
+  wfmend explain NAME             why a run is red or stuck
   wfmend repair NAME --dry-run    what a repair would change
-  wfmend undo NAME                take a repair back`
+  wfmend undo NAME                take a repair back
+  wfmend history -A --since 7d    what was changed last week`
 
 func newRoot(terminal *cli.Terminal) *cobra.Command {
 	root := &cobra.Command{
@@ -80,7 +81,8 @@ func newRoot(terminal *cli.Terminal) *cobra.Command {
 	root.SetErr(terminal.Err)
 	live := func() store { return &liveStore{} }
 	root.AddCommand(
-		newScan(terminal, live()), newExplain(terminal), newRepair(terminal, live()), newUndo(terminal, live()),
+		newScan(terminal, live()), newExplain(terminal, live()), newRepair(terminal, live()), newUndo(terminal, live()),
+		newHistory(terminal, live()),
 		newArchive(terminal), newRun(), newVersion(terminal),
 	)
 	return root

@@ -10,6 +10,7 @@ func newRepair(terminal *cli.Terminal, store store) *cobra.Command {
 	command := &cobra.Command{Use: "repair [NAME...|--all]", Short: "Repair the statuses that are proven wrong"}
 	flags := newWriteFlags(command, terminal, store)
 	flags.bindRules(command)
+	flags.bindEarlier(command)
 	redo := command.Flags().Bool("redo", false, "Also repair what was undone")
 	observeOnly := command.Flags().Bool("observe-only", false, "Write to no Workflow, and list what is proven as observed")
 	command.RunE = func(command *cobra.Command, names []string) error {

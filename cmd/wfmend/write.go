@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -18,8 +17,10 @@ type writeFlags struct {
 
 func newWriteFlags(command *cobra.Command, terminal *cli.Terminal, store store) *writeFlags {
 	w := &writeFlags{selection: newSelection(command, terminal, store)}
-	command.Long = command.Short + ".\n\nWith -f no file is changed: the Workflows are printed as a List, in YAML or with -o json."
 	flags := command.Flags()
+	if flags.Lookup("filename") != nil {
+		command.Long = command.Short + ".\n\nWith -f no file is changed: the Workflows are printed as a List, in YAML or with -o json."
+	}
 	flags.BoolVar(&w.all, "all", false, "Take every Workflow in the namespace, or with -A in all of them")
 	flags.BoolVarP(&w.yes, "yes", "y", false, "Do not ask before a bulk write")
 	flags.BoolVar(&w.dryRun, "dry-run", false, "Show the changes, and write nothing")
@@ -44,22 +45,8 @@ func (w *writeFlags) run(command *cobra.Command, names []string, write func(*cli
 		return err
 	}
 	job.Policy.Rearchive = w.limits.rearchive
-	options := cli.WriteOptions{
-		DryRun: w.dryRun, Confirm: len(names) == 0 && !w.yes && !fromFiles,
+	return write(job, cli.WriteOptions{
+		DryRun: w.dryRun, Confirm: len(names) == 0 && !w.yes,
 		PerSecond: w.limits.perSecond, MaxRearchives: w.limits.maxRearchives,
-	}
-	format := w.format
-	if !command.Flags().Changed("output") {
-		format = cli.YAML
-	}
-	files, ok := job.Store.(*cli.Files)
-	if !ok || w.dryRun || !format.Structured() {
-		// No file is ever written, so a table alone must not claim a change.
-		options.DryRun = options.DryRun || ok
-		return write(job, options)
-	}
-	// The changed Workflows are the output, so the table goes beside it.
-	job.Format, job.Terminal = cli.Table, &cli.Terminal{Out: w.terminal.Err, Err: w.terminal.Err}
-	err = write(job, options)
-	return cmp.Or(files.PrintList(w.terminal, format), w.terminal.Failed(), err)
+	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/wfmend/wfmend/internal/mend"
 )
 
-// Archive is Argo's archive as a Store.
+// Archive is Argo's archive as a store of Workflows.
 type Archive struct {
 	Rows   *archive.Archive
 	Filter archive.Filter
@@ -20,28 +20,28 @@ type Archive struct {
 	Nothing bool
 }
 
-// Each implements Store.
-func (a *Archive) Each(ctx context.Context, query Query, visit func(Item) error) error {
+// UseArchive makes the archive the job's store.
+func (j *Job) UseArchive(rows *Archive) { j.store = rows }
+
+func (a *Archive) each(ctx context.Context, query Query, visit func(item) error) error {
 	if a.Nothing {
 		return nil
 	}
 	filter := a.Filter
 	filter.Namespaces, filter.Names = query.Namespaces, query.Names
 	return a.Rows.Each(ctx, filter, func(row *archive.Row, raw []byte) error {
-		return visit(Item{Raw: raw, Source: row, Origin: "uid " + row.UID(), Live: a.live})
+		return visit(item{raw: raw, source: row, origin: "uid " + row.UID(), live: a.live})
 	})
 }
 
-// Tune implements Store.
-func (a *Archive) Tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error) {
+func (a *Archive) tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error) {
 	if a.Cluster == nil {
 		return base, nil
 	}
-	return a.Cluster.Tune(ctx, namespace, base)
+	return a.Cluster.tune(ctx, namespace, base)
 }
 
-// live compares uids: a name may have been used again, but a uid that is gone never returns.
-func (a *Archive) live(ctx context.Context, workflow *argo.Workflow) (*Item, error) {
+func (a *Archive) live(ctx context.Context, workflow *argo.Workflow) (*item, error) {
 	if a.Cluster == nil {
 		return nil, nil
 	}
@@ -52,8 +52,5 @@ func (a *Archive) live(ctx context.Context, workflow *argo.Workflow) (*Item, err
 	if err != nil {
 		return nil, fmt.Errorf("checking whether it still exists: %w", err)
 	}
-	if metadata, err := argo.DecodeMetadata(raw); err != nil || metadata.UID != workflow.UID {
-		return nil, err
-	}
-	return &Item{Raw: raw, Source: a.Cluster}, nil
+	return new(a.Cluster.item(raw)), nil
 }

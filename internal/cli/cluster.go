@@ -17,7 +17,7 @@ import (
 	"github.com/wfmend/wfmend/internal/mend"
 )
 
-// Cluster is an API server as a Store.
+// Cluster is an API server as a store of Workflows.
 type Cluster struct {
 	*kube.Client
 	Terminal *Terminal
@@ -27,21 +27,27 @@ type Cluster struct {
 	noPods, noPolicies bool
 }
 
-// Each implements Store.
-func (c *Cluster) Each(ctx context.Context, query Query, visit func(Item) error) error {
+// UseCluster makes a cluster the job's store.
+func (j *Job) UseCluster(cluster *Cluster) { j.store, j.inCluster = cluster, true }
+
+func (c *Cluster) item(raw []byte) item {
+	return item{raw: raw, source: c, taskResults: c.TaskResults, cluster: c}
+}
+
+func (c *Cluster) each(ctx context.Context, query Query, visit func(item) error) error {
 	namespace := ""
 	if len(query.Namespaces) == 1 {
 		namespace = query.Namespaces[0]
 	}
 	if len(query.Names) == 0 || namespace == "" {
 		return advise(c.List(ctx, namespace, query.Selector.String(), func(raw []byte) error {
-			return visit(Item{Raw: raw, Source: c})
+			return visit(c.item(raw))
 		}))
 	}
 	for _, name := range query.Names {
 		raw, err := c.Get(ctx, types.NamespacedName{Namespace: namespace, Name: name})
 		if err == nil {
-			err = visit(Item{Raw: raw, Source: c})
+			err = visit(c.item(raw))
 		}
 		if err != nil && !objectGone(err) {
 			return advise(err)
@@ -50,13 +56,25 @@ func (c *Cluster) Each(ctx context.Context, query Query, visit func(Item) error)
 	return nil
 }
 
-// Reload implements mend.Source.
+var errReplaced = fmt.Errorf("%w, and the new one of that name is left alone", mend.ErrGone)
+
+// Reload implements mend.Source. It compares uids, since a name can be used again.
 func (c *Cluster) Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, error) {
 	raw, err := c.Client.Reload(ctx, workflow)
 	if objectGone(err) {
 		return nil, mend.ErrGone
 	}
-	return raw, err
+	if err != nil {
+		return nil, err
+	}
+	metadata, err := argo.DecodeMetadata(raw)
+	if err != nil {
+		return nil, err
+	}
+	if metadata.UID != workflow.UID {
+		return nil, errReplaced
+	}
+	return raw, nil
 }
 
 // Pods implements mend.Source.
@@ -68,8 +86,7 @@ func (c *Cluster) Pods(ctx context.Context, workflow *argo.Workflow, nodes []*ar
 	return existing, gone, err
 }
 
-// Tune implements Store.
-func (c *Cluster) Tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error) {
+func (c *Cluster) tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error) {
 	policy, err := c.Policy(ctx, namespace)
 	if c.doesWithout(err, &c.noPolicies, "RepairPolicies, so the defaults apply") {
 		return base, nil
@@ -86,14 +103,14 @@ func (c *Cluster) Tune(ctx context.Context, namespace string, base mend.Policy) 
 	return tuned, nil
 }
 
-func (c *Cluster) doesWithout(err error, said *bool, what string) bool {
+func (c *Cluster) doesWithout(err error, warned *bool, what string) bool {
 	if !c.ReadOnly || !apierrors.IsForbidden(err) {
 		return false
 	}
-	if !*said {
+	if !*warned {
 		c.Terminal.Warn("you may not read %s", what)
 	}
-	*said = true
+	*warned = true
 	return true
 }
 

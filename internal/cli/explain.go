@@ -11,26 +11,20 @@ import (
 	"github.com/wfmend/wfmend/internal/rules"
 )
 
-// allowedBy says what would lift each hold.
-var allowedBy = map[v1alpha1.Reason]string{
-	v1alpha1.ReasonUnproven:     "only more evidence, such as the pod or the template, can settle it; no setting does",
-	v1alpha1.ReasonDiedFirst:    "nothing, since the failure is real",
-	v1alpha1.ReasonExitCode:     "adding the code to spec.daemons.exitCodes of the namespace's RepairPolicy",
-	v1alpha1.ReasonChangesRetry: "spec.daemons.allowRetryChange in the namespace's RepairPolicy, or a retry that succeeds",
-	v1alpha1.ReasonPodUnknown:   "the pod finishing while it can still be read",
-	v1alpha1.ReasonArchiving:    "Argo finishing the archiving, which usually takes under a second",
-	v1alpha1.ReasonTooLarge:     "a smaller change, for instance one rule at a time with --disable-rules",
-	v1alpha1.ReasonReverted:     "stopping whatever writes the old status back, then removing the annotation " + v1alpha1.LedgerAnnotation,
-	v1alpha1.ReasonUndone:       "wfmend repair --redo",
+// Explain says why each selected Workflow looks as it does, and draws its nodes with the evidence.
+func (j *Job) Explain(ctx context.Context) (err error) {
+	j.Policy.Rules.Explain = true
+	if j.Format.structured() {
+		_, err = j.scan(ctx)
+	} else {
+		err = j.explainAll(ctx)
+	}
+	return cmp.Or(err, j.pointToArchive("explain"), j.checkJudged())
 }
 
-// Explain draws each selected Workflow's nodes, with the reasons for what wfmend makes of them.
-func (j *Job) Explain(ctx context.Context) error {
-	if j.Format.Structured() {
-		return j.Scan(ctx, false)
-	}
+func (j *Job) explainAll(ctx context.Context) error {
 	first := true
-	err := j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
+	return j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
 		if !first {
 			j.Terminal.Say("")
 		}
@@ -38,13 +32,19 @@ func (j *Job) Explain(ctx context.Context) error {
 		j.explain(result)
 		return j.Terminal.Failed()
 	})
-	return cmp.Or(err, j.checkJudged())
 }
 
 func (j *Job) explain(result *mend.Result) {
 	t, workflow := j.Terminal, result.Workflow
+	for _, sentence := range answer(result) {
+		t.Say("%s", sentence)
+	}
+	t.Say("")
 	t.Say("Name:       %s", workflow.Name)
 	t.Say("Namespace:  %s", workflow.Namespace)
+	if result.Policy.InArchive {
+		t.Say("UID:        %s", workflow.UID) // The archive can have many runs of one name.
+	}
 	t.Say("Status:     %s", workflow.Status.Phase)
 	if result.Excluded != "" {
 		t.Say("Findings:   not judged, because %s", result.Excluded)
@@ -52,57 +52,81 @@ func (j *Job) explain(result *mend.Result) {
 	}
 	t.Say("Findings:   %d", len(result.Findings))
 	t.Say("")
-	remarks := map[string][]remark{}
-	for id, why := range result.Crashes {
-		remarks[id] = []remark{{red, "a real crash, left as it is"}, {text: "- " + why}}
-	}
-	var general []remark
-	for _, finding := range result.Findings {
-		if finding.Node == nil {
-			general = append(general, remarksOn(result, finding)...)
-		} else {
-			remarks[finding.Node.ID] = remarksOn(result, finding)
-		}
-	}
-	drawTree(t, result.Graph, remarks)
-	if !workflow.Completed() && len(result.Findings) == 0 {
-		general = []remark{{text: "The Workflow has not completed, and most rules wait for that."}}
-	}
-	if len(general) > 0 {
+	onNodes, onWorkflow := remarks(result)
+	drawTree(t, result.Graph, onNodes)
+	if len(onWorkflow) > 0 {
 		t.Say("")
 	}
-	for _, r := range general {
+	for _, r := range onWorkflow {
 		t.write(t.paint(r.colour, Plain(r.text)) + "\n")
 	}
 	j.explainLedger(result)
 }
 
+func remarks(result *mend.Result) (onNodes map[string][]remark, onWorkflow []remark) {
+	onNodes = map[string][]remark{}
+	for id, why := range result.Crashes {
+		onNodes[id] = []remark{{red, "a real crash, left as it is"}, {text: "- " + why}}
+	}
+	for _, finding := range result.Findings {
+		if finding.Node == nil {
+			onWorkflow = append(onWorkflow, remarksOn(result, finding)...)
+		} else {
+			onNodes[finding.Node.ID] = append(onNodes[finding.Node.ID], remarksOn(result, finding)...)
+		}
+	}
+	if len(result.Waiting) > 0 {
+		onWorkflow = append(onWorkflow, remark{text: "The Workflow has not completed:"})
+	}
+	for _, note := range result.Waiting {
+		onWorkflow = append(onWorkflow, remark{text: "- " + note})
+	}
+	return onNodes, onWorkflow
+}
+
 func remarksOn(result *mend.Result, finding rules.Finding) []remark {
-	var head remark
-	switch finding.Verdict {
-	case v1alpha1.VerdictRepair:
-		head = remark{cyan, fmt.Sprintf("wrong: %s -> %s (%s)", finding.Node.Phase, finding.To, finding.Rule)}
-	case v1alpha1.VerdictHold:
-		head = remark{yellow, fmt.Sprintf("held as %s (%s)", finding.Reason, finding.Rule)}
-		if finding.To != "" {
-			head.text += fmt.Sprintf("; the change would be %s -> %s", finding.Node.Phase, finding.To)
-		}
-	default:
-		head = remark{yellow, fmt.Sprintf("The Workflow is %s.", finding.Rule)}
-		if result.Change == nil {
-			head.text += " wfmend has nothing to patch."
-		}
-	}
-	remarks := []remark{head}
+	lines := []remark{headline(finding)}
 	for _, evidence := range finding.Evidence {
-		remarks = append(remarks, remark{text: "- " + evidence})
+		lines = append(lines, remark{text: "- " + evidence})
 	}
-	if allowed := allowedBy[finding.Reason]; allowed != "" {
-		remarks = append(remarks, remark{text: "what would allow a repair: " + allowed})
-	} else if finding.Verdict == v1alpha1.VerdictRepair && !result.Acts(finding) {
-		remarks = append(remarks, remark{text: "the namespace's RepairPolicy only observes this rule"})
+	switch {
+	case finding.Verdict == v1alpha1.VerdictHold:
+		lines = append(lines, liftOf(finding.Reason)...)
+	case finding.Verdict == v1alpha1.VerdictRepair && !result.Acts(finding):
+		lines = append(lines, remark{text: "the namespace's RepairPolicy only observes this rule"})
 	}
-	return remarks
+	if finding.Advice == nil {
+		return lines
+	}
+	lines = append(lines, remark{text: "what to do: " + finding.Advice.Text})
+	if finding.Advice.Command != "" {
+		lines = append(lines, remark{cyan, "  " + finding.Advice.Command})
+	}
+	return lines
+}
+
+func headline(finding rules.Finding) remark {
+	source := ruleAndBasis(finding.Rule, finding.Basis)
+	switch {
+	case finding.Verdict == v1alpha1.VerdictRepair:
+		return remark{cyan, fmt.Sprintf("wrong: %s (%s)", change(finding.Node.Phase, finding.To), source)}
+	case finding.Verdict == v1alpha1.VerdictHold && finding.To != "":
+		return remark{yellow, fmt.Sprintf("held as %s (%s); the change would be %s", finding.Reason, source, change(finding.Node.Phase, finding.To))}
+	case finding.Verdict == v1alpha1.VerdictHold:
+		return remark{yellow, fmt.Sprintf("held as %s (%s)", finding.Reason, source)}
+	case finding.Rule == v1alpha1.RuleFalseSuccess && finding.Node != nil:
+		return remark{red, fmt.Sprintf("shown as Succeeded, although it failed (%s)", source)}
+	case finding.Rule == v1alpha1.RuleFalseSuccess:
+		return remark{red, fmt.Sprintf("The Workflow is shown as Succeeded, although it failed (%s).", source)}
+	}
+	return remark{yellow, fmt.Sprintf("The Workflow is stalled (cause: %s).", cmp.Or(finding.Reason, "unknown"))}
+}
+
+func ruleAndBasis(rule v1alpha1.Rule, basis v1alpha1.Basis) string {
+	if basis == "" {
+		return string(rule)
+	}
+	return string(rule) + ", " + string(basis)
 }
 
 func (j *Job) explainLedger(result *mend.Result) {
@@ -123,12 +147,13 @@ func (j *Job) explainLedger(result *mend.Result) {
 	for _, entry := range ledger.Repairs {
 		name, undone := entry.Node, ""
 		if node := result.Graph.ByID[name]; node != nil {
-			name = node.Name
+			name = stepName(result.Workflow, node)
 		}
 		if entry.Undone() {
 			undone = ", undone at " + entry.UndoneAt.Format(time.RFC3339)
 		}
-		t.Say("  %s: %s -> %s (%s) at %s%s", name, entry.Before.Phase, entry.To, entry.Rule, entry.At.Format(time.RFC3339), undone)
+		t.Say("  %s: %s -> %s (%s) at %s%s",
+			name, entry.Before.Phase, entry.To, ruleAndBasis(entry.Rule, entry.Basis), entry.At.Format(time.RFC3339), undone)
 		for _, evidence := range entry.Evidence {
 			t.Say("    - %s", evidence)
 		}

@@ -12,73 +12,120 @@ import (
 	"github.com/wfmend/wfmend/internal/mend"
 )
 
-// Files is what was read from files, as a Store. Patches change only its own copy.
-type Files struct {
+// files is what was read from files, as a store. Patches change only its own copy.
+type files struct {
 	workflows []*fileWorkflow
 }
 
 type fileWorkflow struct {
 	input.Workflow
-	pods []*argo.Pod
+	pods    []*argo.Pod
+	results []*argo.TaskResult
 }
 
-// NewFiles gives each Workflow the pods that name it. An object may have lost its namespace.
-func NewFiles(objects *input.Objects) *Files {
+// UseFiles makes files the job's store, and gives each Workflow the pods and task results that name it.
+func (j *Job) UseFiles(ctx context.Context, paths []string) error {
+	objects, err := j.read(ctx, paths)
+	if err != nil {
+		return err
+	}
 	pods := map[string][]input.Pod{}
 	for _, pod := range objects.Pods {
 		pods[pod.Workflow] = append(pods[pod.Workflow], pod)
 	}
-	files := &Files{}
+	results := map[string][]input.TaskResult{}
+	for _, result := range objects.TaskResults {
+		results[result.Workflow] = append(results[result.Workflow], result)
+	}
+	j.files = &files{}
+	j.store = j.files
 	for _, workflow := range objects.Workflows {
 		w := &fileWorkflow{Workflow: workflow}
 		metadata, _ := argo.DecodeMetadata(workflow.Raw) // Judging it reports what cannot be read.
 		for _, pod := range pods[metadata.Name] {
-			if pod.Namespace == metadata.Namespace || pod.Namespace == "" || metadata.Namespace == "" {
+			if sameNamespace(pod.Namespace, metadata.Namespace) {
 				w.pods = append(w.pods, pod.Pod)
 			}
 		}
-		files.workflows = append(files.workflows, w)
+		for _, result := range results[metadata.Name] {
+			if sameNamespace(result.Namespace, metadata.Namespace) {
+				w.results = append(w.results, result.TaskResult)
+			}
+		}
+		j.files.workflows = append(j.files.workflows, w)
 	}
-	return files
+	return nil
 }
 
-// Each implements Store.
-func (f *Files) Each(_ context.Context, _ Query, visit func(Item) error) error {
+// sameNamespace allows for an object that has lost its namespace.
+func sameNamespace(a, b string) bool { return a == b || a == "" || b == "" }
+
+// read does not make an interrupt wait for standard input, whose read cannot be cancelled.
+func (j *Job) read(ctx context.Context, paths []string) (*input.Objects, error) {
+	var objects *input.Objects
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		objects, err = input.Read(paths, j.Terminal.In)
+		done <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	case err := <-done:
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, warning := range objects.Warnings {
+		j.Terminal.Warn("%s", warning)
+	}
+	return objects, nil
+}
+
+func (f *files) each(_ context.Context, _ Query, visit func(item) error) error {
 	for _, w := range f.workflows {
-		if err := visit(Item{Raw: w.Raw, Source: w, Origin: w.Origin}); err != nil {
+		if err := visit(item{raw: w.Readable(), source: w, taskResults: w.taskResults, origin: w.Origin}); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// Tune implements Store.
-func (*Files) Tune(_ context.Context, _ string, base mend.Policy) (mend.Policy, error) {
+func (*files) tune(_ context.Context, _ string, base mend.Policy) (mend.Policy, error) {
 	return base, nil
 }
 
-// PrintList prints every Workflow, changed or not, so that the output can replace the input.
-func (f *Files) PrintList(t *Terminal, format Format) error {
-	list := struct {
-		APIVersion string            `json:"apiVersion"`
-		Kind       string            `json:"kind"`
-		Items      []json.RawMessage `json:"items"`
+// printList prints every Workflow, changed or not, so that the output can replace the input. The kind
+// comes last, as from kubectl, which shows when the output was cut short.
+func (f *files) printList(terminal *Terminal, format Format) error {
+	items := &list[json.RawMessage]{terminal: terminal, format: format, key: "items"}
+	end := struct {
+		APIVersion string `json:"apiVersion,omitempty"`
+		Kind       string `json:"kind"`
 	}{APIVersion: "v1", Kind: "List"}
+	if format == YAML {
+		terminal.Say("apiVersion: %s", end.APIVersion)
+		end.APIVersion = ""
+	}
 	for _, w := range f.workflows {
-		list.Items = append(list.Items, w.Raw)
+		if err := items.add(w.Raw); err != nil {
+			return err
+		}
 	}
-	text, err := encode(list, format, "")
-	if err != nil {
-		return err
-	}
-	t.write(text)
-	return nil
+	return closeList(items, end)
 }
 
-func (w *fileWorkflow) Reload(context.Context, *argo.Workflow) ([]byte, error) { return w.Raw, nil }
+func (w *fileWorkflow) Reload(context.Context, *argo.Workflow) ([]byte, error) {
+	return w.Readable(), nil
+}
 
 func (w *fileWorkflow) Pods(context.Context, *argo.Workflow, []*argo.Node) (existing, gone []*argo.Pod, err error) {
 	return slices.Clone(w.pods), nil, nil
+}
+
+func (w *fileWorkflow) taskResults(_ context.Context, workflow *argo.Workflow) ([]*argo.TaskResult, error) {
+	return slices.DeleteFunc(slices.Clone(w.results), func(result *argo.TaskResult) bool { return !result.Of(workflow) }), nil
 }
 
 func (w *fileWorkflow) Patch(_ context.Context, workflow *argo.Workflow, patch []byte) (string, error) {

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -11,16 +10,18 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
-// Job is one run of a command.
+// Job is one run of a command. UseCluster, UseFiles or UseArchive gives it its Workflows.
 type Job struct {
 	Terminal *Terminal
 	Format   Format
-	Store    Store
 	Query    Query
 	// Policy is what applies before a namespace's RepairPolicy does.
 	Policy   mend.Policy
@@ -29,8 +30,13 @@ type Job struct {
 	// SkipLive leaves alone the archived Workflows that still exist.
 	SkipLive bool
 
-	policies map[string]mend.Policy
-	problems []Problem
+	store store
+	// files is the store, if that is files.
+	files     *files
+	inCluster bool
+	earlier   map[types.UID][]v1alpha1.EarlierRun
+	policies  map[string]mend.Policy
+	problems  []Problem
 	// refused reports a problem that is more than an unreadable Workflow.
 	refused bool
 	// Counts of Workflows.
@@ -40,111 +46,123 @@ type Job struct {
 
 // target is a Workflow, with what is needed to come back to it.
 type target struct {
-	Item
-	policy mend.Policy
-	memory mend.Memory
+	item
+	metadata argo.Metadata
+	policy   mend.Policy
+	memory   mend.Memory
 }
 
 // examiner looks at one Workflow without writing.
 type examiner func(context.Context, *mend.Mender, *target) (*mend.Result, error)
 
 func (j *Job) mender(t *target) *mend.Mender {
-	return &mend.Mender{Source: t.Source, Offloads: j.Offloads, Now: j.Now}
+	return &mend.Mender{Source: t.source, TaskResults: t.taskResults, Offloads: j.Offloads, Now: j.Now}
 }
 
-// walk examines every selected Workflow. One that fails is noted, and does not stop the rest.
-func (j *Job) walk(ctx context.Context, examine examiner, visit func(*target, *mend.Result) error) error {
+// each visits every selected Workflow, and keeps count.
+func (j *Job) each(ctx context.Context, visit func(item, argo.Metadata) error) error {
+	defer j.Terminal.endProgress()
 	j.notFound = slices.Clone(j.Query.Names)
-	err := j.Store.Each(ctx, j.Query, func(item Item) error {
-		metadata, _ := argo.DecodeMetadata(item.Raw) // Examining it reports what cannot be read.
+	return j.store.each(ctx, j.Query, func(found item) error {
+		metadata, _ := argo.DecodeMetadata(found.raw) // The visit reports what cannot be read.
 		if !j.Query.matches(metadata) {
 			return nil
 		}
 		j.seen++
 		j.notFound = slices.DeleteFunc(j.notFound, func(name string) bool { return name == metadata.Name })
 		j.Terminal.progress("%d Workflows read", j.seen)
-		t, result, err := j.examine(ctx, item, examine)
+		return cmp.Or(visit(found, metadata), ctx.Err())
+	})
+}
+
+// walk examines every selected Workflow. One that fails is noted, and does not stop the rest.
+func (j *Job) walk(ctx context.Context, examine examiner, visit func(*target, *mend.Result) error) error {
+	return j.each(ctx, func(found item, metadata argo.Metadata) error {
+		t, result, err := j.examine(ctx, found, metadata, examine)
 		switch {
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case errors.As(err, new(*url.Error)):
 			return advise(err) // Every other Workflow would fail in the same way.
 		case err != nil:
-			j.noteProblem(metadata, item.Origin, err)
+			j.noteProblem(metadata, found.origin, err)
 		case t != nil:
 			return visit(t, result)
 		}
 		return nil
 	})
-	j.Terminal.endProgress()
-	return err
 }
 
 // examine turns from an archived row to the object if that still exists, since Argo would overwrite the row.
-func (j *Job) examine(ctx context.Context, item Item, examine examiner) (*target, *mend.Result, error) {
-	t := &target{Item: item, policy: j.Policy}
-	t.policy.InArchive = item.Live != nil
+func (j *Job) examine(ctx context.Context, found item, metadata argo.Metadata, examine examiner) (*target, *mend.Result, error) {
+	t := &target{item: found, policy: j.Policy}
+	t.metadata = argo.Metadata{Namespace: metadata.Namespace, Name: metadata.Name, UID: metadata.UID}
+	t.policy.InArchive = found.live != nil
+	t.memory.Earlier = slices.Clone(j.earlier[metadata.UID])
 	result, err := examine(ctx, j.mender(t), t)
-	if err != nil || item.Live == nil || len(result.Findings) == 0 && result.Change == nil {
+	if err != nil || found.live == nil || len(result.Findings) == 0 && result.Change == nil {
 		return t, result, err
 	}
-	live, err := item.Live(ctx, result.Workflow)
+	live, err := found.live(ctx, result.Workflow)
 	if live == nil {
 		return t, result, err
 	}
-	if j.live++; j.SkipLive {
+	j.live++
+	if j.SkipLive {
 		return nil, nil, nil
 	}
-	return j.examine(ctx, *live, examine)
+	return j.examine(ctx, *live, metadata, examine)
 }
-
-var errNoStatus = errors.New("has no status, so there is nothing to judge")
 
 // judge is the examiner of the commands that apply the rules.
 func (j *Job) judge(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
-	metadata, _ := argo.DecodeMetadata(t.Raw) // Judge reports what cannot be read.
-	policy, known := j.policies[metadata.Namespace]
-	if !known {
-		var err error
-		if policy, err = j.Store.Tune(ctx, metadata.Namespace, j.Policy); err != nil {
-			return nil, err
-		}
-		if j.policies == nil {
-			j.policies = map[string]mend.Policy{}
-		}
-		j.policies[metadata.Namespace] = policy
+	policy, err := j.policyOf(ctx, t.metadata.Namespace)
+	if err != nil {
+		return nil, err
 	}
 	policy.InArchive = t.policy.InArchive
 	t.policy = policy
-	result, err := mender.Judge(ctx, t.Raw, policy, &t.memory)
-	switch status := result.Workflow.Status; {
-	case result.Excluded == "" && status.StartedAt.IsZero() && bytes.ContainsRune(status.Nodes, '"'):
-		// YAML that is cut short still parses, and loses this field first.
-		err = mend.UnreadableError{Cause: errors.New("it has nodes but no status.startedAt; is it cut short?")}
-	case err != nil:
-	case result.Excluded != "":
+	result, err := mender.Judge(ctx, t.raw, policy, &t.memory)
+	if result.Excluded != "" {
 		j.excluded++
-	case len(result.Graph.Nodes) == 0 && status.Phase == "":
-		err = mend.UnreadableError{Cause: errNoStatus}
+		return result, err
 	}
-	return result, err
+	// What the copy lacks says more than whatever the rules made of it.
+	return result, cmp.Or(checkWhole(result.Workflow, result.Graph), err)
+}
+
+func (j *Job) policyOf(ctx context.Context, namespace string) (mend.Policy, error) {
+	if policy, known := j.policies[namespace]; known {
+		return policy, nil
+	}
+	policy, err := j.store.tune(ctx, namespace, j.Policy)
+	if err != nil {
+		return policy, err
+	}
+	if j.policies == nil {
+		j.policies = map[string]mend.Policy{}
+	}
+	j.policies[namespace] = policy
+	return policy, nil
 }
 
 func (j *Job) noteProblem(workflow argo.Metadata, origin string, err error) {
-	j.refused = j.refused || !mend.IsUnreadable(err)
-	switch {
-	case errors.Is(err, errNoStatus):
-		err = errNoStatus
-	case errors.Is(err, nodestore.ErrNoDatabase):
+	partial := errors.As(err, new(partialCopyError))
+	j.refused = j.refused || !partial && !mend.IsUnreadable(err)
+	if errors.Is(err, nodestore.ErrNoDatabase) {
 		err = fmt.Errorf("%w; see --database-url-file", err)
 	}
 	problem := Problem{Namespace: workflow.Namespace, Workflow: workflow.Name, Origin: origin, Error: advise(err).Error()}
 	j.problems = append(j.problems, problem)
+	j.warnOf(workflow, origin, problem.Error)
+}
+
+func (j *Job) warnOf(workflow argo.Metadata, origin, text string) {
 	name := cmp.Or(strings.TrimPrefix(workflow.Key().String(), "/"), "without a name")
 	if origin != "" {
 		name += " (" + origin + ")"
 	}
-	j.Terminal.Warn("Workflow %s: %s", name, problem.Error)
+	j.Terminal.Warn("Workflow %s: %s", name, text)
 }
 
 // remarks are the parts of a summary that every command shares.
@@ -167,13 +185,30 @@ func (j *Job) remarks(problemsAre string) string {
 
 // checkJudged fails a run that missed a name, or could judge nothing.
 func (j *Job) checkJudged() error {
-	switch {
-	case len(j.notFound) > 0:
-		return fmt.Errorf("no Workflow named %s was found%s", strings.Join(j.notFound, ", "), j.where())
-	case j.seen > 0 && len(j.problems) == j.seen:
+	if err := j.checkFound(); err != nil {
+		return err
+	}
+	if j.seen > 0 && len(j.problems) == j.seen {
 		return errors.New("no Workflow could be judged")
 	}
 	return nil
+}
+
+func (j *Job) checkFound() error {
+	if len(j.notFound) == 0 {
+		return nil
+	}
+	return fmt.Errorf("no Workflow named %s was found%s", strings.Join(j.notFound, ", "), j.where())
+}
+
+// pointToArchive is checkFound for a command that can also be run on the archive.
+func (j *Job) pointToArchive(command string) error {
+	err := j.checkFound()
+	if err == nil || !j.inCluster {
+		return err
+	}
+	return fmt.Errorf("%w; if it was archived and deleted, run `wfmend archive %s %s`",
+		err, command, nameAndNamespace(j.notFound[0], j.Query.Namespaces[0]))
 }
 
 func (j *Job) where() string {
@@ -181,11 +216,4 @@ func (j *Job) where() string {
 		return ""
 	}
 	return " in the namespace " + j.Query.Namespaces[0]
-}
-
-func plural(count int, noun string) string {
-	if count != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", count, noun)
 }

@@ -35,7 +35,7 @@ func newPace(options WriteOptions) *pace {
 }
 
 func (p *pace) rearchived(workflow planned) {
-	if _, live := workflow.Source.(*Cluster); live && p.maxRearchives > 0 {
+	if workflow.cluster != nil && p.maxRearchives > 0 {
 		p.outstanding = append(p.outstanding, workflow)
 	}
 }
@@ -44,7 +44,7 @@ func (p *pace) wait(ctx context.Context, rearchives bool) error {
 	deadline := time.Now().Add(archiverPatience)
 	for rearchives && p.maxRearchives > 0 && len(p.outstanding) >= p.maxRearchives {
 		oldest := p.outstanding[0]
-		raw, err := oldest.Source.Reload(ctx, oldest.workflow)
+		raw, err := oldest.source.Reload(ctx, oldest.workflow)
 		if err != nil && !errors.Is(err, mend.ErrGone) {
 			return err
 		}
@@ -52,7 +52,8 @@ func (p *pace) wait(ctx context.Context, rearchives bool) error {
 			p.outstanding, p.gaveUp = p.outstanding[1:], false
 			continue
 		}
-		if p.gaveUp = p.gaveUp || time.Now().After(deadline); p.gaveUp {
+		p.gaveUp = p.gaveUp || time.Now().After(deadline)
+		if p.gaveUp {
 			return mend.ErrArchiveBusy
 		}
 		sleep(ctx, archiverPollTime)

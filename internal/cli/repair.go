@@ -12,7 +12,7 @@ func (j *Job) Repair(ctx context.Context, options WriteOptions) error {
 	return j.write(ctx, operation{
 		verb: "repair", done: "Repaired", outcome: "repaired", examine: j.judge,
 		commit: func(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
-			return mender.Repair(ctx, t.Raw, t.policy, &t.memory)
+			return mender.Repair(ctx, t.raw, t.policy, &t.memory)
 		},
 		rows: func(result *mend.Result, outcome string) (rows []Row) {
 			for _, finding := range result.Findings {

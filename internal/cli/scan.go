@@ -9,19 +9,35 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/mend"
+	"github.com/wfmend/wfmend/internal/rules"
 )
 
-// ErrFindings is the answer of a scan that was asked to fail on findings.
+// ErrFindings is the answer of a command that was asked to fail on what it finds.
 var ErrFindings = errors.New("there are findings")
 
 // Scan prints the findings. With failOnFindings, a Workflow that cannot be judged counts as one.
 func (j *Job) Scan(ctx context.Context, failOnFindings bool) error {
-	out := &report{terminal: j.Terminal, format: j.Format}
-	verdicts, faulty := map[v1alpha1.Verdict]int{}, 0
-	err := j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
-		faulty += min(len(result.Findings), 1)
+	j.Policy.Rules.Explain = len(j.Query.Names) > 0
+	findings, err := j.scan(ctx)
+	if err := cmp.Or(err, j.checkJudged()); err != nil {
+		return err
+	}
+	if failOnFindings && findings+len(j.problems) > 0 {
+		return ErrFindings
+	}
+	return nil
+}
+
+func (j *Job) scan(ctx context.Context) (findings int, err error) {
+	out := newReport(j.Terminal, j.Format)
+	var counts findingCounts
+	var waiting []Waiting
+	err = j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
+		counts.add(result.Findings)
+		if len(result.Waiting) > 0 {
+			waiting = append(waiting, Waiting{result.Workflow.Namespace, result.Workflow.Name, result.Waiting})
+		}
 		for _, finding := range result.Findings {
-			verdicts[finding.Verdict]++
 			if err := out.add(findingRow(result, finding)); err != nil {
 				return err
 			}
@@ -30,26 +46,51 @@ func (j *Job) Scan(ctx context.Context, failOnFindings bool) error {
 	})
 	if err != nil {
 		out.flush()
-		return err
+		return 0, err
 	}
+	summary := strings.TrimSpace(j.scanSummary(counts, len(waiting)) + j.remarks("could not be judged"))
+	return counts.all, out.close(summary, ending{Problems: j.problems, Waiting: waiting})
+}
+
+func (j *Job) scanSummary(counts findingCounts, waiting int) string {
 	judged := j.seen - j.excluded - len(j.problems)
-	summary := fmt.Sprintf("No findings in %s.", plural(judged, "Workflow"))
 	switch {
 	case j.seen == 0:
-		summary = "No Workflows were found" + j.where() + "."
-	case judged == 0:
-		summary = "" // The remarks say why.
-	case faulty > 0:
-		summary = fmt.Sprintf("%s in %d of %s: %d to repair, %d held, %d stalled.",
-			plural(out.rows, "finding"), faulty, plural(judged, "Workflow"),
-			verdicts[v1alpha1.VerdictRepair], verdicts[v1alpha1.VerdictHold], verdicts[v1alpha1.VerdictReport])
+		return "No Workflows were found" + j.where() + "."
+	case counts.all > 0:
+		text := fmt.Sprintf("%s in %d of %s: %d to repair, %d held, %d stalled",
+			plural(counts.all, "finding"), counts.workflows, plural(judged, "Workflow"), counts.repairs, counts.holds, counts.stalls)
+		if counts.falseSuccesses > 0 {
+			text += fmt.Sprintf(", %d wrongly shown as Succeeded", counts.falseSuccesses)
+		}
+		return text + "."
+	case judged == waiting:
+		return "" // The remarks, or the notes on what is waiting, say it all.
+	case waiting > 0:
+		return fmt.Sprintf("No findings in %s.", plural(judged-waiting, "other Workflow"))
 	}
-	summary = strings.TrimSpace(summary + j.remarks("could not be judged"))
-	if err := cmp.Or(out.close(summary, j.problems), j.checkJudged()); err != nil {
-		return err
+	return fmt.Sprintf("No findings in %s.", plural(judged, "Workflow"))
+}
+
+type findingCounts struct {
+	all, repairs, holds, stalls, falseSuccesses int
+	// workflows is how many have a finding.
+	workflows int
+}
+
+func (c *findingCounts) add(findings []rules.Finding) {
+	c.all += len(findings)
+	c.workflows += min(len(findings), 1)
+	for _, finding := range findings {
+		switch {
+		case finding.Verdict == v1alpha1.VerdictRepair:
+			c.repairs++
+		case finding.Verdict == v1alpha1.VerdictHold:
+			c.holds++
+		case finding.Rule == v1alpha1.RuleFalseSuccess:
+			c.falseSuccesses++
+		default:
+			c.stalls++
+		}
 	}
-	if failOnFindings && out.rows+len(j.problems) > 0 {
-		return ErrFindings
-	}
-	return nil
 }

@@ -12,12 +12,12 @@ import (
 	"github.com/wfmend/wfmend/internal/mend"
 )
 
-// Store is a cluster, a set of files or the archive.
-type Store interface {
-	// Each visits the Workflows that match, and perhaps more.
-	Each(ctx context.Context, query Query, visit func(Item) error) error
-	// Tune applies a namespace's RepairPolicy.
-	Tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error)
+// store is a cluster, a set of files or the archive.
+type store interface {
+	// each visits the Workflows that match, and perhaps more.
+	each(ctx context.Context, query Query, visit func(item) error) error
+	// tune applies a namespace's RepairPolicy.
+	tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error)
 }
 
 // Query selects Workflows. Each field that is set narrows it.
@@ -33,18 +33,17 @@ func (q Query) matches(workflow argo.Metadata) bool {
 		q.Selector.Matches(labels.Set(workflow.Labels))
 }
 
-// Item is one Workflow in a Store.
-type Item struct {
-	// Raw is valid only during the visit.
-	Raw    []byte
-	Source mend.Source
-	// Origin is its place in a file, or its key in the archive.
-	Origin string
-	// Live is set for a row of the archive. It returns the object, if that still exists.
-	Live func(ctx context.Context, workflow *argo.Workflow) (*Item, error)
-}
-
-// announcer is a Source that can emit an Event.
-type announcer interface {
-	AnnounceWritten(ctx context.Context, result *mend.Result) error
+// item is one Workflow in a store.
+type item struct {
+	// raw is valid only during the visit.
+	raw    []byte
+	source mend.Source
+	// taskResults is nil where the store keeps none.
+	taskResults func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error)
+	// origin is its place in a file, or its key in the archive.
+	origin string
+	// cluster is set for an object in a cluster, which alone has Events and waits for Argo's archiver.
+	cluster *Cluster
+	// live is set for a row of the archive. It returns the object, if that still exists.
+	live func(ctx context.Context, workflow *argo.Workflow) (*item, error)
 }

@@ -86,7 +86,8 @@ func (t *Terminal) progress(format string, args ...any) {
 	if time.Since(t.progressAt) < period {
 		return
 	}
-	if t.progressAt = time.Now(); !interactive {
+	t.progressAt = time.Now()
+	if !interactive {
 		t.Note(format, args...)
 		return
 	}
@@ -124,6 +125,9 @@ func (t *Terminal) confirm(ctx context.Context, question string) error {
 		return nil
 	}
 }
+
+// aside is a terminal whose output goes beside this one's, to standard error.
+func (t *Terminal) aside() *Terminal { return &Terminal{Out: t.Err, Err: t.Err} }
 
 // colour is an ANSI code.
 type colour string

@@ -13,10 +13,10 @@ func (j *Job) Undo(ctx context.Context, selection repair.Selection, options Writ
 	return j.write(ctx, operation{
 		verb: "undo", done: "Undid the repair of", outcome: "undone",
 		examine: func(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
-			return mender.PlanUndo(ctx, t.Raw, t.policy, selection, &t.memory)
+			return mender.PlanUndo(ctx, t.raw, t.policy, selection, &t.memory)
 		},
 		commit: func(ctx context.Context, mender *mend.Mender, t *target) (*mend.Result, error) {
-			return mender.Undo(ctx, t.Raw, t.policy, selection, &t.memory)
+			return mender.Undo(ctx, t.raw, t.policy, selection, &t.memory)
 		},
 		rows: func(result *mend.Result, outcome string) (rows []Row) {
 			if result.Change == nil {
@@ -24,6 +24,7 @@ func (j *Job) Undo(ctx context.Context, selection repair.Selection, options Writ
 			}
 			for _, entry := range result.Change.Entries {
 				row := newRow(result.Workflow, entry.Rule, result.Graph.ByID[entry.Node])
+				row.Basis = entry.Basis
 				row.To, row.Evidence, row.Outcome = argo.Phase(entry.Before.Phase), entry.Evidence, outcome
 				rows = append(rows, row)
 			}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 )
@@ -60,9 +61,26 @@ func (t tally) summary(change, record string, seen int) string {
 	return text
 }
 
-// write first plans everything, so that it can ask, and then reads each Workflow again to change it.
 func (j *Job) write(ctx context.Context, op operation, options WriteOptions) error {
-	out := &report{terminal: j.Terminal, format: j.Format}
+	if j.files == nil {
+		return j.planAndCommit(ctx, op, options, newReport(j.Terminal, j.Format))
+	}
+	options.Confirm = false
+	listFormat := cmp.Or(j.Format, YAML)
+	if options.DryRun || !listFormat.structured() {
+		options.DryRun = true // No file is ever written, so a table alone must not claim a change.
+		return j.planAndCommit(ctx, op, options, newReport(j.Terminal, j.Format))
+	}
+	// The changed Workflows are the output, so the table goes beside it.
+	err := j.planAndCommit(ctx, op, options, newReport(j.Terminal.aside(), Table))
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return cmp.Or(j.files.printList(j.Terminal, listFormat), err)
+}
+
+// planAndCommit first plans everything, so that it can ask, and then reads each Workflow again to change it.
+func (j *Job) planAndCommit(ctx context.Context, op operation, options WriteOptions, out *report) error {
 	plan, counts, err := j.plan(ctx, op, options, out)
 	if err != nil {
 		out.flush()
@@ -72,8 +90,8 @@ func (j *Job) write(ctx context.Context, op operation, options WriteOptions) err
 	if !options.DryRun {
 		if options.Confirm && len(plan) > 0 {
 			if err := j.Terminal.confirm(ctx, summary+" Go ahead?"); err != nil {
-				if j.Format.Structured() {
-					_ = out.close("", j.problems) // The refusal is the error to report.
+				if j.Format.structured() {
+					_ = out.close("", ending{Problems: j.problems}) // The refusal is the error to report.
 				}
 				return err
 			}
@@ -81,21 +99,25 @@ func (j *Job) write(ctx context.Context, op operation, options WriteOptions) err
 		counts, err = j.commitAll(ctx, op, plan, newPace(options), out)
 		summary = counts.summary(op.done, "Recorded", j.seen)
 	}
-	return cmp.Or(out.close(summary+j.remarks("could not be changed"), j.problems), err, j.checkWritten())
+	j.Terminal.endProgress()
+	return cmp.Or(out.close(summary+j.remarks("could not be changed"), ending{Problems: j.problems}), err, j.checkWritten())
 }
 
 func (j *Job) plan(ctx context.Context, op operation, options WriteOptions, out *report) (plan []planned, counts tally, err error) {
-	preview := &report{terminal: &Terminal{Out: j.Terminal.Err, Err: j.Terminal.Err}, format: Table}
+	preview := newReport(j.Terminal.aside(), Table)
 	defer preview.flush()
 	err = j.walk(ctx, op.examine, func(t *target, result *mend.Result) error {
 		if result.Excluded != "" && len(j.Query.Names) > 0 {
 			j.Terminal.Warn("Workflow %s is left alone: %s", result.Workflow.Key(), result.Excluded)
 		}
 		if result.Change != nil {
-			t.Raw = nil
-			workflow := &argo.Workflow{Metadata: argo.Metadata{Namespace: result.Workflow.Namespace, Name: result.Workflow.Name}}
-			plan = append(plan, planned{t, workflow})
+			t.raw = nil
+			identity := argo.Metadata{Namespace: result.Workflow.Namespace, Name: result.Workflow.Name, UID: result.Workflow.UID}
+			plan = append(plan, planned{t, &argo.Workflow{Metadata: identity}})
 			counts.add(len(result.Change.Entries))
+		}
+		if err := tooLarge(result); err != nil && !options.DryRun {
+			j.noteProblem(result.Workflow.Metadata, t.origin, err)
 		}
 		switch {
 		case options.DryRun || result.Change == nil:
@@ -109,10 +131,12 @@ func (j *Job) plan(ctx context.Context, op operation, options WriteOptions, out 
 	return plan, counts, err
 }
 
-func (r *report) addAll(rows []Row) error {
-	for _, row := range rows {
-		if err := r.add(row); err != nil {
-			return err
+// tooLarge makes an error of a hold for size, as when the server refuses the patch: a proven repair was
+// asked for, and will never be made.
+func tooLarge(result *mend.Result) error {
+	for _, finding := range result.Findings {
+		if finding.Reason == v1alpha1.ReasonTooLarge {
+			return errors.New("its repairs are held: " + finding.Evidence[0])
 		}
 	}
 	return nil
@@ -131,7 +155,7 @@ func (j *Job) commitAll(ctx context.Context, op operation, plan []planned, pace 
 				return counts, err
 			}
 		case ctx.Err() == nil:
-			j.noteProblem(p.workflow.Metadata, p.Origin, err)
+			j.noteProblem(p.workflow.Metadata, p.origin, err)
 		}
 		if ctx.Err() != nil {
 			return counts, ctx.Err()
@@ -141,9 +165,9 @@ func (j *Job) commitAll(ctx context.Context, op operation, plan []planned, pace 
 }
 
 func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (result *mend.Result, err error) {
-	defer func() { p.Raw = nil }()
+	defer func() { p.raw = nil }()
 	mender := j.mender(p.target)
-	if _, inFile := p.Source.(*fileWorkflow); inFile {
+	if j.files != nil {
 		p.memory.ArchivedSince = time.Unix(0, 0) // No archiver can be at work on a file.
 	} else if err := pace.wait(ctx, !p.memory.ArchivedSince.IsZero() && p.policy.Rearchive); err != nil {
 		return nil, err
@@ -152,7 +176,7 @@ func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (
 		if result != nil {
 			sleep(ctx, result.RetryAt.Sub(j.Now()))
 		}
-		if p.Raw, err = p.Source.Reload(ctx, p.workflow); err != nil {
+		if p.raw, err = p.source.Reload(ctx, p.workflow); err != nil {
 			return nil, err
 		}
 		// An interrupt waits for this one write, so that the output tells what was done.
@@ -163,8 +187,8 @@ func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (
 	if result.Patched && result.Rearchives() {
 		pace.rearchived(p)
 	}
-	if source, ok := p.Source.(announcer); ok && len(result.Written) > 0 {
-		if err := source.AnnounceWritten(context.WithoutCancel(ctx), result); err != nil {
+	if p.cluster != nil && len(result.Written) > 0 {
+		if err := p.cluster.AnnounceWritten(context.WithoutCancel(ctx), result); err != nil {
 			j.Terminal.Warn("Workflow %s was written, but its Event was not: %v", p.workflow.Key(), err)
 		}
 	}
@@ -173,7 +197,7 @@ func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (
 
 // checkWritten fails the run if any Workflow did. In files, one that cannot be read is only passed through.
 func (j *Job) checkWritten() error {
-	if _, files := j.Store.(*Files); len(j.problems) > 0 && (!files || j.refused) {
+	if len(j.problems) > 0 && (j.files == nil || j.refused) {
 		return errors.New(plural(len(j.problems), "Workflow") + " could not be changed")
 	}
 	return j.checkJudged()

@@ -1,7 +1,6 @@
 package input
 
 import (
-	"bytes"
 	"fmt"
 	"strings"
 
@@ -30,6 +29,10 @@ type header struct {
 	APIVersion string         `json:"apiVersion"`
 	Kind       string         `json:"kind"`
 	Items      jsontext.Value `json:"items"`
+}
+
+func (h header) isList() bool {
+	return h.Items != nil && (h.Kind == "" && h.APIVersion == "" || strings.HasSuffix(h.Kind, "List"))
 }
 
 // shape tells the kinds apart where `argo get`, or a typed list, left the kind out.
@@ -68,7 +71,7 @@ func (o *Objects) collectAt(raw []byte, origin string, depth int) error {
 	case h.Items != nil && h.Kind == "" && h.APIVersion != "":
 		// kubectl writes a List's kind after its items, and YAML that is cut short still parses.
 		return fmt.Errorf("%s: the List has no kind; is the file truncated?", origin)
-	case h.Items != nil && (h.Kind == "" || strings.HasSuffix(h.Kind, "List")):
+	case h.isList():
 		return o.collectItems(h.Items, origin, depth)
 	}
 	return o.collectObject(raw, h, origin)
@@ -79,6 +82,10 @@ func (o *Objects) collectItems(raw []byte, origin string, depth int) error {
 	if err := json.Unmarshal(raw, &items); err != nil || depth == maxListDepth {
 		return fmt.Errorf("%s: its items are not a list of objects", origin)
 	}
+	return o.collectEach(items, origin, depth)
+}
+
+func (o *Objects) collectEach(items []jsontext.Value, origin string, depth int) error {
 	for i, item := range items {
 		if err := o.collectAt(item, fmt.Sprintf("%s, item %d", origin, i+1), depth+1); err != nil {
 			return err
@@ -93,16 +100,37 @@ func (o *Objects) collectObject(raw []byte, h header, origin string) (err error)
 	}
 	switch kindOf(raw, h) {
 	case argo.Kind:
-		if h.Kind == "" || h.APIVersion == "" {
-			raw, err = jsonpatch.MergePatch(raw, []byte(workflowType))
-		}
-		o.Workflows = append(o.Workflows, Workflow{Raw: strictTimes(bytes.TrimSpace(raw)), Origin: origin})
+		err = o.collectWorkflow(raw, h, origin)
+	case argo.TaskResultKind:
+		err = o.collectTaskResult(raw)
 	case "Pod":
 		err = o.collectPod(raw, origin)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", origin, err)
 	}
+	return nil
+}
+
+// collectWorkflow drops the white space, so that the Workflow has the size that Argo would count.
+func (o *Objects) collectWorkflow(raw []byte, h header, origin string) (err error) {
+	if h.Kind == "" || h.APIVersion == "" {
+		if raw, err = jsonpatch.MergePatch(raw, []byte(workflowType)); err != nil {
+			return err
+		}
+	}
+	compact, err := jsontext.AppendFormat(nil, raw, jsontext.PreserveRawStrings(true))
+	o.Workflows = append(o.Workflows, Workflow{Raw: compact, Origin: origin})
+	return err
+}
+
+func (o *Objects) collectTaskResult(raw []byte) error {
+	result, err := argo.DecodeTaskResult(strictTimes(raw))
+	if err != nil {
+		return fmt.Errorf("the task result cannot be read: %w", err)
+	}
+	metadata, _ := argo.DecodeMetadata(raw) // DecodeTaskResult has read the same fields.
+	o.TaskResults = append(o.TaskResults, TaskResult{result, metadata.Namespace})
 	return nil
 }
 

@@ -14,29 +14,20 @@ import (
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 	"sigs.k8s.io/yaml"
 )
 
 const byteOrderMark = "\ufeff"
 
-// toUTF8 undoes what Windows does to a saved file. JSON and YAML start with ASCII, so a zero among the
-// first two bytes shows UTF-16 even without a mark.
-func toUTF8(content []byte) []byte {
-	var from encoding.Encoding
-	switch {
-	case len(content) < 2:
-		return content
-	case content[0] == 0xfe || content[0] == 0:
-		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case content[0] == 0xff || content[1] == 0:
-		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case !utf8.Valid(content):
-		from = charmap.Windows1252
-	default:
-		return content
+// toUTF8 goes by the byte order mark. Text without one that is not UTF-8 is taken for Windows-1252.
+func toUTF8(content []byte) ([]byte, error) {
+	unmarked := encoding.Nop
+	if !utf8.Valid(content) {
+		unmarked = charmap.Windows1252
 	}
-	decoded, _ := from.NewDecoder().Bytes(content) // These decoders replace what they cannot read.
-	return decoded
+	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), content)
+	return text, err
 }
 
 // document is the text between two "---" lines.
@@ -75,21 +66,24 @@ func documents(file string, content []byte) []document {
 // jsonStart tells JSON from YAML's flow style, whose keys have no quotes.
 var jsonStart = regexp.MustCompile(`^(\s*(#|//).*\n)*\s*[\[{][\[{\s]*(["\]}/]|$)`)
 
-// values visits each top-level value of the document, as JSON.
-func (d document) values(visit func(raw []byte, origin string) error) error {
+// collectInto adds the document's objects.
+func (d document) collectInto(objects *Objects) error {
 	if jsonStart.Match(d.text) {
-		return d.jsonValues(visit)
+		return d.jsonValues(objects.collect)
 	}
 	origin := d.place(0)
 	if expandedSize(d.text) > MaxYAMLBytes {
 		return fmt.Errorf("%w; save it as JSON", tooLarge(origin, "the YAML document", MaxYAMLBytes))
+	}
+	if items, ok := yamlListItems(d.text); ok {
+		return objects.collectEach(items, origin, 0)
 	}
 	// Strict, since repeated keys mean documents that were joined without "---", and one would be lost.
 	raw, err := yaml.YAMLToJSONStrict(d.text)
 	if err != nil {
 		return d.yamlError(err)
 	}
-	return visit(raw, origin)
+	return objects.collect(raw, origin)
 }
 
 func (d document) place(lines int) string { return d.file + ":" + strconv.Itoa(d.line+lines) }

@@ -16,7 +16,6 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/wfmend/wfmend/internal/cli"
-	"github.com/wfmend/wfmend/internal/input"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/test/recordings"
 )
@@ -65,19 +64,18 @@ func sample(without ...string) (workflows, pods, all []object) {
 
 func findings(t *testing.T, stdin string, paths ...string) string {
 	t.Helper()
-	objects, err := input.Read(paths, strings.NewReader(stdin))
-	if err != nil {
-		t.Fatal(err)
-	}
-	var out strings.Builder
+	var out, warnings strings.Builder
 	job := cli.Job{
-		Terminal: &cli.Terminal{Out: &out, Err: &out}, Format: cli.JSON, Store: cli.NewFiles(objects),
+		Terminal: &cli.Terminal{In: strings.NewReader(stdin), Out: &out, Err: &warnings}, Format: cli.JSON,
 		Query: cli.Query{Selector: labels.Everything()}, Policy: mend.DefaultPolicy(), Now: time.Now,
 	}
-	if err := job.Scan(t.Context(), false); err != nil {
-		t.Fatalf("%v\n%s", err, &out)
+	if err := job.UseFiles(t.Context(), paths); err != nil {
+		t.Fatal(err)
 	}
-	return out.String() + strings.Join(objects.Warnings, "\n")
+	if err := job.Scan(t.Context(), false); err != nil {
+		t.Fatalf("%v\n%s", err, &warnings)
+	}
+	return out.String() + warnings.String()
 }
 
 func reference(t *testing.T) string {
@@ -129,7 +127,9 @@ func TestEveryFormGivesTheSameFindings(t *testing.T) {
 		"joined files with BOMs":     "\ufeff" + joined(all, asYAML, "\ufeff---\n"),
 		"UTF-16 from PowerShell":     encoded(unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), crlf(yamlList)),
 		"UTF-16 big-endian":          encoded(unicode.UTF16(unicode.BigEndian, unicode.UseBOM), jsonList),
-		"UTF-16 without a mark":      encoded(unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), jsonList),
+		"an indented YAML List":      rewritten(yamlList, `(?m)^[- ]`, "  $0"),
+		"notes between the items":    rewritten(yamlList, `(?m)^- `, "\n# next\n- "),
+		"a dash that starts no item": rewritten(yamlList, `(?m)^  spec:`, "  note: \"one\n- two\"\n$0"),
 		"Windows-1252":               "# caf\xe9\n" + yamlList,
 		"CRLF in YAML":               crlf(documents),
 		"CRLF and tabs in JSON":      crlf(rewritten(jsonList, "    ", "\t")),
@@ -168,7 +168,7 @@ func TestFilesAndFolders(t *testing.T) {
 	want := reference(t)
 	for paths, warning := range map[string]string{
 		"dump": "", "link": "", "dump/a.JSON dump/b,c.yml -": "", "saved,dump/pods": "",
-		"dump empty.json": "empty.json holds no Workflow and no pod",
+		"dump empty.json": "warning: empty.json holds no Workflow and no pod\n",
 	} {
 		if diff := cmp.Diff(want+warning, findings(t, asJSON(pods), strings.Fields(paths)...)); diff != "" {
 			t.Errorf("%s: %s", paths, diff)

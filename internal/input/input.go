@@ -1,4 +1,4 @@
-// Package input reads Workflows and pods from files, in the forms in which people have them.
+// Package input reads Workflows, pods and task results from files, in the forms in which people have them.
 package input
 
 import (
@@ -29,21 +29,33 @@ var extensions = []string{".json", ".jsonl", ".ndjson", ".yaml", ".yml"}
 
 // Objects are those of interest in the input.
 type Objects struct {
-	Workflows []Workflow
-	Pods      []Pod
+	Workflows   []Workflow
+	Pods        []Pod
+	TaskResults []TaskResult
 	// Warnings name what may have been cut short, although it could be read.
 	Warnings []string
 }
 
 // Workflow is a Workflow's JSON, and the place that it came from.
 type Workflow struct {
+	// Raw has every value as the file had it.
 	Raw    []byte
 	Origin string
 }
 
+// Readable is Raw with all times in the form that decodes. It is only for reading: a value of the user's
+// own that looks like a time is rewritten too.
+func (w Workflow) Readable() []byte { return strictTimes(w.Raw) }
+
 // Pod is a pod's evidence.
 type Pod struct {
 	*argo.Pod
+	Namespace string
+}
+
+// TaskResult is a WorkflowTaskResult's evidence.
+type TaskResult struct {
+	*argo.TaskResult
 	Namespace string
 }
 
@@ -52,14 +64,15 @@ func Read(paths []string, stdin io.Reader) (*Objects, error) {
 	objects := &Objects{}
 	var names []string
 	for _, path := range splitAtCommas(paths) {
-		before := len(objects.Workflows) + len(objects.Pods)
+		before := objects.count()
 		if err := objects.readPath(path, stdin); err != nil {
 			return nil, err
 		}
 		if path == "-" {
 			path = stdinName
 		}
-		if names = append(names, path); len(objects.Workflows)+len(objects.Pods) == before {
+		names = append(names, path)
+		if objects.count() == before {
 			objects.Warnings = append(objects.Warnings, path+" holds no Workflow and no pod")
 		}
 	}
@@ -68,6 +81,8 @@ func Read(paths []string, stdin io.Reader) (*Objects, error) {
 	}
 	return objects, nil
 }
+
+func (o *Objects) count() int { return len(o.Workflows) + len(o.Pods) + len(o.TaskResults) }
 
 // splitAtCommas takes a.json,b.json as kubectl does, unless a file has that very name.
 func splitAtCommas(paths []string) (split []string) {
@@ -136,8 +151,12 @@ func (o *Objects) read(name string, reader io.Reader) error {
 	if bytes.HasPrefix(content, []byte("\x1f\x8b")) || bytes.HasPrefix(content, []byte("PK\x03\x04")) {
 		return fmt.Errorf("%s: this is compressed; unpack it first", name)
 	}
-	for _, doc := range documents(name, toUTF8(content)) {
-		if err := doc.values(o.collect); err != nil {
+	text, err := toUTF8(content)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	for _, doc := range documents(name, text) {
+		if err := doc.collectInto(o); err != nil {
 			return err
 		}
 	}

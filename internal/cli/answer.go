@@ -1,0 +1,197 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/mend"
+	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/internal/rules"
+)
+
+// An answer stays short: the tree below it has every step, and each message in full.
+const (
+	maxNamedSteps    = 3
+	maxMessageLength = 160
+)
+
+// answer says how the Workflow stands, which steps really failed, and what wfmend does about the rest.
+func answer(result *mend.Result) []string {
+	state := stateOf(result.Workflow)
+	if result.Excluded != "" {
+		return []string{state, "wfmend leaves it alone, because " + result.Excluded + "."}
+	}
+	if failures := describeFailures(result); failures != "" {
+		state += " " + failures
+	}
+	return []string{state, describeActions(result)}
+}
+
+func stateOf(workflow *argo.Workflow) string {
+	verbs := map[argo.Phase]string{
+		argo.Succeeded: "succeeded", argo.Failed: "failed", argo.Error: "ended in an error", argo.Pending: "has not started",
+	}
+	return fmt.Sprintf("%s %s%s.", cmp.Or(workflow.Name, "The Workflow"),
+		cmp.Or(verbs[workflow.Status.Phase], "is running"), "")
+}
+
+func inParentheses(message string) string {
+	line, _, cut := strings.Cut(strings.TrimSpace(message), "\n")
+	if runes := []rune(line); len(runes) > maxMessageLength {
+		line, cut = string(runes[:maxMessageLength]), true
+	}
+	switch {
+	case line == "":
+		return ""
+	case cut:
+		return " (" + line + "...)"
+	}
+	return " (" + line + ")"
+}
+
+func describeFailures(result *mend.Result) string {
+	failed := realFailures(result)
+	if len(failed) == 0 {
+		return ""
+	}
+	steps := nameSteps(result.Workflow, failed)
+	if len(failed) == 1 {
+		steps += inParentheses(failed[0].Message)
+	}
+	switch phase := result.Workflow.Status.Phase; {
+	case phase == argo.Succeeded:
+		return "What really failed on the way: " + steps + "."
+	case phase.Bad():
+		return "What really failed: " + steps + "."
+	}
+	return "What has really failed so far: " + steps + "."
+}
+
+// realFailures returns the innermost failed nodes that wfmend has no doubt about. In a failed Workflow
+// these are only the ones whose failure reached the top.
+func realFailures(result *mend.Result) (failed []*argo.Node) {
+	doubted := map[*argo.Node]bool{}
+	for _, finding := range result.Findings {
+		doubted[finding.Node] = finding.Rule == v1alpha1.RuleDaemonTeardown && finding.Reason != v1alpha1.ReasonDiedFirst
+	}
+	counts := func(node *argo.Node) bool {
+		// Until the Workflow completes, the rules do not say whether Argo stopped a daemon.
+		undecided := node.WasDaemon() && !result.Workflow.Completed()
+		return node.Phase.Bad() && !doubted[node] && !undecided
+	}
+	var handled []*argo.Node
+	nodes := result.Graph.Nodes
+	for i := 0; i < len(nodes); i++ {
+		node := nodes[i]
+		if node.Type == argo.TypePod {
+			i = node.End - 1 // A pod stands for its containers.
+		}
+		if !counts(node) || node.Type.Group() && (node.Repaired() || slices.ContainsFunc(node.Members, hasFailed)) {
+			continue
+		}
+		if reachedTheTop(node) {
+			failed = append(failed, node)
+		} else {
+			handled = append(handled, node)
+		}
+	}
+	if result.Workflow.Status.Phase.Bad() && len(failed) > 0 {
+		return failed
+	}
+	return append(failed, handled...)
+}
+
+func hasFailed(node *argo.Node) bool { return node.Phase.Bad() && node.Role != argo.RoleHook }
+
+func reachedTheTop(node *argo.Node) bool {
+	for ; node.Parent != nil && node.Role != argo.RoleHook; node = node.Parent {
+		replaced := node.Role == argo.RoleAttempt && slices.ContainsFunc(node.Parent.Members, func(other *argo.Node) bool {
+			return other.Role == argo.RoleAttempt && other.Number > node.Number && !other.Phase.Open()
+		})
+		if replaced || node.Parent.Phase == argo.Succeeded {
+			return false
+		}
+	}
+	return true
+}
+
+func nameSteps(workflow *argo.Workflow, nodes []*argo.Node) string {
+	var names []string
+	for _, node := range nodes[:min(len(nodes), maxNamedSteps)] {
+		names = append(names, `"`+stepName(workflow, node)+`"`)
+	}
+	if len(nodes) > maxNamedSteps {
+		names = append(names, fmt.Sprint(len(nodes)-maxNamedSteps, " more"))
+	}
+	if last := len(names) - 1; last > 0 {
+		return strings.Join(names[:last], ", ") + " and " + names[last]
+	}
+	return strings.Join(names, "")
+}
+
+func describeActions(result *mend.Result) string {
+	var sentences []string
+	say := func(nodes []*argo.Node, format string) {
+		if len(nodes) > 0 {
+			sentences = append(sentences, strings.Replace(format, "%s", nameSteps(result.Workflow, nodes), 1))
+		}
+	}
+	var due, observed, held, falseSuccesses []*argo.Node
+	for _, finding := range result.Findings {
+		switch {
+		case finding.Node == nil:
+			sentences = append(sentences, describeReport(finding))
+		case finding.Verdict == v1alpha1.VerdictRepair && result.Acts(finding):
+			due = append(due, finding.Node)
+		case finding.Verdict == v1alpha1.VerdictRepair:
+			observed = append(observed, finding.Node)
+		case finding.Verdict == v1alpha1.VerdictHold:
+			held = append(held, finding.Node)
+		default:
+			falseSuccesses = append(falseSuccesses, finding.Node)
+		}
+	}
+	command := "wfmend repair"
+	if result.Policy.InArchive {
+		command = "wfmend archive repair"
+	}
+	say(falseSuccesses, "Argo shows %s as Succeeded in spite of a failure, which wfmend only reports.")
+	say(repairedNodes(result), "wfmend has corrected the status of %s.")
+	say(due, "The status of %s is wrong, and `"+command+"` would correct it.")
+	say(observed, "The status of %s is wrong, but the RepairPolicy lets wfmend only observe.")
+	say(held, "wfmend will not change %s, for the reasons below.")
+	switch {
+	case result.Workflow.Status.Phase.Bad():
+		sentences = append(sentences, "The Workflow stays red: wfmend never hides a real failure.")
+	case len(sentences) > 0:
+	case result.Workflow.Completed():
+		return "wfmend finds nothing to correct."
+	default:
+		return "wfmend has nothing to correct yet; most rules wait until a Workflow has completed."
+	}
+	return strings.Join(sentences, " ")
+}
+
+func describeReport(finding rules.Finding) string {
+	switch {
+	case finding.Rule == v1alpha1.RuleFalseSuccess:
+		return "The evidence shows that it should have failed, which wfmend only reports."
+	case finding.Advice != nil:
+		return "It is stalled; what to do about that is at the end."
+	}
+	return "It is stalled."
+}
+
+func repairedNodes(result *mend.Result) (nodes []*argo.Node) {
+	ledger, _ := result.StoredLedger() // The ledger's own section warns of damage.
+	for _, entry := range (repair.Selection{}).Pick(ledger.For(result.Workflow.Run())) {
+		if node := result.Graph.ByID[entry.Node]; node != nil && node.Repaired() {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
