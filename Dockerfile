@@ -17,6 +17,7 @@ RUN certs=/etc/ssl/certs; \
 FROM scratch
 ARG VERSION
 LABEL org.opencontainers.image.title=wfmend \
+      org.opencontainers.image.description="Corrects wrong node statuses in Argo Workflows" \
       org.opencontainers.image.version=$VERSION \
       org.opencontainers.image.licenses=Apache-2.0
 COPY --from=build /out/ /

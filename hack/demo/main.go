@@ -17,7 +17,6 @@ import (
 )
 
 func main() {
-	fmt.Println("Starting kube-apiserver, etcd and wfmend...")
 	os.Exit(harness.Run(harness.Options{}, demo))
 }
 
