@@ -64,6 +64,7 @@ chart_file() {
   cd "$work/config"
   role wfmend 'workflows|pods' >overlays/namespaced/role.yaml
   role wfmend-events events >overlays/namespaced/events_role.yaml
+  role wfmend-task-results workflowtaskresults >overlays/namespaced/task_results_role.yaml
   role wfmend-policies 'repairpolicies.*' >components/namespaced-policies/role.yaml
 
   cat >>rbac/role.yaml <<END
@@ -83,8 +84,10 @@ END
   chart_file manager-rbac manager/service_account.yaml manager/leader_election.yaml
   chart_file namespaced-rbac overlays/namespaced/role.yaml
   chart_file namespaced-events-rbac overlays/namespaced/events_role.yaml
+  chart_file namespaced-task-results-rbac overlays/namespaced/task_results_role.yaml
   chart_file namespaced-policies-rbac components/namespaced-policies/role.yaml
   chart_file archive-rbac components/archive-cronjob/rbac.yaml
+  chart_file scraper monitoring/scraper.yaml
   chart_file servicemonitor monitoring/servicemonitor.yaml
   chart_file prometheusrule monitoring/prometheusrule.yaml
   cp monitoring/dashboard.json chart/files/
@@ -99,7 +102,8 @@ else
   rm -rf config/chart/files
   cp -R "$work/config/chart/files" config/chart/
   for file in api/v1alpha1/zz_generated.deepcopy.go config/install.yaml config/crd/wfmend.io_repairpolicies.yaml \
-    config/{rbac,overlays/namespaced,components/namespaced-policies}/role.yaml config/overlays/namespaced/events_role.yaml; do
+    config/{rbac,overlays/namespaced,components/namespaced-policies}/role.yaml \
+    config/overlays/namespaced/{events,task_results}_role.yaml; do
     cp "$work/$file" "$file"
   done
 fi

@@ -2,7 +2,10 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: wfmend-system
+configurations:
+  - name_reference.yaml
 resources:
+  - scraper.yaml
   - servicemonitor.yaml
   - prometheusrule.yaml
 configMapGenerator:

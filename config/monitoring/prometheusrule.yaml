@@ -18,6 +18,7 @@ spec:
           annotations:
             summary: No replica of wfmend can be scraped.
             runbook: docs/metrics.md#wfmenddown
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmenddown
 
         # Without --leader-elect the metric is absent, and the one replica always works.
         - alert: WfmendNoLeader
@@ -28,6 +29,7 @@ spec:
           annotations:
             summary: wfmend runs, but no replica leads, so nothing is repaired.
             runbook: docs/metrics.md#wfmendnoleader
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendnoleader
 
         # The window is shorter than `for`, so that a passing fault never fires.
         - alert: WfmendWritesFailing
@@ -39,6 +41,7 @@ spec:
           annotations:
             summary: wfmend's writes keep failing ({{ $labels.reason }}).
             runbook: docs/metrics.md#wfmendwritesfailing
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendwritesfailing
 
         - alert: WfmendReadsFailing
           expr: |
@@ -49,6 +52,7 @@ spec:
           annotations:
             summary: wfmend keeps failing to read Workflows or their pods.
             runbook: docs/metrics.md#wfmendreadsfailing
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendreadsfailing
 
         # The one hold that alerts, since it shows another writer. `undone` is somebody's choice.
         - alert: WfmendRepairReverted
@@ -60,17 +64,61 @@ spec:
           annotations:
             summary: Another writer keeps undoing the repair of {{ $value }} node(s) in {{ $labels.namespace }}.
             runbook: docs/metrics.md#wfmendrepairreverted
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendrepairreverted
 
-        # Summed over namespaces, because an outage of Argo's controller stalls them all.
-        - alert: WfmendWorkflowsStalled
+        # When Argo's controller is down, Workflows stall everywhere, with no cause or with pods that it has
+        # not noticed. Two such namespaces raise this one alert in place of one for each team.
+        - alert: WfmendArgoStalled
           expr: |
-            sum(wfmend_findings{job="wfmend", mode="repair", rule="stalled"}) > 0
+            count(sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="stalled", reason=~"|pod-unnoticed"}) > 0) > 1
           for: 15m
           labels:
             severity: warning
           annotations:
-            summary: "{{ $value }} running Workflow(s) have nothing left to move them."
+            summary: Workflows are stalled in {{ $value }} namespaces, which points to Argo's controller.
+            runbook: docs/metrics.md#wfmendargostalled
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendargostalled
+
+        - alert: WfmendWorkflowsStalled
+          expr: |
+            sum by (namespace, reason) (wfmend_findings{job="wfmend", mode="repair", rule="stalled"}) > 0
+            unless on ()
+            count(sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="stalled", reason=~"|pod-unnoticed"}) > 0) > 1
+          for: 15m
+          labels:
+            severity: warning
+          annotations:
+            summary: '{{ $value }} running Workflow(s) in {{ $labels.namespace }} are stalled ({{ or $labels.reason "cause unknown" }}).'
             runbook: docs/metrics.md#wfmendworkflowsstalled
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendworkflowsstalled
+
+        # Such a finding lasts as long as its Workflow, so this fires for an hour after their number has risen.
+        # The window of 15 minutes bridges a restart of wfmend.
+        - alert: WfmendFalseSuccess
+          expr: |
+            sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="false-success"}) > 0
+            unless
+            sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="false-success"})
+              <= max_over_time((sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="false-success"}))[15m:1m] offset 1h)
+          labels:
+            severity: warning
+          annotations:
+            summary: Argo shows work in {{ $labels.namespace }} as Succeeded although it failed.
+            runbook: docs/metrics.md#wfmendfalsesuccess
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendfalsesuccess
+
+        - alert: WfmendWorkflowsUnreadable
+          expr: |
+            sum by (namespace) (wfmend_unreadable_workflows{job="wfmend"}) > 0
+            and on (namespace)
+            wfmend_workflows{job="wfmend", mode="repair"}
+          for: 30m
+          labels:
+            severity: warning
+          annotations:
+            summary: wfmend cannot read {{ $value }} Workflow(s) in {{ $labels.namespace }}, and leaves them as they are.
+            runbook: docs/metrics.md#wfmendworkflowsunreadable
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendworkflowsunreadable
 
         # The second clause spares a busy cluster, which always has a few repairs in flight.
         - alert: WfmendBacklogNotShrinking
@@ -86,21 +134,23 @@ spec:
           annotations:
             summary: "{{ $value }} proven repair(s) wait, and their number does not fall."
             runbook: docs/metrics.md#wfmendbacklognotshrinking
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendbacklognotshrinking
 
         # Repairs that wait for the archiver are holds, so the backlog misses them. More repairs than are
-        # outstanding show that it moves. An outage of Argo's whole controller is left to the stall alert.
+        # outstanding show that it moves. An outage of Argo's whole controller is left to the stall alerts.
         - alert: WfmendArchiverStuck
           expr: |
             max(min_over_time(wfmend_rearchives_outstanding{job="wfmend"}[15m]))
               > sum(increase(wfmend_repairs_total{job="wfmend"}[15m]))
             unless
-            sum(wfmend_findings{job="wfmend", mode="repair", rule="stalled"}) > 0
+            sum(wfmend_findings{job="wfmend", mode="repair", rule="stalled", reason=~"|pod-unnoticed"}) > 0
           for: 15m
           labels:
             severity: warning
           annotations:
             summary: Argo does not archive {{ $value }} repaired Workflow(s), which postpones their deletion.
             runbook: docs/metrics.md#wfmendarchiverstuck
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendarchiverstuck
 
         # The probe can pass while real queries fail: a slow server, or no INSERT grant.
         - alert: WfmendDatabaseDown
@@ -114,12 +164,35 @@ spec:
           annotations:
             summary: wfmend cannot use Argo's database, so Workflows with offloaded nodes wait.
             runbook: docs/metrics.md#wfmenddatabasedown
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmenddatabasedown
 
+        # The metrics of the CronJob come from kube-state-metrics. With the hourly schedule this takes two
+        # failed runs, and so fires before the three hours that a run covers have passed.
+        - alert: WfmendArchiveJobFailing
+          expr: |
+            max by (namespace, cronjob) (kube_cronjob_spec_suspend{cronjob=~".*wfmend-archive"}) == 0
+            and on (namespace, cronjob)
+            kube_cronjob_status_last_schedule_time{cronjob=~".*wfmend-archive"}
+            unless on (namespace, cronjob)
+            kube_cronjob_status_last_successful_time{cronjob=~".*wfmend-archive"}
+              >= kube_cronjob_status_last_schedule_time{cronjob=~".*wfmend-archive"}
+          for: 90m
+          labels:
+            severity: warning
+          annotations:
+            summary: The CronJob {{ $labels.cronjob }} keeps failing, so deleted Workflows stay wrong in the archive.
+            runbook: docs/metrics.md#wfmendarchivejobfailing
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendarchivejobfailing
+
+        # Where the CronJob runs, missed repairs are its work, and its failure has the alert above.
         - alert: WfmendRepairsMissed
           expr: |
             sum by (namespace) (increase(wfmend_missed_total{job="wfmend"}[1h])) > 0
+            unless on ()
+            kube_cronjob_spec_suspend{cronjob=~".*wfmend-archive"} == 0
           labels:
             severity: info
           annotations:
-            summary: Workflows in {{ $labels.namespace }} are deleted before their repair; the archive CronJob (docs/database.md) repairs them.
+            summary: Workflows in {{ $labels.namespace }} are deleted before their repair, and no archive CronJob is seen to repair them.
             runbook: docs/metrics.md#wfmendrepairsmissed
+            runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendrepairsmissed

@@ -29,6 +29,12 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - argoproj.io
+  resources:
+  - workflowtaskresults
+  verbs:
+  - list
+- apiGroups:
   - events.k8s.io
   resources:
   - events

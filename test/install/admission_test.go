@@ -3,16 +3,39 @@ package install
 import (
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/test/harness"
 )
 
 const (
 	specPatch  = `{"spec":{"shutdown":"Terminate"}}`
 	nodesPatch = `{"metadata":{"annotations":{"wfmend.io/repairs":"{}"}},"status":{"nodes":{"db":{"phase":"Succeeded"}},"progress":"2/2"}}`
+
+	ledgerPatch   = `{"metadata":{"annotations":{"wfmend.io/repairs":"{\"version\":1}"}}}`
+	compressPatch = `{"status":{"nodes":null,"compressedNodes":"H4sI"}}`
+
+	// checkedNodes is the most nodes that the policy checks one by one.
+	checkedNodes = 500
 )
+
+// everyNodeValue sets each field of NodeValues, so that a new one must be added to the policy too.
+func everyNodeValue() string {
+	var fields []string
+	for field := range reflect.TypeFor[v1alpha1.NodeValues]().Fields() {
+		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+		value := `"2026-01-01T00:00:00Z"`
+		if field.Type.Kind() == reflect.Map {
+			value = `{"cpu":1}`
+		}
+		fields = append(fields, fmt.Sprintf("%q:%s", name, value))
+	}
+	return `{"status":{"nodes":{"db":{` + strings.Join(fields, ",") + `}}}}`
+}
 
 func archiving(value string) string {
 	return `{"metadata":{"labels":{"` + argo.ArchivingLabel + `":` + value + `}}}`
@@ -21,10 +44,12 @@ func archiving(value string) string {
 // patches are made by the operator, in a namespace labelled repair. Those without a refusal are allowed.
 var patches = []struct{ name, workflow, patch, refusal string }{
 	{"a repair", "full", nodesPatch, ""},
-	{"a repair without labels, annotations or status", "bare", nodesPatch, ""},
-	{"compressed nodes", "full", `{"status":{"nodes":null,"compressedNodes":"H4sI"}}`, ""},
-	{"offloaded nodes", "full", `{"status":{"nodes":null,"offloadNodeStatusVersion":"fnv:1"}}`, ""},
-	{"the sums", "full", `{"status":{"progress":null,"resourcesDuration":{"cpu":1}}}`, ""},
+	{"every field that a repair sets", "full", everyNodeValue(), ""},
+	{"a node's message and the progress removed", "full", `{"status":{"nodes":{"db":{"message":null}},"progress":null}}`, ""},
+	{"the ledger alone, on a running Workflow", "running", ledgerPatch, ""},
+	{"the ledger alone, without labels, annotations or status", "bare", ledgerPatch, ""},
+	{"compressed nodes", "compressed", `{"status":{"compressedNodes":"H4sIAAAA"}}`, ""},
+	{"offloaded nodes", "offloaded", `{"status":{"offloadNodeStatusVersion":"fnv:2"}}`, ""},
 	{"archiving again", "full", archiving(`"Pending"`), ""},
 
 	{"spec field added", "full", specPatch, "the spec"},
@@ -41,6 +66,19 @@ var patches = []struct{ name, workflow, patch, refusal string }{
 	{"stored template changed", "full", `{"status":{"storedTemplates":{"main":{"image":"other"}}}}`, "no status"},
 	{"stored spec added", "full", `{"status":{"storedWorkflowTemplateSpec":{"entrypoint":"other"}}}`, "no status"},
 	{"volume claim added", "full", `{"status":{"persistentVolumeClaims":[{"name":"data"}]}}`, "no status"},
+	{"the Workflow's resources changed", "full", `{"status":{"resourcesDuration":{"cpu":1}}}`, "no status"},
+
+	{"node added", "full", `{"status":{"nodes":{"new":{"phase":"Succeeded"}}}}`, "add or remove nodes"},
+	{"first node added", "bare", nodesPatch, "add or remove nodes"},
+	{"node removed", "full", `{"status":{"nodes":{"db":null}}}`, "add or remove nodes"},
+	{"node replaced", "full", `{"status":{"nodes":{"db":null,"new":{"phase":"Succeeded"}}}}`, "add or remove nodes"},
+	{"node's output changed", "full", `{"status":{"nodes":{"db":{"outputs":{"result":"other"}}}}}`, "nothing in a node"},
+	{"node's outputs removed", "full", `{"status":{"nodes":{"db":{"outputs":null}}}}`, "nothing in a node"},
+	{"edge added", "full", `{"status":{"nodes":{"db":{"children":["db"]}}}}`, "nothing in a node"},
+	{"a few nodes compressed", "full", compressPatch, "where the nodes are stored"},
+	{"nodes offloaded", "full", `{"status":{"offloadNodeStatusVersion":"fnv:1"}}`, "where the nodes are stored"},
+	{"compressed nodes removed", "compressed", `{"status":{"compressedNodes":null}}`, "where the nodes are stored"},
+	{"inline nodes put over compressed ones", "compressed", nodesPatch, "add or remove nodes"},
 
 	{"finalizer added", "bare", `{"metadata":{"finalizers":["example.com/new"]}}`, "other metadata"},
 	{"finalizer removed", "full", `{"metadata":{"finalizers":null}}`, "other metadata"},
@@ -49,6 +87,7 @@ var patches = []struct{ name, workflow, patch, refusal string }{
 	{"annotation added", "bare", `{"metadata":{"annotations":{"note":""}}}`, "no annotation"},
 	{"annotation changed", "full", `{"metadata":{"annotations":{"note":"other"}}}`, "no annotation"},
 	{"annotations removed", "full", `{"metadata":{"annotations":null}}`, "no annotation"},
+	{"ledger removed", "running", `{"metadata":{"annotations":{"wfmend.io/repairs":null}}}`, "no annotation"},
 
 	{"label added", "bare", `{"metadata":{"labels":{"new":""}}}`, "no label"},
 	{"label changed", "full", `{"metadata":{"labels":{"workflows.argoproj.io/completed":"false"}}}`, "no label"},
@@ -83,6 +122,7 @@ func TestAdmissionPolicy(t *testing.T) {
 			t.Run("other namespaces", func(t *testing.T) { checkOtherNamespaces(t, c) })
 			t.Run("other users", func(t *testing.T) { checkOtherUsers(t, c) })
 			t.Run("a large Workflow", func(t *testing.T) { checkLargeWorkflow(t, c) })
+			t.Run("the most nodes that are checked", func(t *testing.T) { checkMostNodes(t, c) })
 		})
 	}
 }
@@ -110,6 +150,7 @@ func checkOtherUsers(t *testing.T, c cluster) {
 // CEL has a budget for each request, which must not depend on a Workflow's size.
 func checkLargeWorkflow(t *testing.T, c cluster) {
 	nodes, results, stored := map[string]any{}, map[string]bool{}, map[string]any{}
+	nodes["db"] = map[string]string{"phase": "Failed"}
 	var templates []any
 	for i := range 5000 {
 		id := fmt.Sprint("node-", i)
@@ -128,11 +169,45 @@ func checkLargeWorkflow(t *testing.T, c cluster) {
 	if _, err := c.try(string(workflow), "create", "-n", "repaired", "-f-"); err != nil {
 		t.Fatal(err)
 	}
-	if err := c.patch(operator, "repaired", "large", nodesPatch); err != nil {
-		t.Error(err)
+	for _, patch := range []string{nodesPatch, compressPatch} {
+		if err := c.patch(operator, "repaired", "large", patch); err != nil {
+			t.Error(err)
+		}
 	}
 	const oneTemplate = `{"status":{"storedTemplates":{"node-4999":{"image":"other"}}}}`
 	if err := refusal(c.patch(operator, "repaired", "large", oneTemplate), "no status"); err != nil {
 		t.Error(err)
+	}
+}
+
+// The costliest repair changes every node, and each has more fields than any release of Argo sets.
+func checkMostNodes(t *testing.T, c cluster) {
+	nodes, repairs := map[string]any{}, map[string]any{}
+	for i := range checkedNodes {
+		node := map[string]string{"phase": "Running"}
+		for field := range 30 {
+			node[fmt.Sprint("field", field)] = strings.Repeat("x", 40)
+		}
+		id := fmt.Sprint("node-", i)
+		nodes[id], repairs[id] = node, map[string]string{"phase": "Failed"}
+	}
+	workflow, err := json.Marshal(map[string]any{
+		"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow",
+		"metadata": map[string]string{"name": "most"}, "status": map[string]any{"nodes": nodes},
+	})
+	harness.Must(t, err)
+	_, err = c.try(string(workflow), "create", "--validate=false", "-n", "repaired", "-f-")
+	harness.Must(t, err)
+	patch, err := json.Marshal(map[string]any{"status": map[string]any{"nodes": repairs}})
+	harness.Must(t, err)
+
+	if err := c.patch(operator, "repaired", "most", string(patch)); err != nil {
+		t.Error(err)
+	}
+	const lastOutput = `{"status":{"nodes":{"node-499":{"outputs":{"result":"other"}}}}}`
+	for patch, want := range map[string]string{lastOutput: "nothing in a node", compressPatch: "where the nodes are stored"} {
+		if err := refusal(c.patch(operator, "repaired", "most", patch), want); err != nil {
+			t.Error(err)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 )
 
@@ -24,6 +25,27 @@ func TestPolicyComesBeforeRights(t *testing.T) {
 		before := kinds[:slices.Index(kinds, "ClusterRoleBinding")]
 		if !slices.Contains(before, "ValidatingAdmissionPolicy") || !slices.Contains(before, "ValidatingAdmissionPolicyBinding") {
 			t.Errorf("%s grants rights after only %v", name, before)
+		}
+	}
+}
+
+func TestEveryFormMayOnlyListTaskResults(t *testing.T) {
+	for name, manifests := range map[string]string{
+		"bundle":           read(t, bundle),
+		"namespaced":       kustomize(t, config+"overlays/namespaced"),
+		"chart":            mustRender(t, "{}"),
+		"namespaced chart": mustRender(t, "namespaced: {enabled: true}"),
+	} {
+		var verbs []string
+		for _, role := range ofKind[rbacv1.Role](t, manifests, "Role", "ClusterRole") {
+			for _, rule := range role.Rules {
+				if slices.Contains(rule.APIGroups, "argoproj.io") && slices.Contains(rule.Resources, "workflowtaskresults") {
+					verbs = append(verbs, rule.Verbs...)
+				}
+			}
+		}
+		if !slices.Equal(verbs, []string{"list"}) {
+			t.Errorf("%s grants %v on WorkflowTaskResults, want list", name, verbs)
 		}
 	}
 }

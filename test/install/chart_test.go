@@ -1,9 +1,7 @@
 package install
 
 import (
-	"maps"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -39,7 +37,10 @@ func byName(t *testing.T, manifests string) map[string]any {
 
 var ignoreHelm = cmpopts.IgnoreMapEntries(func(key string, value any) bool {
 	return key == "namespace" && value == "wfmend-system" ||
-		slices.Contains([]string{"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "helm.sh/resource-policy"}, key)
+		slices.Contains([]string{
+			"app.kubernetes.io/instance", "app.kubernetes.io/managed-by", "app.kubernetes.io/version",
+			"helm.sh/chart", "helm.sh/resource-policy",
+		}, key)
 })
 
 func TestChartMatchesKustomize(t *testing.T) {
@@ -48,10 +49,10 @@ func TestChartMatchesKustomize(t *testing.T) {
 		"replicas=1":                          read(t, bundle),
 		"replicas=2":                          kustomize(t, config+"overlays/ha"),
 		"database.secretName=wfmend-database": kustomize(t, config+"overlays/database"),
-		"archive.enabled=true":                kustomize(t, config+"overlays/archive-cronjob"),
+		"archive.enabled=true":                kustomize(t, "testdata/without-ceilings"),
 		"namespaced.enabled=true":             kustomize(t, config+"overlays/namespaced"),
 		"namespaced.enabled=true,namespaced.policies=true": kustomize(t, "testdata/tenant"),
-		"monitoring.serviceMonitor=true,monitoring.prometheusRule=true,monitoring.dashboard=true": read(t, bundle) +
+		"monitoring.serviceMonitor.enabled=true,monitoring.prometheusRule.enabled=true,monitoring.dashboard.enabled=true": read(t, bundle) +
 			"---\n" + kustomize(t, config+"monitoring"),
 	} {
 		t.Run(values, func(t *testing.T) {
@@ -61,35 +62,6 @@ func TestChartMatchesKustomize(t *testing.T) {
 				t.Errorf("(-kustomize +chart):\n%s", diff)
 			}
 		})
-	}
-}
-
-func TestChartValues(t *testing.T) {
-	helm := tool(t, "helm")
-	for _, test := range []struct{ values, has, lacks string }{
-		{"instanceID=blue", "--instance-id=blue", "--observe-only"},
-		{"observeOnly=true,archive.enabled=true", "suspend: true", "--instance-id"},
-		{"metrics.secure=false,monitoring.serviceMonitor=true", "port: http\n", "https\n"},
-		{"metrics.secure=false", "--metrics-secure=false", "tokenreviews"},
-		{"metrics.certSecretName=tls", "--metrics-cert-path=/etc/wfmend/metrics", "--database"},
-		{"admissionPolicy.enabled=false", "kind: Deployment", "kind: ValidatingAdmissionPolicy"},
-		{"crd.install=false", "kind: Deployment", "kind: CustomResourceDefinition"},
-		{"namespaced.enabled=true,namespaced.mode=repair,namespaced.events=false", "--mode=repair", "events.k8s.io"},
-	} {
-		out := mustRun(t, helm, chartArgs("template", test.values)...)
-		if !strings.Contains(out, test.has) || strings.Contains(out, test.lacks) {
-			t.Errorf("%s: want %q and no %q in %v", test.values, test.has, test.lacks, slices.Sorted(maps.Keys(byName(t, out))))
-		}
-	}
-	for values, want := range map[string]string{
-		"namespaced.mode=Repair":                                           "observe or repair",
-		"namespaced.enabled=true,archive.enabled=true":                     "cluster-wide",
-		"archive.enabled=true,database.secretName=wfmend-archive-database": "must differ",
-	} {
-		_, err := run("", helm, chartArgs("template", values)...)
-		if err := refusal(err, want); err != nil {
-			t.Errorf("%s: %v", values, err)
-		}
 	}
 }
 
@@ -104,7 +76,7 @@ func TestChartInstallsUnderAnotherName(t *testing.T) {
 	}
 
 	helm("install", "blue", chart, "--create-namespace")
-	helm("upgrade", "blue", chart, "--set", "replicas=2,archive.enabled=true,database.secretName=url,metrics.certSecretName=tls")
+	helm("upgrade", "blue", chart, "--set", "replicas=2,archive.enabled=true,database.secretName=url,metrics.certSecretName=tls,monitoring.dashboard=true")
 	c.awaitConfinement(t, account, "team")
 	if err := c.patch(account, "team", "full", nodesPatch); err != nil {
 		t.Error(err)

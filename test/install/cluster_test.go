@@ -10,11 +10,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 
 	"github.com/wfmend/wfmend/test/harness"
@@ -84,6 +86,19 @@ func parse(t *testing.T, manifests string) []*unstructured.Unstructured {
 			objects = append(objects, &unstructured.Unstructured{Object: fields})
 		}
 	}
+}
+
+// ofKind decodes the objects of these kinds.
+func ofKind[T any](t *testing.T, manifests string, kinds ...string) (objects []T) {
+	t.Helper()
+	for _, object := range parse(t, manifests) {
+		if slices.Contains(kinds, object.GetKind()) {
+			var typed T
+			harness.Must(t, runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &typed))
+			objects = append(objects, typed)
+		}
+	}
+	return objects
 }
 
 // cluster starts with nothing installed, not even Argo's CRD.

@@ -40,6 +40,12 @@ func TestRenamedInstall(t *testing.T) {
 	})
 }
 
+// taskResultsRole is YAML because `kubectl create` knows only the resources that the cluster has.
+const taskResultsRole = `apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: results}
+rules: [{apiGroups: [argoproj.io], resources: [workflowtaskresults], verbs: [list]}]`
+
 func TestNamespacedInstall(t *testing.T) {
 	const account = "system:serviceaccount:team:wfmend"
 	c := startCluster(t)
@@ -48,8 +54,9 @@ func TestNamespacedInstall(t *testing.T) {
 	c.kubectl(t, "label", "namespace", "team", "pod-security.kubernetes.io/warn=restricted")
 	// No controller aggregates `admin` here, so its parts are bound, with what Argo adds and the Events API.
 	c.kubectl(t, "create", "clusterrole", "argo", "--verb=get,list,watch,patch", "--resource=workflows.argoproj.io")
+	c.apply(t, taskResultsRole)
 	c.kubectl(t, "create", "clusterrole", "events", "--verb=create", "--resource=events.events.k8s.io")
-	for _, role := range []string{"system:aggregate-to-admin", "system:aggregate-to-edit", "system:aggregate-to-view", "argo", "events"} {
+	for _, role := range []string{"system:aggregate-to-admin", "system:aggregate-to-edit", "system:aggregate-to-view", "argo", "results", "events"} {
 		c.kubectl(t, "create", "rolebinding", role, "-n", "team", "--clusterrole", role, "--user=tenant")
 	}
 
@@ -68,5 +75,21 @@ func TestNamespacedInstall(t *testing.T) {
 		if !c.can(t, account, "team", strings.Fields(request)...) {
 			t.Errorf("with the component for policies it may not %s", request)
 		}
+	}
+}
+
+func TestRenamedMonitoring(t *testing.T) {
+	manifests := kustomize(t, "testdata/monitoring")
+	for _, want := range []string{
+		"kubernetes.io/service-account.name: blue-wfmend-scraper\n",
+		"key: token\n        name: blue-wfmend-scraper\n",
+		"runbook_url: https://wiki.example.com/wfmend/metrics.md#wfmenddown\n",
+	} {
+		if !strings.Contains(manifests, want) {
+			t.Errorf("the manifests lack %q", want)
+		}
+	}
+	if strings.Contains(manifests, "github.com") {
+		t.Error("a runbook still has the default base")
 	}
 }

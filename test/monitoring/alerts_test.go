@@ -3,9 +3,14 @@ package monitoring
 import (
 	"encoding/json"
 	"os/exec"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/wfmend/wfmend/test/harness"
 )
 
 const (
@@ -13,9 +18,14 @@ const (
 	casesFile = "test/monitoring/testdata/alerts.yaml"
 )
 
+var runbookLines = regexp.MustCompile(`(?m)^ +runbook(_url)?: .*\n`)
+
 type alert struct {
 	Alert, Expr string
-	Annotations struct{ Runbook string }
+	Annotations struct {
+		Runbook    string
+		RunbookURL string `json:"runbook_url"`
+	}
 }
 
 func alerts(t *testing.T) (all []alert) {
@@ -34,8 +44,10 @@ func alerts(t *testing.T) (all []alert) {
 
 func TestAlerts(t *testing.T) {
 	folder := t.TempDir()
-	// The spec of a PrometheusRule is a rule file.
-	write(t, folder, "rules.yaml", decode[struct{ Spec json.RawMessage }](t, rulesFile).Spec)
+	// The spec of a PrometheusRule is a rule file. The runbooks have a test of their own, so the cases omit them.
+	var object struct{ Spec json.RawMessage }
+	harness.Must(t, yaml.Unmarshal(runbookLines.ReplaceAll(read(t, rulesFile), nil), &object))
+	write(t, folder, "rules.yaml", object.Spec)
 	cases := write(t, folder, "cases.yaml", read(t, casesFile))
 	if out, err := exec.CommandContext(t.Context(), tool(t, "promtool"), "test", "rules", cases).CombinedOutput(); err != nil {
 		t.Fatalf("promtool: %v\n%s", err, out)
@@ -59,6 +71,9 @@ func TestEachAlertNamesItsRunbookSection(t *testing.T) {
 	for _, alert := range alerts(t) {
 		if want := manual + "#" + strings.ToLower(alert.Alert); alert.Annotations.Runbook != want {
 			t.Errorf("%s names the runbook %q, want %q", alert.Alert, alert.Annotations.Runbook, want)
+		}
+		if want := "https://github.com/wfmend/wfmend/blob/main/" + alert.Annotations.Runbook; alert.Annotations.RunbookURL != want {
+			t.Errorf("%s links to %q, want %q", alert.Alert, alert.Annotations.RunbookURL, want)
 		}
 		if !strings.Contains(text, "\n### "+alert.Alert+"\n") {
 			t.Errorf("%s has no section on %s", manual, alert.Alert)

@@ -2,6 +2,7 @@ package monitoring
 
 import (
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -17,31 +18,52 @@ import (
 	"github.com/wfmend/wfmend/test/harness"
 )
 
+const monitorFile = "config/monitoring/servicemonitor.yaml"
+
 type serviceMonitor struct {
 	Metadata metav1.ObjectMeta
 	Spec     struct {
 		JobLabel  string
 		Selector  metav1.LabelSelector
 		Endpoints []struct {
-			Port, Scheme, Path, BearerTokenFile string
-			HonorLabels                         bool
-			TLSConfig                           struct{ InsecureSkipVerify bool }
+			Port, Scheme, Path string
+			Authorization      struct{ Credentials corev1.SecretKeySelector }
+			HonorLabels        bool
+			TLSConfig          struct{ InsecureSkipVerify bool }
 		}
 	}
+}
+
+// scraperToken does the token controller's part: it returns what the ServiceMonitor's Secret would hold.
+func scraperToken(t *testing.T, cluster *harness.Cluster) string {
+	t.Helper()
+	monitor := decode[serviceMonitor](t, monitorFile)
+	namespace, credentials := monitor.Metadata.Namespace, monitor.Spec.Endpoints[0].Authorization.Credentials
+	folder := filepath.Join(harness.Root(), "config", "monitoring")
+	manifests, err := cluster.Kubectl("", "kustomize", folder)
+	harness.Must(t, err)
+	for manifest := range strings.SplitSeq(manifests, "\n---\n") {
+		if !strings.HasPrefix(manifest, "apiVersion: monitoring.coreos.com/") { // The cluster lacks these CRDs.
+			cluster.Apply(t, manifest)
+		}
+	}
+	secret, err := cluster.Clientset.CoreV1().Secrets(namespace).Get(t.Context(), credentials.Name, metav1.GetOptions{})
+	harness.Must(t, err)
+	if secret.Type != corev1.SecretTypeServiceAccountToken || credentials.Key != corev1.ServiceAccountTokenKey {
+		t.Fatalf("a Secret of the type %s gets no token under %q", secret.Type, credentials.Key)
+	}
+	return cluster.Token(t, namespace, secret.Annotations[corev1.ServiceAccountNameKey])
 }
 
 // scrapeConfig does the Prometheus Operator's part: it turns the ServiceMonitor and the bundle's Service
 // into a job, with the target labels of a cluster.
 func scrapeConfig(t *testing.T, service *corev1.Service, address, token string) []byte {
 	t.Helper()
-	monitor := decode[serviceMonitor](t, "config/monitoring/servicemonitor.yaml")
+	monitor := decode[serviceMonitor](t, monitorFile)
 	endpoint := monitor.Spec.Endpoints[0]
 	if monitor.Metadata.Namespace != service.Namespace || endpoint.Port != service.Spec.Ports[0].Name ||
 		!labels.SelectorFromSet(monitor.Spec.Selector.MatchLabels).Matches(labels.Set(service.Labels)) {
 		t.Fatalf("the ServiceMonitor does not select the Service:\n%+v\n%+v", monitor, service)
-	}
-	if endpoint.BearerTokenFile == "" {
-		t.Fatal("the ServiceMonitor sends no token")
 	}
 	type object = map[string]any
 	config, err := yaml.Marshal(object{"scrape_configs": []object{{

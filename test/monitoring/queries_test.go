@@ -12,13 +12,18 @@ import (
 )
 
 var (
-	// Every selector in the dashboard and the alerts has a job matcher, and so braces.
+	// Every selector in the dashboard and the alerts has a matcher, and so braces.
 	selectorPattern    = regexp.MustCompile(`(\w+)\{[^}]*\}`)
 	labelValuesPattern = regexp.MustCompile(`^label_values\((.+), (\w+)\)$`)
 )
 
 // zeroInScene are the panels whose cause the scene does not bring about.
 var zeroInScene = []string{"Database", "Unreadable Workflows", "Errors per minute", "Backlog", "Missed"}
+
+// kubeStateMetrics are not the operator's, and so are not in its scrape.
+var kubeStateMetrics = []string{
+	"kube_cronjob_spec_suspend", "kube_cronjob_status_last_schedule_time", "kube_cronjob_status_last_successful_time",
+}
 
 // interpolate does Grafana's part.
 func interpolate(query, namespace string) string {
@@ -42,6 +47,9 @@ func checkMetricsExist(t *testing.T, p prometheus, query string) {
 		t.Errorf("%s has no selector", query)
 	}
 	for _, selector := range selectors {
+		if slices.Contains(kubeStateMetrics, selector[1]) {
+			continue
+		}
 		if len(p.mustQuery(t, selector[1]+`{job="wfmend"}`)) == 0 {
 			t.Errorf("%s is not in the scrape", selector[1])
 		}

@@ -40,14 +40,15 @@ func TestPrometheusScrapesTheOperator(t *testing.T) {
 		Args: []string{"--metrics-secure=true", "--leader-elect"},
 		Env:  []string{"WFMEND_DATABASE_URL=postgres://wfmend@" + deadDatabase(t) + "/argo"},
 	})
-	token := cluster.Token(t, "default", "prometheus")
+	token := scraperToken(t, cluster)
 	p := startPrometheus(t, scrapeConfig(t, service, operator.MetricsAddress, token))
 	repaired, observed := playScene(t, cluster, p)
 	board := readDashboard(t)
 
-	t.Run("only the reader role is served", func(t *testing.T) {
+	t.Run("only the scraper and the reader role are served", func(t *testing.T) {
 		checkStatus(t, operator, "", http.StatusUnauthorized)
 		checkStatus(t, operator, cluster.Token(t, "default", "unbound"), http.StatusForbidden)
+		checkStatus(t, operator, cluster.Token(t, "default", "prometheus"), http.StatusOK)
 		checkStatus(t, operator, token, http.StatusOK)
 	})
 	t.Run("every panel has data", func(t *testing.T) {

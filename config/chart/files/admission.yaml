@@ -42,6 +42,21 @@ spec:
     expression: variables.new.metadata.?annotations.orValue({})
   - name: oldAnnotations
     expression: variables.old.metadata.?annotations.orValue({})
+  - name: newNodes
+    expression: variables.newStatus.?nodes.orValue({})
+  - name: oldNodes
+    expression: variables.oldStatus.?nodes.orValue({})
+  # Only so many inline nodes are checked one by one, because the API server limits what a check may cost.
+  - name: large
+    expression: size(variables.oldNodes) > 500
+  - name: changedNodes
+    expression: >-
+      variables.large ? [] :
+      variables.oldNodes.filter(id, variables.newNodes[?id] != variables.oldNodes[?id])
+  # A repair compresses the nodes of a large Workflow that would otherwise outgrow Argo's limit.
+  - name: compressing
+    expression: >-
+      variables.large && size(variables.newNodes) == 0 && variables.newStatus.?compressedNodes.orValue('') != ''
   - name: archiving
     expression: "'workflows.argoproj.io/workflow-archiving-status'"
   # Each check walks the keys of both sides, to catch what is added, changed or removed.
@@ -57,9 +72,27 @@ spec:
     reason: Forbidden
   - expression: >-
       [variables.newStatus, variables.oldStatus].all(side, side.all(key,
-      key in ['nodes', 'compressedNodes', 'offloadNodeStatusVersion', 'progress', 'resourcesDuration'] ||
+      key in ['nodes', 'compressedNodes', 'offloadNodeStatusVersion', 'progress'] ||
       variables.newStatus[?key] == variables.oldStatus[?key]))
-    message: wfmend may change no status but the nodes, progress and resourcesDuration
+    message: wfmend may change no status but the nodes and the progress
+    reason: Forbidden
+  # Otherwise a blob would be a way around the checks of inline nodes.
+  - expression: >-
+      ['compressedNodes', 'offloadNodeStatusVersion'].all(key,
+      key == 'compressedNodes' && variables.compressing ||
+      (variables.newStatus[?key].orValue('') == '') == (variables.oldStatus[?key].orValue('') == ''))
+    message: wfmend may not change where the nodes are stored
+    reason: Forbidden
+  - expression: >-
+      variables.compressing ||
+      size(variables.newNodes) == size(variables.oldNodes) && variables.changedNodes.all(id, id in variables.newNodes)
+    message: wfmend may not add or remove nodes
+    reason: Forbidden
+  - expression: >-
+      variables.changedNodes.all(id, [variables.newNodes[id], variables.oldNodes[id]].all(side, side.all(key,
+      key in ['phase', 'message', 'startedAt', 'finishedAt', 'progress', 'resourcesDuration'] ||
+      variables.newNodes[id][?key] == variables.oldNodes[id][?key])))
+    message: wfmend may change nothing in a node but its phase, message, times, progress and resourcesDuration
     reason: Forbidden
   # The API server itself moves generation and managedFields.
   - expression: >-
@@ -70,9 +103,9 @@ spec:
     reason: Forbidden
   - expression: >-
       [variables.newAnnotations, variables.oldAnnotations].all(side, side.all(key,
-      key == 'wfmend.io/repairs' ||
+      key == 'wfmend.io/repairs' && key in variables.newAnnotations ||
       variables.newAnnotations[?key] == variables.oldAnnotations[?key]))
-    message: wfmend may change no annotation but wfmend.io/repairs
+    message: wfmend may change no annotation but wfmend.io/repairs, and may not remove that
     reason: Forbidden
   - expression: >-
       [variables.newLabels, variables.oldLabels].all(side, side.all(key,

@@ -129,6 +129,14 @@ spec:
                     - Observe
                     - "Off"
                     type: string
+                  falseSuccess:
+                    description: FalseSuccess is for failures that Argo shows as Succeeded.
+                      It never patches; Repair lets it emit its Event.
+                    enum:
+                    - Repair
+                    - Observe
+                    - "Off"
+                    type: string
                   stalled:
                     description: Stalled never patches; Repair lets it emit its Event.
                     enum:

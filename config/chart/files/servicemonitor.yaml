@@ -19,8 +19,11 @@ spec:
       interval: 30s
       # Keeps `namespace` the Workflow's; otherwise Prometheus overwrites it with wfmend's own.
       honorLabels: true
-      # Prometheus' ServiceAccount must be bound to the ClusterRole wfmend-metrics-reader.
-      bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
+      # A token from a Secret, because OpenShift and Alloy refuse one from a file.
+      authorization:
+        credentials:
+          name: wfmend-scraper
+          key: token
       tlsConfig:
         # By default wfmend signs its own certificate at each start.
         insecureSkipVerify: true

@@ -10,8 +10,31 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end -}}
 
 {{- define "wfmend.labels" -}}
-{{ include "wfmend.selector" . }}
-app.kubernetes.io/managed-by: {{ .Release.Service }}
+{{- $labels := include "wfmend.selector" . | fromYaml -}}
+{{- $_ := set $labels "app.kubernetes.io/managed-by" .Release.Service -}}
+{{- $_ := set $labels "app.kubernetes.io/version" (include "wfmend.labelValue" .Chart.AppVersion) -}}
+{{- $_ := set $labels "helm.sh/chart" (include "wfmend.labelValue" (print .Chart.Name "-" .Chart.Version)) -}}
+{{- merge $labels (.Values.commonLabels | default dict) | toYaml -}}
+{{- end -}}
+
+{{- define "wfmend.labelValue" -}}
+{{- . | replace "+" "_" | trunc 63 | trimAll "-_." -}}
+{{- end -}}
+
+{{- /* Prints a value as it was typed. Helm reads a file's numbers as floats, which print as 1.234567e+06. */ -}}
+{{- define "wfmend.text" -}}
+{{- if kindIs "string" . }}{{ . }}{{ else if not (kindIs "invalid" .) }}{{ toJson . }}{{ end -}}
+{{- end -}}
+
+{{- /* Turns a value that is either true, false or a map with `enabled` into such a map. */ -}}
+{{- define "wfmend.feature" -}}
+{{- ternary . (dict "enabled" .) (kindIs "map" .) | toYaml -}}
+{{- end -}}
+
+{{- define "wfmend.monitoringMetadata" -}}
+name: {{ include "wfmend.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels: {{- merge (include "wfmend.labels" . | fromYaml) (.Values.monitoring.labels | default dict) | toYaml | nindent 2 }}
 {{- end -}}
 
 {{- /* Not empty if metrics are served over TLS. */ -}}
@@ -35,7 +58,10 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- if eq .kind "ValidatingAdmissionPolicyBinding" -}}
 {{- $_ := set .spec "policyName" $name -}}
 {{- end -}}
-{{- if has .kind (list "Role" "RoleBinding" "ServiceAccount") -}}
+{{- if eq .kind "Secret" -}}
+{{- $_ := set .metadata.annotations "kubernetes.io/service-account.name" .metadata.name -}}
+{{- end -}}
+{{- if has .kind (list "Role" "RoleBinding" "Secret" "ServiceAccount") -}}
 {{- $_ := set .metadata "namespace" $.Release.Namespace -}}
 {{- end -}}
 {{- $_ := set .metadata "labels" (merge (include "wfmend.labels" $ | fromYaml) (.metadata.labels | default dict)) }}
@@ -43,44 +69,4 @@ app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{ toYaml $object }}
 {{- end -}}
 {{- end -}}
-{{- end -}}
-
-{{- /* What the operator's and the CronJob's pods share. */ -}}
-{{- define "wfmend.pod" -}}
-securityContext:
-  runAsNonRoot: true
-  seccompProfile:
-    type: RuntimeDefault
-{{- range $key, $value := pick .Values "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
-{{- if $value }}
-{{ dict $key $value | toYaml }}
-{{- end }}
-{{- end }}
-{{- end -}}
-
-{{- define "wfmend.container" -}}
-name: wfmend
-image: {{ printf "%s:%v" .Values.image.repository .Values.image.tag | quote }}
-imagePullPolicy: {{ .Values.image.pullPolicy }}
-securityContext:
-  allowPrivilegeEscalation: false
-  readOnlyRootFilesystem: true
-  capabilities:
-    drop: [ALL]
-terminationMessagePolicy: FallbackToLogsOnError
-{{- end -}}
-
-{{- define "wfmend.memoryLimit" -}}
-- name: GOMEMLIMIT
-  valueFrom:
-    resourceFieldRef:
-      resource: limits.memory
-      divisor: "1"
-{{- end -}}
-
-{{- define "wfmend.databaseArgs" -}}
-- --database-url-file=/etc/wfmend/database/url
-{{- with .Values.database.clusterName }}
-- {{ print "--database-cluster-name=" . | quote }}
-{{- end }}
 {{- end -}}

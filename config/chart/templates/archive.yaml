@@ -24,11 +24,7 @@ spec:
       activeDeadlineSeconds: 3000
       backoffLimit: 2
       template:
-        metadata:
-          labels: {{- merge (dict "app.kubernetes.io/name" "wfmend-archive") .Values.podLabels | toYaml | nindent 12 }}
-          {{- with .Values.podAnnotations }}
-          annotations: {{- toYaml . | nindent 12 }}
-          {{- end }}
+        metadata: {{- include "wfmend.podMetadata" (list . "wfmend-archive") | nindent 10 }}
         spec:
           serviceAccountName: {{ include "wfmend.name" . }}-archive
           restartPolicy: Never
@@ -44,14 +40,11 @@ spec:
             - --skip-live
             - --finished-after={{ .Values.archive.finishedAfter }}
             {{- include "wfmend.databaseArgs" . | nindent 12 }}
-            {{- with .Values.instanceID }}
-            - {{ print "--instance-id=" . | quote }}
+            {{- $ceilings := include "wfmend.ceilingsAmong" .Values.extraArgs | fromYamlArray }}
+            {{- with include "wfmend.lastArgs" (list . (concat (.Values.archive.extraArgs | default list) $ceilings)) }}
+            {{- trim . | nindent 12 }}
             {{- end }}
-            {{- range .Values.archive.extraArgs }}
-            - {{ quote . }}
-            {{- end }}
-            env:
-            {{- include "wfmend.memoryLimit" . | nindent 12 }}
+            env: {{- include "wfmend.env" .Values.archive.extraEnv | nindent 12 }}
             resources: {{- toYaml .Values.archive.resources | nindent 14 }}
             volumeMounts:
             - name: database

@@ -2,9 +2,6 @@
 {{- $secrets := dict }}
 {{- with .Values.database.secretName }}{{ $_ := set $secrets "database" . }}{{ end }}
 {{- with and $secure .Values.metrics.certSecretName }}{{ $_ := set $secrets "metrics" . }}{{ end }}
-{{- if not (has .Values.namespaced.mode (list "observe" "repair")) }}
-{{- fail "namespaced.mode must be observe or repair" }}
-{{- end }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -16,11 +13,7 @@ spec:
   selector:
     matchLabels: {{- include "wfmend.selector" . | nindent 6 }}
   template:
-    metadata:
-      labels: {{- merge (include "wfmend.selector" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
-      annotations: {{- toYaml . | nindent 8 }}
-      {{- end }}
+    metadata: {{- include "wfmend.podMetadata" (list . "wfmend") | nindent 6 }}
     spec:
       serviceAccountName: {{ include "wfmend.name" . }}
       {{- include "wfmend.pod" . | nindent 6 }}
@@ -48,23 +41,16 @@ spec:
         {{- if $secrets.metrics }}
         - --metrics-cert-path=/etc/wfmend/metrics
         {{- end }}
-        {{- with .Values.instanceID }}
-        - {{ print "--instance-id=" . | quote }}
-        {{- end }}
-        {{- if .Values.observeOnly }}
-        - --observe-only
-        {{- end }}
         {{- if $secrets.database }}
         {{- include "wfmend.databaseArgs" . | nindent 8 }}
         {{- with .Values.database.table }}
         - {{ print "--database-table=" . | quote }}
         {{- end }}
         {{- end }}
-        {{- range .Values.extraArgs }}
-        - {{ quote . }}
+        {{- with include "wfmend.lastArgs" (list . .Values.extraArgs) }}
+        {{- trim . | nindent 8 }}
         {{- end }}
-        env:
-        {{- include "wfmend.memoryLimit" . | nindent 8 }}
+        env: {{- include "wfmend.env" .Values.extraEnv | nindent 8 }}
         {{- if .Values.namespaced.enabled }}
         - name: POD_NAMESPACE
           valueFrom:

@@ -4,6 +4,9 @@
 {{- if .Values.namespaced.events }}
 {{- include "wfmend.objects" (list . "namespaced-events-rbac") }}
 {{- end }}
+{{- if dig "taskResults" true .Values.namespaced }}
+{{- include "wfmend.objects" (list . "namespaced-task-results-rbac") }}
+{{- end }}
 {{- if .Values.namespaced.policies }}
 {{- include "wfmend.objects" (list . "namespaced-policies-rbac") }}
 {{- end }}

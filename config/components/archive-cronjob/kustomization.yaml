@@ -5,3 +5,5 @@ kind: Component
 resources:
 - rbac.yaml
 - cronjob.yaml
+components:
+- ../ceilings

@@ -6,6 +6,7 @@ sortOptions:
 resources:
 - role.yaml
 - events_role.yaml
+- task_results_role.yaml
 - ../../manager
 labels:
 - pairs:

@@ -53,3 +53,9 @@ spec:
                   properties:
                     phase: {type: string}
                     message: {type: string}
+                    startedAt: {type: string, format: date-time}
+                    finishedAt: {type: string, format: date-time}
+                    progress: {type: string}
+                    resourcesDuration: {type: object, additionalProperties: {type: integer}}
+                    children: {type: array, items: {type: string}}
+                    outputs: {type: object, properties: {result: {type: string}}}

@@ -15,7 +15,7 @@ status:
   startedAt: "2025-01-01T00:00:00Z"
   finishedAt: null
   progress: 1/2
-  nodes: {db: {phase: Failed}}
+  nodes: {db: {phase: Failed, message: stopped, finishedAt: null, outputs: {result: kept}}}
   storedTemplates: {main: {image: busybox}}
 ---
 apiVersion: argoproj.io/v1alpha1
@@ -36,3 +36,26 @@ metadata:
   name: persisted
   labels:
     workflows.argoproj.io/workflow-archiving-status: Persisted
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Workflow
+metadata:
+  name: running
+  annotations: {wfmend.io/repairs: "{}"}
+status:
+  phase: Running
+  nodes: {db: {phase: Running}}
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Workflow
+metadata:
+  name: compressed
+status:
+  compressedNodes: H4sI
+---
+apiVersion: argoproj.io/v1alpha1
+kind: Workflow
+metadata:
+  name: offloaded
+status:
+  offloadNodeStatusVersion: fnv:1

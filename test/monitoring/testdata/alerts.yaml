@@ -1,4 +1,5 @@
-# Cases for `promtool test rules`. TestAlerts puts the PrometheusRule's groups beside them as rules.yaml.
+# Cases for `promtool test rules`. TestAlerts puts the PrometheusRule's groups beside them as rules.yaml,
+# with no annotation but the summary.
 # A case's name starts with the alert that it is about. Samples are a minute apart.
 rule_files: [rules.yaml]
 evaluation_interval: 1m
@@ -25,7 +26,6 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: No replica of wfmend can be scraped.
-              runbook: docs/metrics.md#wfmenddown
       - {alertname: WfmendDown, eval_time: 30m, exp_alerts: []}
       - {alertname: WfmendDown, eval_time: 50m, exp_alerts: *down}
       - {alertname: WfmendNoLeader, eval_time: 50m, exp_alerts: []}
@@ -52,7 +52,6 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: wfmend runs, but no replica leads, so nothing is repaired.
-              runbook: docs/metrics.md#wfmendnoleader
 
   - name: WfmendWritesFailing spares a burst, and faults of single Workflows
     interval: 1m
@@ -77,7 +76,6 @@ tests:
           - exp_labels: {severity: warning, reason: forbidden}
             exp_annotations:
               summary: wfmend's writes keep failing (forbidden).
-              runbook: docs/metrics.md#wfmendwritesfailing
 
   - name: WfmendReadsFailing spares a restart of the API server
     interval: 1m
@@ -99,7 +97,6 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: wfmend keeps failing to read Workflows or their pods.
-              runbook: docs/metrics.md#wfmendreadsfailing
 
   - name: WfmendRepairReverted spares a deliberate undo, every other hold, and an observed namespace
     interval: 1m
@@ -131,7 +128,6 @@ tests:
           - exp_labels: {severity: warning, namespace: a}
             exp_annotations:
               summary: Another writer keeps undoing the repair of 2 node(s) in a.
-              runbook: docs/metrics.md#wfmendrepairreverted
 
   - name: WfmendWorkflowsStalled spares a short stall and an observed namespace
     interval: 1m
@@ -141,27 +137,111 @@ tests:
       - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="observe", rule="stalled", verdict="report"}', values: 5x90}
     promql_expr_test: *nothing-ever-fires
 
-  - name: WfmendWorkflowsStalled fires alone in an outage of Argo's controller, archiver included
+  - name: WfmendWorkflowsStalled fires for each team and cause
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 3x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="missing-output"}', values: 1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report", reason="lock-not-released"}', values: 2x90}
+    alert_rule_test:
+      - alertname: WfmendWorkflowsStalled
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: a}
+            exp_annotations:
+              summary: 3 running Workflow(s) in a are stalled (cause unknown).
+          - exp_labels: {severity: warning, namespace: a, reason: missing-output}
+            exp_annotations:
+              summary: 1 running Workflow(s) in a are stalled (missing-output).
+          - exp_labels: {severity: warning, namespace: b, reason: lock-not-released}
+            exp_annotations:
+              summary: 2 running Workflow(s) in b are stalled (lock-not-released).
+      - {alertname: WfmendArgoStalled, eval_time: 20m, exp_alerts: []}
+
+  - name: WfmendArgoStalled spares a restart of Argo's controller, and observed namespaces
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 1x10 0x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 1x10 0x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="c", mode="observe", rule="stalled", verdict="report"}', values: 1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="d", mode="observe", rule="stalled", verdict="report"}', values: 1x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendArgoStalled fires alone in an outage of Argo's controller, archiver included
     interval: 1m
     input_series:
       - *up
       - *no-repairs
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 0x9 3x80}
-      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report"}', values: 0x9 4x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 0x9 3x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report"}', values: 0x14 4x75}
+      - {series: 'wfmend_findings{job="wfmend", namespace="c", mode="repair", rule="stalled", verdict="report", reason="reopened-group"}', values: 0x19 1x70}
       - &held-for-archiver {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="archiving"}', values: 0+1x90}
       - &archiver-at-cap {series: 'wfmend_rearchives_outstanding{job="wfmend"}', values: 20x90}
     alert_rule_test:
-      - alertname: WfmendWorkflowsStalled
-        eval_time: 30m
+      - alertname: WfmendArgoStalled
+        eval_time: 35m
         exp_alerts:
           - exp_labels: {severity: warning}
             exp_annotations:
-              summary: 7 running Workflow(s) have nothing left to move them.
-              runbook: docs/metrics.md#wfmendworkflowsstalled
+              summary: Workflows are stalled in 2 namespaces, which points to Argo's controller.
     promql_expr_test:
       - expr: count(count_over_time(ALERTS{alertstate="firing"}[90m]))
         eval_time: 90m
         exp_samples: [{labels: "{}", value: 1}]
+
+  - name: WfmendFalseSuccess spares an observed namespace, and one whose findings are gone
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="observe", rule="false-success", verdict="report"}', values: 1+1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="false-success", verdict="report"}', values: 0x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendFalseSuccess fires for an hour after each new one, and not for a restart
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="false-success", verdict="report", pod="old"}', values: 1x79 stale}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="false-success", verdict="report", pod="new"}', values: _x88 1x70 2x30}
+    alert_rule_test:
+      - alertname: WfmendFalseSuccess
+        eval_time: 1m
+        exp_alerts: &false-success
+          - exp_labels: {severity: warning, namespace: a}
+            exp_annotations:
+              summary: Argo shows work in a as Succeeded although it failed.
+      - {alertname: WfmendFalseSuccess, eval_time: 65m, exp_alerts: []}
+      - {alertname: WfmendFalseSuccess, eval_time: 95m, exp_alerts: []}
+      - {alertname: WfmendFalseSuccess, eval_time: 145m, exp_alerts: []}
+      - {alertname: WfmendFalseSuccess, eval_time: 165m, exp_alerts: *false-success}
+
+  - name: WfmendWorkflowsUnreadable spares a passing fault and an observed namespace
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="a"}', values: 1x20 0x70}
+      - {series: 'wfmend_workflows{job="wfmend", namespace="a", mode="repair"}', values: 9x90}
+      - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="b"}', values: 4x90}
+      - {series: 'wfmend_workflows{job="wfmend", namespace="b", mode="observe"}', values: 9x90}
+    promql_expr_test: *nothing-ever-fires
+
+  - name: WfmendWorkflowsUnreadable fires for the namespace that has them
+    interval: 1m
+    input_series:
+      - *up
+      - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="a"}', values: 2x90}
+      - {series: 'wfmend_workflows{job="wfmend", namespace="a", mode="repair"}', values: 9x90}
+      - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="b"}', values: 0x90}
+      - {series: 'wfmend_workflows{job="wfmend", namespace="b", mode="repair"}', values: 9x90}
+    alert_rule_test:
+      - alertname: WfmendWorkflowsUnreadable
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: a}
+            exp_annotations:
+              summary: wfmend cannot read 2 Workflow(s) in a, and leaves them as they are.
 
   - name: WfmendBacklogNotShrinking spares a backlog that drains slowly, and a growing observed one
     interval: 1m
@@ -198,7 +278,6 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: 40 proven repair(s) wait, and their number does not fall.
-              runbook: docs/metrics.md#wfmendbacklognotshrinking
 
   - name: WfmendBacklogNotShrinking fires once when findings outrun the rate limit
     interval: 1m
@@ -240,7 +319,6 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Argo does not archive 20 repaired Workflow(s), which postpones their deletion.
-              runbook: docs/metrics.md#wfmendarchiverstuck
 
   - name: WfmendDatabaseDown spares a failover
     interval: 1m
@@ -262,7 +340,6 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: wfmend cannot use Argo's database, so Workflows with offloaded nodes wait.
-              runbook: docs/metrics.md#wfmenddatabasedown
       - {alertname: WfmendWritesFailing, eval_time: 20m, exp_alerts: []}
 
   - name: WfmendDatabaseDown fires when the probe passes and queries fail
@@ -274,6 +351,56 @@ tests:
       - {series: 'wfmend_repair_errors_total{job="wfmend", namespace="b", reason="database"}', values: 0+2x90}
     alert_rule_test: *database-down
 
+  - name: WfmendArchiveJobFailing spares one failed run, a suspended CronJob, a new one and those of others
+    interval: 1m
+    input_series:
+      - *up
+      - &active {series: 'kube_cronjob_spec_suspend{namespace="wfmend-system", cronjob="wfmend-archive"}', values: 0x200}
+      - &hourly {series: 'kube_cronjob_status_last_schedule_time{namespace="wfmend-system", cronjob="wfmend-archive"}', values: 0x59 3600x59 7200x59 10800x20}
+      - {series: 'kube_cronjob_status_last_successful_time{namespace="wfmend-system", cronjob="wfmend-archive"}', values: _x65 3900x59 7500x59 11100x15}
+      - {series: 'kube_cronjob_spec_suspend{namespace="wfmend-system", cronjob="blue-wfmend-archive"}', values: 1x200}
+      - {series: 'kube_cronjob_status_last_schedule_time{namespace="wfmend-system", cronjob="blue-wfmend-archive"}', values: 0x200}
+      - {series: 'kube_cronjob_spec_suspend{namespace="wfmend-system", cronjob="new-wfmend-archive"}', values: 0x200}
+      - {series: 'kube_cronjob_spec_suspend{namespace="wfmend-system", cronjob="backup"}', values: 0x200}
+      - {series: 'kube_cronjob_status_last_schedule_time{namespace="wfmend-system", cronjob="backup"}', values: 0x200}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertname="WfmendArchiveJobFailing", alertstate="firing"}[200m])
+        eval_time: 200m
+        exp_samples: []
+
+  - name: WfmendArchiveJobFailing fires when no run has ever succeeded
+    interval: 1m
+    input_series:
+      - *up
+      - *active
+      - *hourly
+    alert_rule_test:
+      - alertname: WfmendArchiveJobFailing
+        eval_time: 95m
+        exp_alerts: &job-failing
+          - exp_labels: {severity: warning, namespace: wfmend-system, cronjob: wfmend-archive}
+            exp_annotations:
+              summary: The CronJob wfmend-archive keeps failing, so deleted Workflows stay wrong in the archive.
+
+  - name: WfmendArchiveJobFailing fires after two failed runs, until one succeeds
+    interval: 1m
+    input_series:
+      - *up
+      - *active
+      - *hourly
+      - {series: 'kube_cronjob_status_last_successful_time{namespace="wfmend-system", cronjob="wfmend-archive"}', values: 60x184 11100x15}
+    alert_rule_test:
+      - {alertname: WfmendArchiveJobFailing, eval_time: 155m, exp_alerts: *job-failing}
+      - {alertname: WfmendArchiveJobFailing, eval_time: 190m, exp_alerts: []}
+
+  - name: WfmendRepairsMissed spares a cluster whose archive CronJob does the work
+    interval: 1m
+    input_series:
+      - *up
+      - *active
+      - {series: 'wfmend_missed_total{job="wfmend", namespace="a", rule="daemon-teardown"}', values: 0+1x90}
+    promql_expr_test: *nothing-ever-fires
+
   - name: WfmendRepairsMissed spares old misses, also over a restart
     interval: 1m
     input_series:
@@ -281,10 +408,11 @@ tests:
       - {series: 'wfmend_missed_total{job="wfmend", namespace="a", rule="daemon-teardown"}', values: 7x30 0x59}
     promql_expr_test: *nothing-ever-fires
 
-  - name: WfmendRepairsMissed fires on the first miss, for an hour
+  - name: WfmendRepairsMissed fires on the first miss, for an hour, if the CronJob is suspended
     interval: 1m
     input_series:
       - *up
+      - {series: 'kube_cronjob_spec_suspend{namespace="wfmend-system", cronjob="wfmend-archive"}', values: 1x90}
       - {series: 'wfmend_missed_total{job="wfmend", namespace="a", rule="daemon-teardown"}', values: 0x5 1x84}
       - {series: 'wfmend_missed_total{job="wfmend", namespace="b", rule="daemon-teardown"}', values: 0x90}
     alert_rule_test:
@@ -293,6 +421,5 @@ tests:
         exp_alerts:
           - exp_labels: {severity: info, namespace: a}
             exp_annotations:
-              summary: Workflows in a are deleted before their repair; the archive CronJob (docs/database.md) repairs them.
-              runbook: docs/metrics.md#wfmendrepairsmissed
+              summary: Workflows in a are deleted before their repair, and no archive CronJob is seen to repair them.
       - {alertname: WfmendRepairsMissed, eval_time: 70m, exp_alerts: []}
