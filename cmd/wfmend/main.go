@@ -63,7 +63,8 @@ const examples = `  wfmend scan -A                  what is wrong in the cluster
   wfmend explain NAME             why a run is red or stuck
   wfmend repair NAME --dry-run    what a repair would change
   wfmend undo NAME                take a repair back
-  wfmend history -A --since 7d    what was changed last week`
+  wfmend history -A --since 7d    what was changed last week
+  wfmend status                   whether the operator is at work, and where`
 
 func newRoot(terminal *cli.Terminal) *cobra.Command {
 	root := &cobra.Command{
@@ -82,7 +83,7 @@ func newRoot(terminal *cli.Terminal) *cobra.Command {
 	live := func() store { return &liveStore{} }
 	root.AddCommand(
 		newScan(terminal, live()), newExplain(terminal, live()), newRepair(terminal, live()), newUndo(terminal, live()),
-		newHistory(terminal, live()),
+		newHistory(terminal, live()), newFailures(terminal), newStatus(terminal),
 		newArchive(terminal), newRun(), newVersion(terminal),
 	)
 	return root

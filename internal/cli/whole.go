@@ -18,32 +18,39 @@ func (e partialCopyError) Error() string { return string(e) }
 // checkWhole refuses a copy in which the rules would find nothing only because a part is missing. The
 // graph is nil if the nodes could not be read.
 func checkWhole(workflow *argo.Workflow, graph *argo.Graph) error {
-	status := workflow.Status
-	_, countsWork := argo.ParseProgress(status.Progress)
-	_, labelled := workflow.Labels[argo.CompletedLabel]
-	var lack string
-	switch {
-	case status.StartedAt.IsZero() && bytes.ContainsRune(status.Nodes, '"'):
-		// YAML that is cut short still parses, and loses this field first.
-		lack = "it has nodes but no status.startedAt; is it cut short?"
-	case graph == nil:
-		return nil
-	case len(graph.Nodes) == 0 && status.Phase == "":
-		return partialCopyError("has no status, so there is nothing to judge")
-	case len(graph.Nodes) == 0 && countsWork && !status.FinishedAt.IsZero():
-		lack = "it ran steps but has no status.nodes, which Argo Server leaves out of its lists."
-	case !labelled && (status.Phase == argo.Succeeded || status.Phase.Bad()):
-		lack = fmt.Sprintf("its phase is %s, but it lacks the label %s, which alone shows that Argo is done with it.",
-			status.Phase, argo.CompletedLabel)
-	default:
-		return nil
+	if err := checkNodesWhole(workflow, graph); err != nil || graph == nil {
+		return err
 	}
-	return partialCopyError(fmt.Sprintf("not judged: %s Get a whole copy with `%s`", lack, wholeCopyCommand(workflow)))
+	phase := workflow.Status.Phase
+	if _, labelled := workflow.Labels[argo.CompletedLabel]; !labelled && (phase == argo.Succeeded || phase.Bad()) {
+		return lacking(workflow, fmt.Sprintf("its phase is %s, but it lacks the label %s, which alone shows that Argo is done with it.",
+			phase, argo.CompletedLabel))
+	}
+	return nil
 }
 
-func wholeCopyCommand(workflow *argo.Workflow) string {
-	if workflow.Labels[argo.ArchivingLabel] == archivedCopy && workflow.UID != "" {
-		return "argo archive get " + shellWord(string(workflow.UID)) + " -o json"
+func checkNodesWhole(workflow *argo.Workflow, graph *argo.Graph) error {
+	status := workflow.Status
+	if status.StartedAt.IsZero() && bytes.ContainsRune(status.Nodes, '"') {
+		// YAML that is cut short still parses, and loses this field first.
+		return lacking(workflow, "it has nodes but no status.startedAt; is it cut short?")
 	}
-	return "kubectl get workflow " + nameAndNamespace(workflow.Name, workflow.Namespace) + " -o json"
+	if graph == nil || len(graph.Nodes) > 0 {
+		return nil
+	}
+	if status.Phase == "" {
+		return partialCopyError("has no status, so there is nothing to judge")
+	}
+	if _, countsSteps := argo.ParseProgress(status.Progress); countsSteps {
+		return lacking(workflow, "it has run steps but has no status.nodes, which Argo Server leaves out of its lists.")
+	}
+	return nil
+}
+
+func lacking(workflow *argo.Workflow, lack string) error {
+	command := "kubectl get workflow " + nameAndNamespace(workflow.Name, workflow.Namespace) + " -o json"
+	if workflow.Labels[argo.ArchivingLabel] == archivedCopy && workflow.UID != "" {
+		command = "argo archive get " + shellWord(string(workflow.UID)) + " -o json"
+	}
+	return partialCopyError(fmt.Sprintf("not judged: %s Get a whole copy with `%s`", lack, command))
 }

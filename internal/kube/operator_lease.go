@@ -9,7 +9,6 @@ import (
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
@@ -59,8 +58,8 @@ func (s OperatorSettings) Labels() map[string]string {
 // Operator is an operator as its Lease shows it.
 type Operator struct {
 	OperatorSettings
-	LeaseNamespace string    `json:"namespace"`
-	Lease          string    `json:"lease"`
+	LeaseNamespace string    `json:"namespace,omitempty"`
+	Lease          string    `json:"lease,omitempty"`
 	Running        bool      `json:"running"`
 	LastSeen       time.Time `json:"lastSeen,omitzero"`
 }
@@ -68,16 +67,12 @@ type Operator struct {
 // Operators lists those whose Lease is in a namespace, or in any for "". Only a search of one namespace
 // finds the first release, which does not label its Lease.
 func (c *Client) Operators(ctx context.Context, namespace string, now time.Time) ([]Operator, error) {
-	var options metav1.ListOptions
+	var selector string
 	if namespace == "" {
-		options.LabelSelector = nameLabel + "=" + appName // Every node has a Lease too.
+		selector = nameLabel + "=" + appName // Every node has a Lease too.
 	}
-	list, err := c.Dynamic.Resource(coordinationv1.SchemeGroupVersion.WithResource("leases")).Namespace(namespace).List(ctx, options)
+	leases, err := listAs[coordinationv1.LeaseList](ctx, c, coordinationv1.SchemeGroupVersion.WithResource("leases"), namespace, selector)
 	if err != nil {
-		return nil, err
-	}
-	var leases coordinationv1.LeaseList
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(list.UnstructuredContent(), &leases); err != nil {
 		return nil, err
 	}
 	var operators []Operator
