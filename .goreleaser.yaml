@@ -1,29 +1,26 @@
-# Builds a release's files. IMG names the image that install.yaml and the chart are to use.
+# Builds a release's files. It takes the tag from VERSION, and the image for install.yaml and the chart from IMG.
 # .github/workflows/release.yaml runs this for a tag, and `make dist` runs it without signing or publishing.
 version: 2
 project_name: wfmend
 
-env:
-  - RELEASE={{ if .IsSnapshot }}{{ .Env.VERSION }}{{ else }}{{ .Tag }}{{ end }}
-
 before:
   hooks:
     # GoReleaser insists on an empty dist/, so these go elsewhere.
-    - hack/package.sh {{ .Env.RELEASE }} {{ .Env.IMG }} bin/manifests
+    - hack/package.sh {{ .Env.VERSION }} {{ .Env.IMG }} bin/manifests
 
 snapshot:
-  version_template: "{{ .Env.VERSION }}"
+  version_template: '{{ trimprefix .Env.VERSION "v" }}'
 
 builds:
   - main: ./cmd/wfmend
     # The flags are those of `make build`, so that both use the same compiled packages.
     env: [CGO_ENABLED=0]
-    ldflags: ["-s -w -X github.com/wfmend/wfmend/internal/version.stamped={{ .Env.RELEASE }}"]
+    ldflags: ["-s -w -X github.com/wfmend/wfmend/internal/version.stamped={{ .Env.VERSION }}"]
     mod_timestamp: "{{ .CommitTimestamp }}"
     targets: [linux_amd64, linux_arm64, darwin_amd64, darwin_arm64, windows_amd64]
 
 archives:
-  - name_template: "wfmend_{{ .Env.RELEASE }}_{{ .Os }}_{{ .Arch }}"
+  - name_template: "wfmend_{{ .Env.VERSION }}_{{ .Os }}_{{ .Arch }}"
     files: [LICENSE]
     format_overrides:
       - {goos: windows, formats: [zip]}

@@ -69,6 +69,7 @@ jobs:
       - name: Build and sign the files, and draft the release
         run: goreleaser release --clean
         env:
+          VERSION: ${{ github.ref_name }}
           IMG: ${{ env.REGISTRY }}/wfmend:${{ github.ref_name }}@${{ steps.image.outputs.digest }}
           GITHUB_TOKEN: ${{ github.token }}
 
