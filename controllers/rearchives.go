@@ -1,65 +1,107 @@
 package controllers
 
 import (
+	"math"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/watch"
 )
 
-// rearchives caps the Workflows that we set back to Pending and Argo has yet to archive, because
-// Pending postpones their deletion.
+// rearchives caps the Workflows that were set back to Pending and that Argo has yet to archive, because
+// Pending postpones their deletion. It counts them from the cache, so a restart loses nothing.
 type rearchives struct {
+	cache  cache
+	scopes *scopes
+	// limit is lifted by zero.
 	limit int
+	// shared reports that there can be more than one namespace.
+	shared bool
 
 	mu sync.Mutex
-	// outstanding has the version that we patched, or "" once the watch has shown Pending.
-	outstanding map[types.UID]string
+	// reserved has the Workflows that were admitted for a patch, until the watch shows a later version.
+	reserved map[types.NamespacedName]watch.Identity
 }
 
-func newRearchives(limit int) *rearchives {
-	return &rearchives{limit: limit, outstanding: map[types.UID]string{}}
-}
-
-func (r *rearchives) count() int {
+func (r *rearchives) total() (total int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.outstanding)
+	for _, count := range r.outstanding() {
+		total += count
+	}
+	return total
 }
 
-func (r *rearchives) full() bool { return r.limit > 0 && r.count() >= r.limit }
-
-func (r *rearchives) reserve(uid types.UID, version string) bool {
+// room is how many more Workflows a namespace may set back to Pending.
+func (r *rearchives) room(namespace string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if _, has := r.outstanding[uid]; !has && r.limit > 0 && len(r.outstanding) >= r.limit {
+	return r.roomLocked(namespace)
+}
+
+// roomLocked gives a namespace a place only while it has fewer than are free. One namespace therefore
+// takes half of the cap at most, the next half of the rest, and so on.
+func (r *rearchives) roomLocked(namespace string) int {
+	if r.limit == 0 {
+		return math.MaxInt
+	}
+	outstanding := r.outstanding()
+	if !r.shared {
+		return r.limit - outstanding[namespace]
+	}
+	free := r.limit
+	for _, count := range outstanding {
+		free -= min(count, (r.limit+1)/2) // A tenant can make any number of Workflows look like ours.
+	}
+	return (free - outstanding[namespace] + 1) / 2
+}
+
+func (r *rearchives) reserve(workflow *argo.Workflow) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	key := workflow.Key()
+	if _, has := r.reserved[key]; !has && r.roomLocked(key.Namespace) <= 0 {
 		return false
 	}
-	r.outstanding[uid] = version
+	if r.reserved == nil {
+		r.reserved = map[types.NamespacedName]watch.Identity{}
+	}
+	r.reserved[key] = watch.Identity{Key: key, UID: workflow.UID, Version: workflow.ResourceVersion}
 	return true
 }
 
-// cancel frees the place of a patch that failed, unless the watch shows that it landed.
-func (r *rearchives) cancel(uid types.UID) {
+// cancel frees the place of a patch that failed. If it landed after all, the watch will show it.
+func (r *rearchives) cancel(key types.NamespacedName) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.outstanding[uid] != "" {
-		delete(r.outstanding, uid)
-	}
+	delete(r.reserved, key)
 }
 
-// observe takes any Pending Workflow with a ledger for ours, which also restores the count after a restart.
-func (r *rearchives) observe(workflow *cachedWorkflow) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if workflow.archiving && workflow.hasLedger {
-		r.outstanding[workflow.uid] = ""
-	} else if r.outstanding[workflow.uid] != workflow.version {
-		delete(r.outstanding, workflow.uid)
+// outstanding counts by namespace, and leaves out those in which nothing is written.
+func (r *rearchives) outstanding() map[string]int {
+	for key, patched := range r.reserved {
+		if watched := r.cache.Workflow(key); watched == nil || watched.UID != patched.UID || newer(watched.Version, patched.Version) {
+			delete(r.reserved, key)
+		}
 	}
+	counts := r.cache.Rearchiving()
+	for key := range r.reserved {
+		counts[key.Namespace]++
+	}
+	for namespace := range counts {
+		if policy, _ := r.scopes.policy(namespace); policy.Mode() != v1alpha1.ModeRepair {
+			delete(counts, namespace)
+		}
+	}
+	return counts
 }
 
-func (r *rearchives) forget(uid types.UID) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.outstanding, uid)
+// newer takes versions that are not numbers, as some storage other than etcd gives, for newer if they differ.
+func newer(version, than string) bool {
+	order, err := resourceversion.CompareResourceVersion(version, than)
+	return order > 0 || err != nil && version != than
 }

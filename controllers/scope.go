@@ -1,122 +1,81 @@
 package controllers
 
 import (
-	"context"
-	"fmt"
-	"time"
+	"sync"
+	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
 )
 
-// counterLifetime lets the last steps of a namespace's counters be scraped after it has opted out.
-const counterLifetime = 15 * time.Minute
-
-// scope is what applies in one opted-in namespace. It never changes: a new label or policy makes a new one.
+// scope is what applies in one opted-in namespace. A new label or a new policy makes a new scope.
 type scope struct {
-	namespace string
-	origin    origin
-	policy    mend.Policy
+	mode     v1alpha1.Mode
+	revision policyRevision
+	policy   mend.Policy
 	// policyErr says why the RepairPolicy cannot be used.
 	policyErr error
-	// stopSweep ends the scope's sweep.
-	stopSweep context.CancelFunc
+
+	sweeping, swept atomic.Bool
 }
 
-// origin is what a scope is made from.
-type origin struct {
-	label  v1alpha1.Mode
-	policy string
+// policyRevision identifies the spec of a RepairPolicy. It is zero without one.
+type policyRevision struct {
+	uid        types.UID
+	generation int64
 }
 
-func policyRevision(policy *unstructured.Unstructured) string {
+func revisionOf(policy *unstructured.Unstructured) policyRevision {
 	if policy == nil {
-		return ""
+		return policyRevision{}
 	}
-	return fmt.Sprint(policy.GetUID(), "/", policy.GetGeneration())
+	return policyRevision{policy.GetUID(), policy.GetGeneration()}
 }
 
-// modeOf is the namespace's mode by its label, or "" if it has not opted in.
-func (o *operator) modeOf(namespace string) v1alpha1.Mode {
-	if o.informers.namespaces == nil {
-		return o.Mode
-	}
-	if ns := cached[*cachedNamespace](o.informers.namespaces, namespace); ns != nil && ns.mode.Valid() {
-		return ns.mode
-	}
-	return ""
+// scopes derives each namespace's scope from the cache, so a change applies as soon as the watch shows it.
+type scopes struct {
+	cache cache
+	// ceiling is the most that any namespace may do.
+	ceiling mend.Policy
+
+	mu      sync.Mutex
+	current map[string]*scope
 }
 
-// inForce asks the informers, which are ahead of the handlers that replace a scope.
-func (o *operator) inForce(s *scope) bool {
-	return s.origin == origin{o.modeOf(s.namespace), policyRevision(o.informers.policy(s.namespace))}
+func newScopes(cache cache, ceiling mend.Policy) *scopes {
+	return &scopes{cache: cache, ceiling: ceiling, current: map[string]*scope{}}
 }
 
-func (o *operator) watchScopes(ctx context.Context) error {
-	err := onChange(o.informers.policies, func(before, after *unstructured.Unstructured, _ bool) {
-		if after == nil {
-			after = before
-		}
-		o.refreshScope(ctx, after.GetNamespace())
-	})
-	if err != nil || o.informers.namespaces == nil {
-		o.refreshScope(ctx, o.Namespace)
-		return err
+// get returns nil if the namespace has not opted in, and otherwise the same pointer until the scope changes.
+func (s *scopes) get(namespace string) *scope {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	mode := s.cache.Mode(namespace)
+	if !mode.Valid() {
+		delete(s.current, namespace)
+		return nil
 	}
-	return onChange(o.informers.namespaces, func(before, after *cachedNamespace, _ bool) {
-		if after == nil {
-			o.refreshScope(ctx, before.key.Name)
-			return
-		}
-		if !after.mode.Valid() && (before == nil || before.mode != after.mode) {
-			o.log.Info("Warning: ignoring a namespace whose label is neither repair nor observe",
-				"namespace", after.key.Name, "label", v1alpha1.ModeLabel, "value", after.mode)
-		}
-		o.refreshScope(ctx, after.key.Name)
-	})
+	policy := s.cache.Policy(namespace)
+	if known := s.current[namespace]; known != nil && known.mode == mode && known.revision == revisionOf(policy) {
+		return known
+	}
+	base := s.ceiling
+	if mode != v1alpha1.ModeRepair {
+		base = base.Observing()
+	}
+	fresh := &scope{mode: mode, revision: revisionOf(policy)}
+	fresh.policy, fresh.policyErr = kube.Tune(base, policy)
+	s.current[namespace] = fresh
+	return fresh
 }
 
-// refreshScope brings a namespace's scope up to date, and sweeps the namespace under a new one.
-func (o *operator) refreshScope(ctx context.Context, namespace string) {
-	o.scopeChanges.Lock()
-	defer o.scopeChanges.Unlock()
-	policy := o.informers.policy(namespace)
-	now, old := origin{o.modeOf(namespace), policyRevision(policy)}, o.tracker.scope(namespace)
-	if old == nil && now.label == "" || old != nil && old.origin == now {
-		return
+func (s *scopes) policy(namespace string) (policy mend.Policy, optedIn bool) {
+	if scope := s.get(namespace); scope != nil {
+		return scope.policy, true
 	}
-	if old != nil {
-		old.stopSweep()
-	}
-	log := o.log.WithValues("namespace", namespace)
-	if now.label == "" {
-		o.tracker.dropScope(namespace)
-		time.AfterFunc(counterLifetime, func() { o.dropCountersIfOut(namespace) })
-		log.Info("The namespace has opted out")
-		return
-	}
-	s := &scope{namespace: namespace, origin: now, policy: o.Policy}
-	if now.label != v1alpha1.ModeRepair {
-		s.policy = s.policy.Observing()
-	}
-	if s.policy, s.policyErr = kube.Tune(s.policy, policy); s.policyErr != nil {
-		log.Error(s.policyErr, "The RepairPolicy cannot be used, so nothing is written in its namespace")
-	}
-	ctx, s.stopSweep = context.WithCancel(ctx)
-	o.metrics.startCounters(namespace)
-	o.tracker.setScope(s)
-	log.Info("Sweeping the namespace", "mode", s.policy.Mode())
-	go o.sweepUntilDone(ctx, s)
-}
-
-// dropCountersIfOut keeps short-lived namespaces from piling up series.
-func (o *operator) dropCountersIfOut(namespace string) {
-	o.scopeChanges.Lock()
-	defer o.scopeChanges.Unlock()
-	if o.tracker.scope(namespace) == nil {
-		o.metrics.dropCounters(namespace)
-	}
+	return mend.Policy{}, false
 }

@@ -23,8 +23,10 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/controllers"
+	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/version"
+	"github.com/wfmend/wfmend/internal/watch"
 )
 
 func newRun() *cobra.Command {
@@ -73,8 +75,8 @@ func (o *operatorFlags) bind(flags *pflag.FlagSet) {
 
 func (o *operatorFlags) options(flags *pflag.FlagSet) (controllers.Options, error) {
 	options := controllers.Options{
-		Policy: mend.DefaultPolicy().Without(o.disabled...), Namespace: o.namespace, Mode: v1alpha1.Mode(o.mode),
-		InstanceID: o.instanceID, RepairsPerSecond: o.limits.perSecond, MaxRearchives: o.limits.maxRearchives,
+		Options: watch.Options{Namespace: o.namespace, Mode: v1alpha1.Mode(o.mode), InstanceID: o.instanceID},
+		Policy:  mend.DefaultPolicy().Without(o.disabled...), RepairsPerSecond: o.limits.perSecond, MaxRearchives: o.limits.maxRearchives,
 	}
 	options.Policy.MaxAge, options.Policy.Rearchive = o.maxAge, o.limits.rearchive
 	if o.observeOnly {
@@ -142,6 +144,10 @@ func (p *processFlags) newManager(operator controllers.Options) (manager.Manager
 		}
 	}
 	options.LeaderElectionID, options.LeaderElectionReleaseOnCancel = leaseName(operator.InstanceID), true
+	options.LeaderElectionLabels = kube.OperatorSettings{
+		Version: version.String(), InstanceID: operator.InstanceID, Namespace: operator.Namespace, Mode: operator.Mode,
+		ObserveOnly: operator.Policy.Mode() == v1alpha1.ModeObserve,
+	}.Labels()
 	if options.Metrics.SecureServing {
 		secure(&options.Metrics)
 	}

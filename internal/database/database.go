@@ -41,6 +41,9 @@ func Open(url, cluster string) (*DB, error) {
 	return &DB{DB: pool, Cluster: cluster, postgres: postgres}, nil
 }
 
+// Postgres reports whether the server is PostgreSQL.
+func (db *DB) Postgres() bool { return db.postgres }
+
 // Bind rewrites a statement's ? into the server's own placeholders.
 func (db *DB) Bind(statement string) string {
 	if !db.postgres {

@@ -57,12 +57,6 @@ func (c *Client) AnnounceWritten(ctx context.Context, r *mend.Result) error {
 		&eventsv1.Event{Type: corev1.EventTypeNormal, Reason: reason, Action: action, Note: withAdvice(note, advice)})
 }
 
-// AnnounceStall emits one Warning for each time that a Workflow stalls, however often it is called.
-func (c *Client) AnnounceStall(ctx context.Context, r *mend.Result, evidence []string) error {
-	return c.emit(ctx, r.Workflow, r.LastMoved.UTC().String(),
-		&eventsv1.Event{Type: corev1.EventTypeWarning, Reason: "Stalled", Action: "Report", Note: strings.Join(evidence, "; ")})
-}
-
 // AnnounceReport emits the Warning for the findings of one rule that only reports. However often it is
 // called, there is one for each stall, and one for each run that shows a false success.
 func (c *Client) AnnounceReport(ctx context.Context, r *mend.Result, findings []rules.Finding) error {

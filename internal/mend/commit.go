@@ -49,7 +49,7 @@ func (m *Mender) PlanUndo(ctx context.Context, raw []byte, policy Policy, select
 	if err := m.loadNodes(ctx, r); err != nil {
 		return r, r.fail(ReadFailed, err)
 	}
-	memory.noteArchiving(workflow, m.Now())
+	memory.NoteArchiving(workflow, m.Now())
 	r.Change, err = repair.Undo(r.Workflow, r.Graph, r.ledger, selection, m.Now())
 	if r.Change != nil && r.archiving() == argo.ArchivingPending {
 		r.Change, err = nil, ErrArchiving

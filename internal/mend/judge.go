@@ -43,10 +43,15 @@ type Result struct {
 // Judge finds what is wrong with a Workflow, given as JSON, and writes nothing.
 func (m *Mender) Judge(ctx context.Context, raw []byte, policy Policy, memory *Memory) (*Result, error) {
 	workflow, err := argo.DecodeWorkflow(raw)
-	if err != nil && policy.excludes(workflow.Labels) == "" {
+	if err != nil && policy.Covers(workflow.Labels) {
 		return &Result{Workflow: workflow, Policy: policy, Outcome: Unreadable}, UnreadableError{err}
 	}
 	return m.JudgeDecoded(ctx, workflow, policy, memory)
+}
+
+// Covers reports whether a Workflow with these labels is judged at all.
+func (p Policy) Covers(workflowLabels map[string]string) bool {
+	return p.excludes(workflowLabels) == ""
 }
 
 // JudgeDecoded is Judge for a caller who has decoded the Workflow already.
@@ -63,7 +68,7 @@ func (m *Mender) judge(ctx context.Context, r *Result, memory *Memory) error {
 		return err
 	}
 	now := m.Now()
-	memory.noteArchiving(r.Workflow, now)
+	memory.NoteArchiving(r.Workflow, now)
 	stored, ledgerErr := r.StoredLedger()
 	r.ledger = stored.For(r.Workflow.Run())
 	if m.WatchedPods != nil {
@@ -142,7 +147,8 @@ func (r *Result) archiving() string {
 	return r.Workflow.Labels[argo.ArchivingLabel]
 }
 
-func (memory *Memory) noteArchiving(workflow *argo.Workflow, now time.Time) {
+// NoteArchiving starts the wait for the archive to settle, when it first sees the label Archived.
+func (memory *Memory) NoteArchiving(workflow *argo.Workflow, now time.Time) {
 	if workflow.Labels[argo.ArchivingLabel] != argo.ArchivingDone {
 		memory.ArchivedSince = time.Time{}
 	} else if memory.ArchivedSince.IsZero() {

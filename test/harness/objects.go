@@ -74,13 +74,28 @@ func (n *Namespace) adopt(recorded *unstructured.Unstructured) *unstructured.Uns
 	return object
 }
 
-// Put creates a Workflow, or overwrites it as Argo would, and returns what is stored.
+// Put creates a Workflow, or overwrites it, and returns what is stored.
 func (n *Namespace) Put(workflow *unstructured.Unstructured) *unstructured.Unstructured {
+	n.t.Helper()
+	return n.put(workflow, false)
+}
+
+// Advance is Put, but keeps the stored ledger, as Argo does with an annotation that is not its own.
+func (n *Namespace) Advance(workflow *unstructured.Unstructured) *unstructured.Unstructured {
+	n.t.Helper()
+	return n.put(workflow, true)
+}
+
+func (n *Namespace) put(workflow *unstructured.Unstructured, keepLedger bool) *unstructured.Unstructured {
 	n.t.Helper()
 	object := n.adopt(workflow)
 	stored, err := n.Workflows.Create(context.Background(), object, metav1.CreateOptions{})
 	for apierrors.IsAlreadyExists(err) || apierrors.IsConflict(err) {
-		object.SetResourceVersion(n.Get(object.GetName()).GetResourceVersion())
+		current := n.Get(object.GetName())
+		object.SetResourceVersion(current.GetResourceVersion())
+		if ledger := current.GetAnnotations()[v1alpha1.LedgerAnnotation]; keepLedger && ledger != "" {
+			Must(n.t, unstructured.SetNestedField(object.Object, ledger, "metadata", "annotations", v1alpha1.LedgerAnnotation))
+		}
 		stored, err = n.Workflows.Update(context.Background(), object, metav1.UpdateOptions{})
 	}
 	Must(n.t, err)
@@ -120,7 +135,7 @@ func (n *Namespace) Replay(events []recordings.Event) (workflow *unstructured.Un
 		switch {
 		case event.Object == nil:
 		case event.Object.GetKind() == argo.Kind:
-			workflow = n.Put(event.Object)
+			workflow = n.Advance(event.Object)
 		case event.Type == "DELETED":
 			if err := n.pods.Delete(context.Background(), event.Object.GetName(), metav1.DeleteOptions{}); !apierrors.IsNotFound(err) {
 				Must(n.t, err)

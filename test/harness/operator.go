@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
 	"strings"
 	"syscall"
 )
@@ -21,6 +20,8 @@ type OperatorOptions struct {
 	// Args come after the harness's own, which serve plain metrics, and so override them.
 	Args []string
 	Env  []string
+	// WithoutRace is for measuring memory, which the race detector multiplies.
+	WithoutRace bool
 }
 
 // Operator is a running `wfmend run`.
@@ -51,7 +52,7 @@ func (c *Cluster) StartOperator(t T, options OperatorOptions) *Operator {
 // LaunchOperator is StartOperator without the wait.
 func (c *Cluster) LaunchOperator(t T, options OperatorOptions) *Operator {
 	t.Helper()
-	binary := Binary(t)
+	binary := binary(t, raceEnabled && !options.WithoutRace)
 	o := &Operator{
 		MetricsAddress: FreeAddress(t), ProbeAddress: FreeAddress(t), t: t, exited: make(chan struct{}),
 		logFile: filepath.Join(c.Dir, fmt.Sprintf("operator-%d.log", c.serial.Add(1))),
@@ -117,35 +118,13 @@ func (o *Operator) Log() string {
 	return string(log)
 }
 
-// Series returns the lines of the plain metrics with this name and all these labels, each as `name="value"`.
-func (o *Operator) Series(name string, labels ...string) (lines []string) {
-	_, text := get("http://" + o.MetricsAddress + "/metrics")
-	for line := range strings.Lines(text) {
-		matches := strings.HasPrefix(line, name+"{") || strings.HasPrefix(line, name+" ")
-		for _, label := range labels {
-			matches = matches && strings.Contains(line, label)
-		}
-		if matches {
-			lines = append(lines, strings.TrimSpace(line))
-		}
-	}
-	return lines
-}
-
-// Metric sums the matching Series.
-func (o *Operator) Metric(name string, labels ...string) (sum float64) {
-	for _, line := range o.Series(name, labels...) {
-		value, err := strconv.ParseFloat(line[strings.LastIndexByte(line, ' ')+1:], 64)
-		Must(o.t, err)
-		sum += value
-	}
-	return sum
-}
-
-// AwaitMetric waits until Metric has this value.
-func (o *Operator) AwaitMetric(want float64, name string, labels ...string) {
-	o.t.Helper()
-	Eventually(o.t, fmt.Sprintf("%s%v to be %v", name, labels, want), func() bool { return o.Metric(name, labels...) == want })
+// PeakMiB is the highest resident set of a process so far, or 0 once it has ended. It needs Linux.
+func PeakMiB(process *os.Process) float64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
+	_, rest, _ := strings.Cut(string(status), "VmHWM:")
+	var kib float64
+	_, _ = fmt.Sscan(rest, &kib)
+	return kib / 1024
 }
 
 // Label is the namespace's label in a metric.

@@ -62,25 +62,46 @@ func Tool(name string) (string, error) {
 	return strings.TrimSpace(string(path)), nil
 }
 
-var build = sync.OnceValues(func() (string, error) {
-	path, flags, cgo := filepath.Join(Root(), "bin", "test", "wfmend"), "-race=false", "CGO_ENABLED=0"
-	if raceEnabled {
-		path, flags, cgo = filepath.Join(Root(), "bin", "test-race", "wfmend"), "-race", "CGO_ENABLED=1"
-	}
-	command := exec.CommandContext(context.Background(), "go", "build", flags, "-ldflags=-s -w", "-o", path, "./cmd/wfmend")
+var (
+	plainBuild = sync.OnceValues(func() (string, error) { return build("test", "-race=false", "CGO_ENABLED=0") })
+	raceBuild  = sync.OnceValues(func() (string, error) { return build("test-race", "-race", "CGO_ENABLED=1") })
+)
+
+func build(folder, race, cgo string) (string, error) {
+	path := filepath.Join(Root(), "bin", folder, "wfmend")
+	command := exec.CommandContext(context.Background(), "go", "build", race, "-ldflags=-s -w", "-o", path, "./cmd/wfmend")
 	command.Dir, command.Env = Root(), append(os.Environ(), cgo)
 	if output, err := command.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building wfmend: %w\n%s", err, output)
 	}
 	return path, nil
-})
+}
 
 // Binary builds wfmend once, with the race detector if the caller has it.
 func Binary(t T) string {
 	t.Helper()
+	return binary(t, raceEnabled)
+}
+
+func binary(t T, race bool) string {
+	t.Helper()
+	build := plainBuild
+	if race {
+		build = raceBuild
+	}
 	path, err := build()
 	Must(t, err)
 	return path
+}
+
+// Await waits for a channel to be closed.
+func Await(t T, what string, done <-chan struct{}) {
+	t.Helper()
+	select {
+	case <-done:
+	case <-time.After(patience):
+		t.Fatalf("gave up waiting for %s", what)
+	}
 }
 
 // FreeAddress returns a loopback address that nothing listens on.

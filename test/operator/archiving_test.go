@@ -39,19 +39,20 @@ func TestAWorkflowDeletedBeforeItsRepairIsCountedAsMissed(t *testing.T) {
 	equal(t, "findings", r.Metric("wfmend_findings", r.Label()), 0)
 }
 
+// One namespace may take half of the cap.
 func TestAStoppedArchiverCapsTheRearchivesAlsoAcrossARestart(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeRepair)
 	for i := range 7 {
 		r.Put(labelled(fresh(stoppedDaemon, fmt.Sprint("faulty-", i)), argo.ArchivingLabel, "Archived"))
 	}
 	for range 2 {
-		r.start("--max-rearchives=3").awaitFindings(4, `reason="archiving"`)
+		r.start("--max-rearchives=6").awaitFindings(4, `reason="archiving"`)
 		r.settle()
 		equal(t, "patches", r.patches(), 3)
 		equal(t, "outstanding", r.Metric("wfmend_rearchives_outstanding"), 3)
 		r.Kill()
 	}
-	r.start("--max-rearchives=3")
+	r.start("--max-rearchives=6")
 	harness.Eventually(t, "the archiver to catch up", func() bool {
 		done := 0
 		for _, workflow := range r.list() {

@@ -36,10 +36,10 @@ func TestSIGKILLAtRandomMomentsOfABacklog(t *testing.T) {
 }
 
 func TestAStandbyTakesOverWithThePodsThatItSawGo(t *testing.T) {
-	r := newRig(t, v1alpha1.ModeRepair).start("--leader-elect", "--max-repairs-per-second=2")
+	r := newRig(t, v1alpha1.ModeRepair).start("--max-repairs-per-second=2")
 	leader := r.Operator
 	leader.AwaitMetric(1, "leader_election_master_status")
-	r.start("--leader-elect")
+	r.startReplica()
 	recording := recordings.LoadAged(lastMoment, time.Minute)
 	running := r.Put(labelled(named(recording.Workflow(), recording.Workflow().GetName()), argo.CompletedLabel, "false"))
 	for _, pod := range recording.Pods() {
@@ -60,16 +60,30 @@ func TestAStandbyTakesOverWithThePodsThatItSawGo(t *testing.T) {
 func TestARestartOfTheAPIServer(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeRepair)
 	r.addBacklog("", 20)
-	r.start("--max-repairs-per-second=5")
+	r.start("--max-repairs-per-second=5", "--leader-elect=false") // This one outlives any outage.
 	harness.Eventually(t, "a patch", func() bool { return r.patches() > 0 })
-	cluster.RestartAPIServer(t, func() {})
-	harness.Eventually(t, "the API server to serve Workflows", func() bool {
-		_, err := r.Workflows.List(context.Background(), metav1.ListOptions{})
-		return err == nil
-	})
+	r.restartAPIServer(func() {})
 	r.addBacklog("later-", 3)
 	r.awaitDrained()
 	r.AwaitMetric(23, "wfmend_repairs_total", r.Label())
+}
+
+func TestAnOutageThatEndsTheLeader(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair)
+	r.addBacklog("", 20)
+	r.start("--max-repairs-per-second=5")
+	harness.Eventually(t, "a patch", func() bool { return r.patches() > 0 })
+	r.restartAPIServer(func() { harness.Eventually(t, "the leader to give up", r.Exited) })
+	r.addBacklog("later-", 3)
+	r.start().awaitDrained()
+}
+
+func (r *rig) restartAPIServer(meanwhile func()) {
+	cluster.RestartAPIServer(r.t, meanwhile)
+	harness.Eventually(r.t, "the API server to serve Workflows", func() bool {
+		_, err := r.Workflows.List(context.Background(), metav1.ListOptions{})
+		return err == nil
+	})
 }
 
 func TestChangesWhileTheWatchesHadExpiredAreNotLost(t *testing.T) {
@@ -142,7 +156,7 @@ func TestOptingOutInMidSweepStopsTheWritesAndDropsTheGauges(t *testing.T) {
 	harness.Eventually(t, "the gauges to go", func() bool {
 		return len(r.Series("wfmend_workflows", r.Label()))+len(r.Series("wfmend_findings", r.Label())) == 0
 	})
-	r.AwaitMetric(0, "controller_runtime_active_workers")
+	r.AwaitIdle()
 	patches := r.patches()
 	r.settle()
 	equal(t, "patches", r.patches(), patches)

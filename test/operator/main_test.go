@@ -49,7 +49,16 @@ func newRig(t *testing.T, mode v1alpha1.Mode) *rig {
 	return r
 }
 
+// start runs a leader, as the bundle does. It spares it the wait for the Lease of one that was killed.
 func (r *rig) start(args ...string) *rig {
+	leases := cluster.Clientset.CoordinationV1().Leases("wfmend-system")
+	harness.Must(r.t, leases.DeleteCollection(context.Background(), metav1.DeleteOptions{}, metav1.ListOptions{}))
+	return r.startReplica(args...)
+}
+
+// startReplica runs an operator that competes for the Lease.
+func (r *rig) startReplica(args ...string) *rig {
+	args = append([]string{"--leader-elect"}, args...)
 	r.Operator = cluster.StartOperator(r.t, harness.OperatorOptions{Kubeconfig: r.proxy.Kubeconfig, Args: args})
 	return r
 }
@@ -89,14 +98,13 @@ func (r *rig) repairs() float64 { return r.Metric("wfmend_repairs_total", r.Labe
 func (r *rig) patches() int { return r.proxy.Count("PATCH", "/"+r.Name+"/workflows/") }
 
 // settle returns once the operator has dealt with all that happened so far: it has repaired a Workflow
-// that came later, in another namespace, and no look is queued or under way.
+// that came later, in another namespace, and has no work under way, queued or delayed.
 func (r *rig) settle() {
 	r.t.Helper()
 	other := cluster.Namespace(r.t, v1alpha1.ModeRepair)
 	other.Put(fresh(strandedGroup, "barrier"))
 	r.AwaitMetric(1, "wfmend_repairs_total", other.Label())
-	r.AwaitMetric(0, "workqueue_depth")
-	r.AwaitMetric(0, "controller_runtime_active_workers")
+	r.AwaitIdle()
 }
 
 func (r *rig) assertUnwritten(workflows ...*unstructured.Unstructured) {
@@ -116,6 +124,16 @@ func (r *rig) list() []unstructured.Unstructured {
 
 func (r *rig) remove(name string) {
 	harness.Must(r.t, r.Workflows.Delete(context.Background(), name, metav1.DeleteOptions{}))
+}
+
+// errorsLogged returns the operator's log lines at the level error.
+func (r *rig) errorsLogged() (lines []string) {
+	for line := range strings.Lines(r.Log()) {
+		if strings.Contains(line, `"level":"error"`) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
 }
 
 func isWorkflowPatch(r *http.Request) bool {

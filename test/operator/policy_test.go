@@ -59,7 +59,7 @@ func TestNoNamespaceOrPolicyLiftsACeiling(t *testing.T) {
 			r.Put(fresh(stoppedDaemon, "w"))
 			r.start(test.flag).AwaitMetric(1, "wfmend_workflows", r.Label())
 			r.awaitFindings(test.findings, `mode="observe"`)
-			r.AwaitMetric(0, "workqueue_depth")
+			r.AwaitIdle()
 			harness.Must(t, r.Stop())
 			equal(t, "patches", r.patches(), 0)
 		})

@@ -12,6 +12,15 @@ import (
 	"github.com/wfmend/wfmend/test/harness"
 )
 
+// pause holds a request until the test resumes it, or ends.
+func pause(t *testing.T, reached chan<- struct{}, resume <-chan struct{}) {
+	close(reached)
+	select {
+	case <-resume:
+	case <-t.Context().Done():
+	}
+}
+
 func TestAnotherWriterBetweenOurReadAndOurPatchLosesNothing(t *testing.T) {
 	for name, test := range map[string]struct {
 		interfere func(*rig)
@@ -38,12 +47,12 @@ func TestAnotherWriterBetweenOurReadAndOurPatchLosesNothing(t *testing.T) {
 			reached, resume := make(chan struct{}), make(chan struct{})
 			r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
 				if isWorkflowPatch(request) && strings.HasSuffix(request.URL.Path, "/w") {
-					once.Do(func() { close(reached); <-resume })
+					once.Do(func() { pause(t, reached, resume) })
 				}
 				next.ServeHTTP(w, request)
 			})
 			r.Put(fresh(stoppedDaemon, "w"))
-			<-reached
+			harness.Await(t, "the patch", reached)
 			test.interfere(r)
 			close(resume)
 			r.settle()
@@ -51,6 +60,7 @@ func TestAnotherWriterBetweenOurReadAndOurPatchLosesNothing(t *testing.T) {
 			equal(t, "repairs", r.repairs(), test.repairs)
 			equal(t, "repaired", r.phase("w", ".db") == "Succeeded", test.repairs == 1)
 			equal(t, "errors", r.Metric("wfmend_repair_errors_total"), 0)
+			equal(t, "errors logged", strings.Join(r.errorsLogged(), ""), "")
 		})
 	}
 }
@@ -67,12 +77,12 @@ func TestAStaleCopyFromTheServersCacheIsNotRepaired(t *testing.T) {
 		}
 		stale := httptest.NewRecorder()
 		next.ServeHTTP(stale, request)
-		once.Do(func() { close(reached); <-resume })
+		once.Do(func() { pause(t, reached, resume) })
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = stale.Body.WriteTo(w)
 	})
 	r.start()
-	<-reached
+	harness.Await(t, "the read from the cache", reached)
 	crashed := fresh(stoppedDaemon, "w")
 	harness.Node(crashed, ".db")["progress"] = "0/1"
 	r.Put(crashed)

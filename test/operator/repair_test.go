@@ -1,9 +1,13 @@
 package operator_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
+	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -18,6 +22,17 @@ import (
 
 func TestReplayedRunsEndRightWithATrailThatMatchesThePatches(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeRepair).start()
+	var statusPatches atomic.Int64 // The others only record evidence, and their number depends on timing.
+	r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if isWorkflowPatch(request) && strings.Contains(request.URL.Path, "/"+r.Name+"/") {
+			body, _ := io.ReadAll(request.Body)
+			request.Body = io.NopCloser(bytes.NewReader(body))
+			if bytes.Contains(body, []byte(`"status":{`)) {
+				statusPatches.Add(1)
+			}
+		}
+		next.ServeHTTP(w, request)
+	})
 	nodes, patches := 0, 0
 	for _, name := range []string{
 		stoppedDaemon, strandedGroup, "v4.1.2/daemon-crash-dag", "v3.7.1/daemon-containerset",
@@ -39,7 +54,7 @@ func TestReplayedRunsEndRightWithATrailThatMatchesThePatches(t *testing.T) {
 		equal(t, name+": ledger entries", len(harness.Ledger(t, r.Get(stored.GetName())).Repairs), changed)
 		nodes, patches = nodes+changed, patches+min(changed, 1)
 	}
-	equal(t, "patches", r.patches(), patches)
+	equal(t, "patches", int(statusPatches.Load()), patches)
 	equal(t, "Events", len(r.Events()), patches)
 	equal(t, "counted repairs", r.repairs(), float64(nodes))
 	equal(t, "logged repairs", float64(strings.Count(r.Log(), "Repaired a node")), r.Metric("wfmend_repairs_total"))
@@ -188,7 +203,7 @@ func TestAnObjectionSurvivesAGapInTheLabelAndIsRecordedHoweverOld(t *testing.T) 
 	harness.Eventually(t, "the hold in the ledger", func() bool { return len(harness.Ledger(t, r.Get(workflow.GetName())).Holds) == 1 })
 }
 
-func TestWorkflowsThatWaitForALaneAreReadOnce(t *testing.T) {
+func TestACompressedWorkflowIsReadOnceInEachSweepThatCoversIt(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeObserve)
 	workflow := recordings.Load("v4.1.2/daemon-nested-gzip").Workflow()
 	for i := range 12 {
@@ -199,7 +214,7 @@ func TestWorkflowsThatWaitForALaneAreReadOnce(t *testing.T) {
 	harness.Eventually(t, "a second read of each", func() bool { return r.proxy.Count("GET", "/workflows/compressed") >= 24 })
 	r.SetPolicy(`{selector: {matchLabels: {team: b}}}`)
 	r.AwaitMetric(0, "wfmend_workflows", r.Label())
-	equal(t, "reads in three sweeps", r.proxy.Count("GET", "/workflows/compressed"), 36)
+	equal(t, "reads in three sweeps", r.proxy.Count("GET", "/workflows/compressed"), 24)
 }
 
 func TestAPodThatTheWatchDoesNotCoverIsReadLive(t *testing.T) {

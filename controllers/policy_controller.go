@@ -1,0 +1,102 @@
+package controllers
+
+import (
+	"context"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/metrics"
+	"github.com/wfmend/wfmend/internal/version"
+)
+
+// policyReconciler keeps the status of a namespace's RepairPolicy current.
+type policyReconciler struct {
+	cache      cache
+	cluster    cluster
+	scopes     *scopes
+	index      *metrics.Index
+	clock      clock.PassiveClock
+	instanceID string
+}
+
+// Reconcile implements reconcile.Reconciler.
+func (r *policyReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	policy, scope := r.cache.Policy(request.Namespace), r.scopes.get(request.Namespace)
+	// The operators of several Argo instances would overwrite each other, so Argo's label picks one.
+	if policy == nil || policy.GetLabels()[argo.InstanceLabel] != r.instanceID {
+		return reconcile.Result{}, nil
+	}
+	if scope != nil && scope.revision != revisionOf(policy) {
+		return reconcile.Result{}, nil // The policy has just changed, which queues it again.
+	}
+	var stored v1alpha1.RepairPolicyStatus
+	if fields, ok := policy.Object["status"].(map[string]any); ok {
+		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &stored) // A bad status is replaced.
+	}
+	status := r.status(policy, scope, stored)
+	if heartbeat := stored.LastHeartbeatTime; heartbeat != nil && equality.Semantic.DeepEqual(status, stored) {
+		if age := r.clock.Since(heartbeat.Time); age >= 0 && age < v1alpha1.HeartbeatPeriod {
+			return reconcile.Result{RequeueAfter: v1alpha1.HeartbeatPeriod - age}, nil
+		}
+	}
+	status.LastHeartbeatTime = new(metav1.NewTime(r.clock.Now()))
+	limited, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if err := r.cluster.SetPolicyStatus(limited, request.Namespace, status); err != nil && ctx.Err() == nil {
+		return reconcile.Result{}, client.IgnoreNotFound(err)
+	}
+	return reconcile.Result{RequeueAfter: v1alpha1.HeartbeatPeriod}, nil
+}
+
+// status keeps the times of the stored one, so that the two are equal unless something has changed.
+func (r *policyReconciler) status(policy *unstructured.Unstructured, scope *scope, stored v1alpha1.RepairPolicyStatus) v1alpha1.RepairPolicyStatus {
+	status := v1alpha1.RepairPolicyStatus{
+		ObservedGeneration: policy.GetGeneration(), OperatorVersion: version.String(),
+		Conditions: slices.Clone(stored.Conditions), LastHeartbeatTime: stored.LastHeartbeatTime,
+	}
+	ready := metav1.Condition{
+		Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse,
+		ObservedGeneration: policy.GetGeneration(), LastTransitionTime: metav1.NewTime(r.clock.Now()),
+	}
+	suspended, _, _ := unstructured.NestedBool(policy.Object, "spec", "suspend")
+	switch {
+	case scope == nil:
+		ready.Reason, ready.Message = "NotOptedIn", "The namespace is not labelled "+v1alpha1.ModeLabel+"=repair or observe."
+	case scope.policyErr != nil:
+		ready.Reason, ready.Message = "Invalid", "Nothing is written in this namespace: "+scope.policyErr.Error()
+	case suspended:
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, "Suspended", "Findings are counted, and nothing is written."
+	default:
+		ready.Status, ready.Reason, ready.Message = metav1.ConditionTrue, "InForce", "The policy is in force."
+	}
+	meta.SetStatusCondition(&status.Conditions, ready)
+	if scope != nil {
+		status.Mode, status.Findings = scope.policy.Mode(), countFindings(r.index.Totals(policy.GetNamespace()))
+	}
+	return status
+}
+
+func countFindings(totals metrics.Totals) (counts v1alpha1.FindingCounts) {
+	for kind, total := range totals.Findings {
+		count := int32(total) //nolint:gosec // etcd cannot hold 2^31 nodes.
+		switch {
+		case kind.Verdict == v1alpha1.VerdictRepair:
+			counts.Repairable += count
+		case kind.Verdict == v1alpha1.VerdictHold:
+			counts.Held += count
+		case kind.Rule == v1alpha1.RuleStalled:
+			counts.Stalled += count
+		}
+	}
+	return counts
+}

@@ -1,0 +1,126 @@
+package controllers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/mend"
+	"github.com/wfmend/wfmend/internal/witness"
+)
+
+// requestTimeout bounds each request on its own, so that waiting for a turn uses none of it. It is within
+// the 30 seconds that a pod is given to stop.
+const requestTimeout = 25 * time.Second
+
+var errPodWatchBehind = errors.New("the watch has yet to deliver the last state of a deleted pod")
+
+// source is one Workflow in the cluster as a mend.Source, with the pods that the witness has seen.
+type source struct {
+	cluster cluster
+	witness *witness.Witness
+	key     types.NamespacedName
+	uid     types.UID
+	// watched are the pods as they were before the Workflow was read, so that none is newer than its status.
+	watched []*argo.Pod
+	// offline makes no request, and sets incomplete where one was needed.
+	offline, incomplete bool
+}
+
+// get reads the Workflow, from the API server's cache if it is given the oldest version that will do.
+// Another Workflow under the same name is mend.ErrGone, since what is known of this one does not apply.
+func (s *source) get(ctx context.Context, oldestVersion string) (raw []byte, err error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if oldestVersion == "" {
+		raw, err = s.cluster.Get(ctx, s.key)
+	} else {
+		raw, err = s.cluster.GetCached(ctx, s.key, oldestVersion)
+	}
+	if err != nil {
+		return nil, goneIfNotFound(err)
+	}
+	if metadata, err := argo.DecodeMetadata(raw); err == nil && metadata.UID != s.uid {
+		return nil, mend.ErrGone
+	}
+	return raw, nil
+}
+
+// Reload implements mend.Source.
+func (s *source) Reload(ctx context.Context, _ *argo.Workflow) ([]byte, error) { return s.get(ctx, "") }
+
+// Patch implements mend.Source. A shutdown lets it finish, so that no patch goes without its Event and log line.
+func (s *source) Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	defer cancel()
+	version, err := s.cluster.Patch(ctx, workflow, patch)
+	return version, goneIfNotFound(err)
+}
+
+func (s *source) dryRun(ctx context.Context, workflow *argo.Workflow, patch []byte) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return goneIfNotFound(s.cluster.DryRunPatch(ctx, workflow, patch))
+}
+
+func goneIfNotFound(err error) error {
+	if apierrors.IsNotFound(err) {
+		return mend.ErrGone
+	}
+	return err
+}
+
+func (s *source) taskResults(ctx context.Context, workflow *argo.Workflow) ([]*argo.TaskResult, error) {
+	if s.offline {
+		s.incomplete = true
+		return nil, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return s.cluster.TaskResults(ctx, workflow)
+}
+
+func evidenceIn(seen map[string]witness.Pod) (pods []*argo.Pod) {
+	for _, pod := range seen {
+		pods = append(pods, pod.Pod)
+	}
+	return pods
+}
+
+// Pods implements mend.Source. It returns the watched pods as gone, since their state may be stale, and
+// reads every pod that was not seen to finish, since absence from a cache is no proof.
+func (s *source) Pods(ctx context.Context, workflow *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error) {
+	seen := s.witness.Pods(s.uid)
+	gone = evidenceIn(seen)
+	unfinished := slices.DeleteFunc(slices.Clone(nodes), func(node *argo.Node) bool {
+		pod, ok := seen[node.ID]
+		return ok && pod.Finished() && pod.Ran(node)
+	})
+	if nodes != nil && len(unfinished) == 0 {
+		return nil, gone, nil
+	}
+	if s.offline {
+		s.incomplete = true
+		return nil, gone, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	if existing, _, err = s.cluster.Pods(ctx, workflow, unfinished); err != nil {
+		return nil, nil, err
+	}
+	exists := make(map[string]bool, len(existing))
+	for _, pod := range existing {
+		exists[pod.NodeID] = true
+	}
+	for _, node := range unfinished {
+		if pod, ok := seen[node.ID]; ok && !pod.Deleted && pod.Ran(node) && !exists[node.ID] {
+			return nil, nil, errPodWatchBehind
+		}
+	}
+	return existing, gone, nil
+}

@@ -1,0 +1,184 @@
+package controllers
+
+import (
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/test/recordings"
+)
+
+var run = key{Namespace: "team", Name: "run"}
+
+// untilCrash is the history of crashedSidecar up to the first end of a container, which is the sidecar's.
+func untilCrash(recording *recordings.Recording) (events []recordings.Event, crashedAt time.Time) {
+	for i, event := range recording.History {
+		if event.Object.GetKind() != "Pod" {
+			continue
+		}
+		if pod := mt.Must(argo.DecodePod(mt.JSON(event.Object.Object))); len(pod.Ended) > 0 {
+			return recording.History[:i+1], pod.Ended[0].FinishedAt
+		}
+	}
+	panic("no container ends")
+}
+
+func (s *simulation) node(key key, nameSuffix string) *argo.Node {
+	graph := mt.Must(argo.NewGraph(mt.Must(argo.DecodeWorkflow(s.stored(key))).Status.Nodes))
+	return graph.Nodes[slices.IndexFunc(graph.Nodes, func(node *argo.Node) bool { return strings.HasSuffix(node.Name, nameSuffix) })]
+}
+
+func (s *simulation) expectHeldDaemon() {
+	s.t.Helper()
+	s.wait(time.Minute)
+	s.equal("the daemon", s.node(run, ".db").Phase, argo.Failed)
+	s.equal("held", s.metric("wfmend_findings", "died-first"), 1)
+}
+
+func TestAnObjectionIsInTheLedgerWithinSecondsAndSurvivesARestart(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		s.start()
+		recording := recordings.LoadAged(crashedSidecar, -time.Minute)
+		events, crashedAt := untilCrash(recording)
+		s.replay(run, events[:len(events)-1])
+		s.wait(time.Until(crashedAt))
+		before := mt.Decode(s.stored(run))
+		s.replay(run, events[len(events)-1:])
+		s.wait(4 * time.Second)
+		s.equal("objections in the ledger", len(s.ledger(run).Holds), 1)
+
+		after := mt.Decode(s.stored(run))
+		delete(mt.At(after, "metadata", "annotations"), v1alpha1.LedgerAnnotation)
+		mt.At(after, "metadata")["resourceVersion"] = mt.At(before, "metadata")["resourceVersion"]
+		if diff := cmp.Diff(before, after); diff != "" {
+			t.Errorf("more than the ledger changed: %s", diff)
+		}
+
+		s.deletePods()
+		s.wait(time.Minute)
+		s.stop()
+		s.put(run, recording.Workflow())
+		s.start()
+		s.expectHeldDaemon()
+		s.equal("patches", len(s.sent("patch", "team")), 1)
+		s.equal("Events", len(s.sent("event", "team")), 0)
+	})
+}
+
+func TestACrashFromBeforeTheStartIsRecordedByTheSweep(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		events, _ := untilCrash(recordings.LoadAged(crashedSidecar, 0))
+		s.replay(run, events)
+		s.start()
+		s.wait(time.Second)
+		s.equal("objections in the ledger", len(s.ledger(run).Holds), 1)
+	})
+}
+
+func TestAPodIsNotForgottenHoweverLongTheWatchOfWorkflowsLags(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		s.start()
+		s.wait(time.Second)
+		s.edit(func() { s.lagging = true })
+		s.replay(run, recordings.LoadAged(crashedSidecar, time.Minute).History)
+		s.wait(time.Hour)
+		s.edit(func() { s.lagging = false })
+		s.deliver()
+		s.expectHeldDaemon()
+	})
+}
+
+func TestADaemonThatArgoStopsCausesNoExtraWrite(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		s.start()
+		for _, event := range recordings.LoadAged(stoppedDaemon, time.Minute).History {
+			s.replay(run, []recordings.Event{event})
+			s.wait(5 * time.Second)
+		}
+		s.equal("the daemon", s.node(run, ".db").Phase, argo.Succeeded)
+		s.equal("patches", len(s.sent("patch", "team")), 1)
+	})
+}
+
+func TestWhatWasOnlyObservedIsRecordedOnceItsRuleMayWrite(t *testing.T) {
+	for name, modes := range map[string][2]func(*simulation){
+		"label": {
+			func(s *simulation) { s.setMode("team", v1alpha1.ModeObserve) },
+			func(s *simulation) { s.setMode("team", ""); s.wait(time.Second); s.optIn("team") },
+		},
+		"policy": {
+			func(s *simulation) { s.optIn("team"); s.setPolicy("team", `{"rules":{"daemonTeardown":"Observe"}}`) },
+			func(s *simulation) { s.setPolicy("team", `{}`) },
+		},
+	} {
+		simulate(t, func(s *simulation) {
+			observe, repair := modes[0], modes[1]
+			observe(s)
+			s.start()
+			events, _ := untilCrash(recordings.LoadAged(crashedSidecar, 0))
+			s.replay(run, events)
+			s.deletePods()
+			s.wait(time.Minute)
+			s.equal(name+": patches while observing", len(s.sent("patch", "team")), 0)
+			repair(s)
+			s.wait(time.Second)
+			s.equal(name+": objections in the ledger", len(s.ledger(run).Holds), 1)
+		})
+	}
+}
+
+func TestAStrandedGroupGetsBackWhatItHadBeforeTheRetry(t *testing.T) {
+	for name, test := range map[string]struct {
+		// beforeRetry and inRetry disturb the operator.
+		beforeRetry, inRetry func(*simulation)
+	}{
+		"undisturbed":             {func(*simulation) {}, func(*simulation) {}},
+		"seen only by a sweep":    {func(s *simulation) { s.stop(); s.start() }, func(*simulation) {}},
+		"restarted in mid-retry":  {func(*simulation) {}, func(s *simulation) { s.stop(); s.start() }},
+		"observed, then repaired": {func(s *simulation) { s.setMode("team", v1alpha1.ModeObserve) }, func(s *simulation) { s.optIn("team") }},
+	} {
+		for _, recorded := range []string{"v4.1.2/retry-dag", "v4.1.2/retry-taskgroup"} {
+			t.Run(name+"/"+recorded, func(t *testing.T) {
+				simulate(t, func(s *simulation) {
+					recording := recordings.LoadAged(recorded, time.Second)
+					history := recording.History
+					retry := slices.IndexFunc(history, func(e recordings.Event) bool { return strings.HasPrefix(e.Action, "argo retry") })
+					reset := retry + slices.IndexFunc(history[retry:], func(e recordings.Event) bool { return e.Object != nil && e.Object.GetKind() == argo.Kind })
+					s.optIn("team")
+					s.start()
+					s.replay(run, history[:retry])
+					want := map[string]*argo.Node{}
+					for group := range recording.Expected {
+						want[group] = s.node(run, group)
+					}
+					test.beforeRetry(s)
+					s.wait(time.Second)
+					s.replay(run, history[retry:reset+1])
+					s.wait(time.Second)
+					test.inRetry(s)
+					s.replay(run, history[reset+1:])
+					s.wait(time.Second)
+
+					s.equal("repairs", len(s.ledger(run).Repairs), len(want))
+					for group, was := range want {
+						is := s.node(run, group)
+						s.equal(group, []any{is.Phase, is.StartedAt, is.FinishedAt}, []any{was.Phase, was.StartedAt, was.FinishedAt})
+					}
+					for _, repair := range s.ledger(run).Repairs {
+						s.equal("basis", repair.Basis, v1alpha1.BasisWitnessed)
+					}
+				})
+			})
+		}
+	}
+}
