@@ -4,10 +4,12 @@ package main
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
+	eventsv1 "k8s.io/api/events/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -24,15 +26,19 @@ func demo(t harness.T, cluster *harness.Cluster) {
 	operator := cluster.StartOperator(t, harness.OperatorOptions{})
 	namespace := cluster.Namespace(t, v1alpha1.ModeRepair)
 	runs := []struct{ recording, title string }{
-		{"v4.1.2/daemon-crash-dag", "A daemon that crashed by itself with exit code 143"},
-		{"v4.1.2/daemon-sigterm", "A daemon that Argo stopped, with the same exit code"},
-		{"v4.1.2/retry-dag", "A group that `argo retry` reopened and left Running"},
+		{"v4.1.2/daemon-crash-dag", "A daemon that crashed by itself with exit code 143 stays Failed"},
+		{"v4.1.2/daemon-sigterm", "A daemon that Argo stopped, with the same exit code, is repaired"},
+		{"v4.1.2/retry-dag", "A group that `argo retry` reopened and left Running gets its phase back"},
 	}
 	var before []*unstructured.Unstructured
 	for _, run := range runs {
 		before = append(before, namespace.Replay(recordings.LoadAged(run.recording, time.Minute).History))
 	}
-	harness.Eventually(t, "two repairs", func() bool { return len(namespace.Events()) == 2 })
+	harness.Eventually(t, "two repairs", func() bool {
+		repairs := slices.DeleteFunc(namespace.Events(), func(event eventsv1.Event) bool { return event.Reason != "Repaired" })
+		return len(repairs) == 2
+	})
+	operator.AwaitMetric(float64(len(runs)), "wfmend_workflows")
 	operator.AwaitMetric(0, "controller_runtime_active_workers")
 	for i, run := range runs {
 		fmt.Printf("\n%s (Argo %s)\n", run.title, run.recording)
