@@ -39,7 +39,7 @@ func demo(t harness.T, cluster *harness.Cluster) {
 		return len(repairs) == 2
 	})
 	operator.AwaitMetric(float64(len(runs)), "wfmend_workflows")
-	operator.AwaitMetric(0, "controller_runtime_active_workers")
+	operator.AwaitIdle()
 	for i, run := range runs {
 		fmt.Printf("\n%s (Argo %s)\n", run.title, run.recording)
 		printNodes(t, before[i], namespace.Get(before[i].GetName()))
