@@ -108,3 +108,18 @@ func (d *DAG) order() bool {
 	}
 	return len(d.Required) == len(all)
 }
+
+// FailureExpected reports whether a dependent's `depends` asks for this task's failure, as "build.Failed"
+// and "!build.Succeeded" do.
+func (t *Task) FailureExpected() bool {
+	return slices.ContainsFunc(t.Dependents, func(dependent *Task) bool {
+		terms := dependent.condition.terms
+		return slices.ContainsFunc(dependent.condition.operands[t.Name], func(at int) bool {
+			asksForFailure := slices.Contains([]string{"Failed", "Errored", "AllFailed"}, terms[at].result)
+			for ; at > 0; at = terms[at].parent {
+				asksForFailure = asksForFailure != (terms[at].operator == "!")
+			}
+			return asksForFailure
+		})
+	})
+}

@@ -47,7 +47,7 @@ type Place struct {
 	Dangling bool
 }
 
-// NewGraph decodes a node map. It refuses one that the rules could misread.
+// NewGraph decodes a node map. It marks odd nodes, and refuses a map whose nodes form a cycle.
 func NewGraph(raw []byte) (*Graph, error) {
 	byID, err := decodeNodes(raw, trusting)
 	if wrongType(err) {
@@ -61,10 +61,7 @@ func NewGraph(raw []byte) (*Graph, error) {
 	nodes := make([]*Node, 0, len(g.ByID))
 	for _, id := range slices.Sorted(maps.Keys(g.ByID)) {
 		node := g.ByID[id]
-		if err := g.check(id, node); err != nil {
-			return nil, fmt.Errorf("node %q %w", id, err)
-		}
-		g.byName[node.Name] = node
+		g.index(id, node)
 		nodes = append(nodes, node)
 	}
 	for _, node := range nodes {
@@ -107,13 +104,33 @@ func decodeNodes(raw []byte, options json.Options) (map[string]*Node, error) {
 	return nodes, nil
 }
 
-// LastMoved is the newest timestamp that Argo wrote in the Workflow's status.
+// maxClockSkew is how far ahead of ours the clock that wrote a timestamp may be.
+const maxClockSkew = 5 * time.Minute
+
+// LastMoved is the newest timestamp that Argo wrote in the Workflow's status, whenever that lies.
 func (g *Graph) LastMoved(workflow *Workflow) time.Time {
-	last := Latest(workflow.Status.StartedAt, workflow.Status.FinishedAt)
-	for _, node := range g.Nodes {
-		last = Latest(last, Latest(node.StartedAt, node.FinishedAt))
+	last, ahead := g.LastMovedBy(workflow, time.Time{})
+	return Latest(last, ahead)
+}
+
+// LastMovedBy is the newest timestamp in the Workflow's status that can have been written by now. ahead
+// is the newest of those that cannot, or zero.
+func (g *Graph) LastMovedBy(workflow *Workflow, now time.Time) (last, ahead time.Time) {
+	limit := now.Add(maxClockSkew)
+	note := func(times ...time.Time) {
+		for _, t := range times {
+			if t.After(limit) {
+				ahead = Latest(ahead, t)
+			} else {
+				last = Latest(last, t)
+			}
+		}
 	}
-	return last
+	note(workflow.Status.StartedAt, workflow.Status.FinishedAt)
+	for _, node := range g.Nodes {
+		note(node.StartedAt, node.FinishedAt)
+	}
+	return last, ahead
 }
 
 // Latest returns the later of two times.
@@ -132,22 +149,24 @@ func Earliest(a, b time.Time) time.Time {
 	return a
 }
 
-func (g *Graph) check(id string, node *Node) error {
-	switch {
-	case node.ID != id:
-		return fmt.Errorf("has the id %q", node.ID)
-	case g.byName[node.Name] != nil:
-		return fmt.Errorf("shares the name %q with another", node.Name)
+// index files a node under its name, and marks it if it is odd.
+func (g *Graph) index(id string, node *Node) {
+	switch namesake := g.byName[node.Name]; {
+	case node.ID != id || node.Name == "":
+		node.Oddity = lacksIdentity
+	case namesake != nil:
+		node.Oddity, namesake.Oddity = sharesName, sharesName
 	case !node.Type.Group() && !node.Type.Work() && node.Type != TypeSkipped:
-		return fmt.Errorf("has the unknown type %q", node.Type)
+		node.Oddity = unknownType
 	case !node.Phase.Known():
-		return fmt.Errorf("has the unknown phase %q", node.Phase)
-	case node.StartedAt.IsZero() && node.Phase != Pending: // A memoized resubmit clears it on Pending pods.
-		return errors.New("has no startedAt")
+		node.Oddity = unknownPhase
 	case node.BoundaryID != "" && g.ByID[node.BoundaryID] == nil:
-		return fmt.Errorf("lies in %q, which is missing", node.BoundaryID)
+		node.Oddity = lacksBoundary
 	}
-	return nil
+	node.ID, node.Name = id, cmp.Or(node.Name, id)
+	if g.byName[node.Name] == nil {
+		g.byName[node.Name] = node
+	}
 }
 
 func (g *Graph) link(node *Node) {

@@ -1,6 +1,7 @@
 package argo
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -128,3 +129,37 @@ func (n *Node) Call() *Node {
 	}
 	return call
 }
+
+// MembersIn returns the node's members that have this role, in the order of their numbers.
+func (n *Node) MembersIn(role Role) []*Node {
+	return slices.DeleteFunc(slices.Clone(n.Members), func(member *Node) bool { return member.Role != role })
+}
+
+// NextAttempt returns the attempt that followed this one, or nil. It looks past gaps in the numbers,
+// which Argo leaves when it counts a hook as an attempt.
+func (n *Node) NextAttempt() *Node {
+	if n.Role != RoleAttempt {
+		return nil
+	}
+	siblings := n.Parent.Members
+	at, _ := slices.BinarySearchFunc(siblings, n, func(a, b *Node) int { return a.Index - b.Index })
+	for _, sibling := range siblings[at+1:] {
+		if sibling.Role == RoleAttempt {
+			return sibling
+		}
+	}
+	return nil
+}
+
+// LastAttempt returns the attempt of a Retry node that Argo goes by, or nil.
+func (n *Node) LastAttempt() *Node {
+	for _, member := range slices.Backward(n.Members) {
+		if member.Role == RoleAttempt {
+			return member
+		}
+	}
+	return nil
+}
+
+// Contains reports whether the other node is this one, or lies inside it.
+func (n *Node) Contains(other *Node) bool { return n.Index <= other.Index && other.Index < n.End }

@@ -1,6 +1,7 @@
 package argo
 
 import (
+	"fmt"
 	"strings"
 	"time"
 
@@ -63,6 +64,27 @@ func (t NodeType) Work() bool {
 	return t == TypePod || t == TypeContainer || t == TypeHTTP || t == TypePlugin || t == TypeSuspend
 }
 
+// Oddity is what is wrong with a node that Argo would not write. It is zero for any other.
+type Oddity uint8
+
+const (
+	lacksIdentity Oddity = iota + 1
+	sharesName
+	unknownType
+	unknownPhase
+	lacksBoundary
+)
+
+func (o Oddity) String() string {
+	return [...]string{
+		lacksIdentity: "has no name, or not the id that it is filed under",
+		sharesName:    "shares its name with another node",
+		unknownType:   "has a type that wfmend does not know",
+		unknownPhase:  "has a phase that wfmend does not know",
+		lacksBoundary: "lies in a DAG or steps template whose node is missing",
+	}[o]
+}
+
 // Node is one entry of status.nodes.
 type Node struct {
 	ID                string           `json:"id"`
@@ -82,31 +104,25 @@ type Node struct {
 	TemplateRef       *TemplateRef     `json:"templateRef"`
 	PodIP             string           `json:"podIP"`
 	Daemoned          bool             `json:"daemoned"`
-	TaskResultSynced  bool             `json:"taskResultSynced"`
-	Inputs            jsontext.Value   `json:"inputs"`
-	Outputs           Outputs          `json:"outputs"`
-	Memoization       struct {
+	// TaskResultSynced is nil before Argo 3.7.1. True proves nothing, since some nodes start so.
+	TaskResultSynced *bool          `json:"taskResultSynced"`
+	Inputs           jsontext.Value `json:"inputs"`
+	Outputs          Outputs        `json:"outputs"`
+	Memoization      struct {
 		Hit bool `json:"hit"`
 	} `json:"memoizationStatus"`
 	Lock struct {
 		Waiting string `json:"waiting"`
 	} `json:"synchronizationStatus"`
 
+	// Oddity says what is wrong with a node that Argo would not write, such as one without a name.
+	Oddity Oddity `json:"-"`
+
 	Place `json:"-"`
 }
 
-// Outputs are those that a template declares or a node has.
-type Outputs struct {
-	ExitCode   ExitCode `json:"exitCode"`
-	Parameters []Output `json:"parameters"`
-	Artifacts  []Output `json:"artifacts"`
-}
-
-// Output is one parameter or artifact.
-type Output struct {
-	Name     string `json:"name"`
-	Optional bool   `json:"optional"`
-}
+// Odd reports a node that the rules could misread.
+func (n *Node) Odd() bool { return n.Oddity != 0 }
 
 // Repaired reports whether wfmend wrote the node's phase and times. A retry clears the mark.
 func (n *Node) Repaired() bool { return strings.HasPrefix(n.Message, v1alpha1.MessagePrefix) }
@@ -114,8 +130,11 @@ func (n *Node) Repaired() bool { return strings.HasPrefix(n.Message, v1alpha1.Me
 // WasDaemon reports whether the node became a ready daemon: Argo records a podIP for no other.
 func (n *Node) WasDaemon() bool { return n.Type == TypePod && n.PodIP != "" }
 
-// Label is the node's name as `argo get` shows it.
+// Label is the node's name as `argo get` shows it. A step group has none there, so it is named by its place.
 func (n *Node) Label() string {
+	if n.Role == RoleStepGroup {
+		return fmt.Sprintf("step group %d of %s", n.Number+1, n.Parent.Label())
+	}
 	if n.DisplayName != "" {
 		return n.DisplayName
 	}

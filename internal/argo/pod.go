@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 )
 
 // clockSlack allows for the API server's clock being behind that of Argo's controller.
@@ -14,6 +15,7 @@ const clockSlack = 2 * time.Second
 
 // Pod is the evidence in one of a Workflow's pods.
 type Pod struct {
+	Name        string
 	Workflow    string
 	WorkflowUID types.UID
 	NodeID      string
@@ -26,13 +28,29 @@ type Pod struct {
 	Failure string
 	// Ended has the containers that have ended, but for init containers.
 	Ended []Container
-	// InitFailed reports that the pod never got past an init container.
-	InitFailed bool
+	// FailedInit is the init container that a failed pod never got past, or nil.
+	FailedInit *Container
+	// Leftover is set if containers still run although Argo's executor has ended.
+	Leftover *Leftover
+	// Unstarted reports a container that is still waiting to start.
+	Unstarted bool
 	// SetsProgress reports the progress annotation.
 	SetsProgress bool
 	// MayBeDaemon is false only where the pod carries its template, and that is no daemon.
 	MayBeDaemon bool
+	// Agent reports the pod that serves HTTP and Plugin nodes. It has no node, and runs until the Workflow ends.
+	Agent bool
 }
+
+// Leftover is what still runs in a pod whose work is done.
+type Leftover struct {
+	Containers []string
+	// KilledAt is the end of their grace period, by which they should have gone.
+	KilledAt time.Time
+}
+
+// IsExecutor reports the container in which Argo waits for a pod's work and saves its outputs.
+func IsExecutor(container string) bool { return container == "wait" || container == "supervisor" }
 
 // Container is how one container ended.
 type Container struct {
@@ -44,9 +62,9 @@ type Container struct {
 // NewPod takes the evidence from a pod.
 func NewPod(pod *corev1.Pod) *Pod {
 	p := &Pod{
-		Workflow: pod.Labels[WorkflowLabel], NodeID: pod.Annotations[NodeIDAnnotation],
+		Name: pod.Name, Workflow: pod.Labels[WorkflowLabel], NodeID: pod.Annotations[NodeIDAnnotation],
 		IP: pod.Status.PodIP, Phase: pod.Status.Phase, CreatedAt: pod.CreationTimestamp.Time,
-		Failure: podFailure(pod.Status), MayBeDaemon: mayBeDaemon(pod.Spec),
+		Failure: podFailure(pod.Status), MayBeDaemon: mayBeDaemon(pod.Spec), Agent: pod.Labels[componentLabel] == "agent",
 	}
 	_, p.SetsProgress = pod.Annotations[ProgressAnnotation]
 	for _, owner := range pod.OwnerReferences {
@@ -60,16 +78,49 @@ func NewPod(pod *corev1.Pod) *Pod {
 			p.DeletedAt = p.DeletedAt.Add(-time.Duration(*grace) * time.Second)
 		}
 	}
+	p.readContainers(pod)
+	return p
+}
+
+func (p *Pod) readContainers(pod *corev1.Pod) {
+	var running []string
 	for _, status := range pod.Status.ContainerStatuses {
-		if end := status.State.Terminated; end != nil {
-			p.Ended = append(p.Ended, Container{status.Name, end.Reason, int(end.ExitCode), end.FinishedAt.Time})
+		switch {
+		case status.State.Terminated != nil:
+			p.Ended = append(p.Ended, endOf(status))
+		case status.State.Running != nil:
+			running = append(running, status.Name)
+		default:
+			p.Unstarted = true
 		}
 	}
-	p.InitFailed = p.Phase == corev1.PodFailed && len(p.Ended) == 0 &&
-		slices.ContainsFunc(pod.Status.InitContainerStatuses, func(status corev1.ContainerStatus) bool {
-			return status.State.Terminated != nil && status.State.Terminated.ExitCode != 0
-		})
-	return p
+	executor := slices.IndexFunc(p.Ended, func(container Container) bool { return IsExecutor(container.Name) })
+	if executor >= 0 && len(running) > 0 && !p.Finished() {
+		grace := ptr.Deref(pod.Spec.TerminationGracePeriodSeconds, corev1.DefaultTerminationGracePeriodSeconds)
+		p.Leftover = &Leftover{running, p.Ended[executor].FinishedAt.Add(time.Duration(grace) * time.Second)}
+	}
+	if p.Phase != corev1.PodFailed {
+		return
+	}
+	for _, status := range slices.Backward(pod.Status.InitContainerStatuses) {
+		if end := status.State.Terminated; end != nil && end.ExitCode != 0 {
+			p.FailedInit = new(endOf(status))
+		}
+	}
+}
+
+func endOf(status corev1.ContainerStatus) Container {
+	end := status.State.Terminated
+	return Container{status.Name, end.Reason, int(end.ExitCode), end.FinishedAt.Time}
+}
+
+// LastEnd is when the last of the pod's containers to have ended did so, or zero.
+func (p *Pod) LastEnd() time.Time {
+	var last time.Time
+	for _, container := range p.Ended {
+		last = Latest(last, container.FinishedAt)
+	}
+	return last
 }
 
 // DecodePod takes the evidence from a pod's JSON.

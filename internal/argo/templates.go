@@ -1,28 +1,45 @@
 package argo
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
+
+// maxDeadlineSeconds is a century, which keeps a deadline within what a Duration can hold.
+const maxDeadlineSeconds = 100 * 365 * 24 * 60 * 60
 
 // Definition is what a Workflow was asked to do, gathered from wherever Argo keeps it.
 type Definition struct {
 	// Suspended reports that the whole Workflow is suspended.
 	Suspended bool
+	// Shutdown is "Stop" or "Terminate" once someone has asked for that.
+	Shutdown string
+	// Deadline is how long the Workflow may run, if that is limited.
+	Deadline *time.Duration
+	// Parallelism is how many pods may run at once, if that is limited.
+	Parallelism *int
 	// Locks reports that the whole Workflow runs under a mutex or semaphore.
 	Locks bool
 	// MaySetProgress reports that something which applies to every pod could let it set its progress.
 	MaySetProgress bool
 
-	templates map[*Node]*Template
+	// templates has each node's, by Node.Index.
+	templates  []*Template
+	defaults   *Template
+	parameters map[string]string
 }
 
 type spec struct {
 	Templates        []*Template    `json:"templates"`
 	Suspend          bool           `json:"suspend"`
+	Shutdown         string         `json:"shutdown"`
+	DeadlineSeconds  *int64         `json:"activeDeadlineSeconds"`
+	Parallelism      *int           `json:"parallelism"`
 	Synchronization  *struct{}      `json:"synchronization"`
 	Arguments        jsontext.Value `json:"arguments"`
 	PodMetadata      jsontext.Value `json:"podMetadata"`
@@ -32,7 +49,7 @@ type spec struct {
 
 // NewDefinition resolves the template of every node.
 func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
-	d := &Definition{templates: make(map[*Node]*Template, len(graph.Nodes))}
+	d := &Definition{templates: make([]*Template, len(graph.Nodes)), parameters: map[string]string{}}
 	byKey := map[string]*Template{}
 	// Argo runs the stored spec where there is one, so it comes last.
 	for _, raw := range []jsontext.Value{workflow.Spec, workflow.Status.StoredSpec} {
@@ -48,7 +65,11 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 		byKey[key] = template
 	}
 	for _, node := range graph.Nodes {
-		d.templates[node] = d.resolve(node, byKey)
+		template := d.resolve(node, byKey)
+		if template != nil && d.defaults != nil {
+			template.inherit(d.defaults)
+		}
+		d.templates[node.Index] = template
 	}
 	return d, nil
 }
@@ -62,6 +83,11 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		return err
 	}
 	d.Suspended = d.Suspended || s.Suspend
+	d.Shutdown = cmp.Or(d.Shutdown, s.Shutdown)
+	d.Parallelism = cmp.Or(s.Parallelism, d.Parallelism)
+	if s.DeadlineSeconds != nil {
+		d.Deadline = new(time.Duration(min(*s.DeadlineSeconds, maxDeadlineSeconds)) * time.Second)
+	}
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||
 		MentionsProgress(slices.Concat(s.Arguments, s.PodMetadata, s.PodSpecPatch, s.TemplateDefaults))
@@ -70,7 +96,63 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 			byKey[template.Name] = template
 		}
 	}
-	return nil
+	if s.TemplateDefaults.Kind() == '{' {
+		d.defaults = &Template{}
+		if err := d.defaults.UnmarshalJSON(s.TemplateDefaults); err != nil {
+			return err
+		}
+	}
+	return d.addParameters(s.Arguments)
+}
+
+func (d *Definition) addParameters(raw jsontext.Value) error {
+	if len(raw) == 0 {
+		return nil
+	}
+	var arguments struct {
+		Parameters []struct {
+			Name  string         `json:"name"`
+			Value jsontext.Value `json:"value"`
+		} `json:"parameters"`
+	}
+	err := unmarshal(raw, &arguments)
+	for _, parameter := range arguments.Parameters {
+		var text string
+		if unmarshal(parameter.Value, &text) == nil {
+			d.parameters["{{workflow.parameters."+parameter.Name+"}}"] = text
+		}
+	}
+	return err
+}
+
+// CurrentItems returns the length of a step's loop as Argo would expand it now. Unlike Step.Items it
+// follows a parameter of the Workflow, which `argo retry -p` may have changed since the loop first ran.
+func (d *Definition) CurrentItems(step *Step) (count int, known bool) {
+	if list, ok := d.parameters[strings.ReplaceAll(step.WithParam, " ", "")]; ok {
+		return listLength(list)
+	}
+	return step.Items()
+}
+
+// PastRetryLimit reports an attempt that its retryStrategy does not allow, and that Argo so made by mistake.
+func (d *Definition) PastRetryLimit(attempt *Node) bool {
+	template := d.Template(attempt)
+	if template == nil {
+		return false
+	}
+	limit, known := template.RetryStrategy.Limit.int()
+	return known && attempt.Number > limit
+}
+
+// UnknownField names a field that bears on the node and that the rules do not know, or gives "". Those of
+// the template around the node count too, since that holds its step.
+func (d *Definition) UnknownField(node *Node) string {
+	for _, template := range []*Template{d.Template(node), d.Template(node.Boundary)} {
+		if template != nil && template.UnknownField != "" {
+			return template.UnknownField
+		}
+	}
+	return ""
 }
 
 // resolve needs the templates of the nodes around this one to be resolved already.
@@ -98,7 +180,12 @@ func (d *Definition) resolve(node *Node, byKey map[string]*Template) *Template {
 }
 
 // Template returns the node's template, or nil if it cannot be resolved.
-func (d *Definition) Template(node *Node) *Template { return d.templates[node] }
+func (d *Definition) Template(node *Node) *Template {
+	if node == nil {
+		return nil
+	}
+	return d.templates[node.Index]
+}
 
 // Step returns the step or task that led to the node, or nil.
 func (d *Definition) Step(node *Node) *Step {
@@ -110,7 +197,7 @@ func (d *Definition) Step(node *Node) *Step {
 	if caller.Role == RoleStepGroup {
 		caller, key.group = caller.Parent, caller.Number
 	}
-	if template := d.templates[caller]; template != nil {
+	if template := d.Template(caller); template != nil {
 		return template.calls[key]
 	}
 	return nil
@@ -118,7 +205,7 @@ func (d *Definition) Step(node *Node) *Step {
 
 // Steps returns the steps of a StepGroup, and whether its template has them.
 func (d *Definition) Steps(group *Node) ([]Step, bool) {
-	template := d.templates[group.Parent]
+	template := d.Template(group.Parent)
 	if group.Role != RoleStepGroup || template == nil || group.Number >= len(template.Steps) {
 		return nil, false
 	}
@@ -127,7 +214,7 @@ func (d *Definition) Steps(group *Node) ([]Step, bool) {
 
 // DAG returns the tasks of a DAG node, or nil if they cannot be resolved.
 func (d *Definition) DAG(node *Node) *DAG {
-	if template := d.templates[node]; template != nil && template.DAG != nil && template.DAG.plan() {
+	if template := d.Template(node); template != nil && template.DAG != nil && template.DAG.plan() {
 		return template.DAG
 	}
 	return nil

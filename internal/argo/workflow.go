@@ -4,6 +4,8 @@ package argo
 
 import (
 	"fmt"
+	"path"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +21,8 @@ const (
 	ArchivingLabel          = "workflows.argoproj.io/workflow-archiving-status"
 	InstanceLabel           = "workflows.argoproj.io/controller-instanceid"
 	WorkflowLabel           = "workflows.argoproj.io/workflow"
+	resubmittedLabel        = "workflows.argoproj.io/resubmitted-from-workflow"
+	componentLabel          = "workflows.argoproj.io/component"
 	NodeIDAnnotation        = "workflows.argoproj.io/node-id"
 	ProgressAnnotation      = "workflows.argoproj.io/progress"
 	podNameFormatAnnotation = "workflows.argoproj.io/pod-name-format"
@@ -41,21 +45,26 @@ type Workflow struct {
 	Metadata `json:"metadata"`
 	Spec     jsontext.Value `json:"spec"`
 	Status   Status         `json:"status"`
+	// Size is that of the JSON that it was read from.
+	Size int `json:"-"`
 }
 
 // Metadata is the part of an object's metadata that wfmend reads.
 type Metadata struct {
-	Name            string            `json:"name"`
-	Namespace       string            `json:"namespace"`
-	UID             types.UID         `json:"uid"`
-	ResourceVersion string            `json:"resourceVersion"`
-	Labels          map[string]string `json:"labels"`
-	Annotations     map[string]string `json:"annotations"`
+	Name            string    `json:"name"`
+	Namespace       string    `json:"namespace"`
+	UID             types.UID `json:"uid"`
+	ResourceVersion string    `json:"resourceVersion"`
+	// Created stays text, since a file may have it in any form and few rules need it.
+	Created     scalar            `json:"creationTimestamp"`
+	Labels      map[string]string `json:"labels"`
+	Annotations map[string]string `json:"annotations"`
 }
 
 // Status is a Workflow's status. Its large parts stay raw until something needs them.
 type Status struct {
 	Phase           Phase                     `json:"phase"`
+	Message         string                    `json:"message"`
 	StartedAt       time.Time                 `json:"startedAt"`
 	FinishedAt      time.Time                 `json:"finishedAt"`
 	Progress        string                    `json:"progress"`
@@ -73,12 +82,18 @@ type Status struct {
 
 type lockStatus struct {
 	Waiting []struct{} `json:"waiting"`
+	Holding []struct {
+		Mutex     string   `json:"mutex"`
+		Holder    string   `json:"holder"`
+		Semaphore string   `json:"semaphore"`
+		Holders   []string `json:"holders"`
+	} `json:"holding"`
 }
 
 // DecodeWorkflow reads a Workflow from JSON. Beside an error it returns as much as
 // it could read, so that the caller can say which Workflow is at fault.
 func DecodeWorkflow(raw []byte) (*Workflow, error) {
-	workflow := &Workflow{}
+	workflow := &Workflow{Size: len(raw)}
 	err := unmarshal(raw, workflow)
 	if err == nil {
 		return workflow, nil
@@ -101,6 +116,12 @@ func (m *Metadata) Key() types.NamespacedName {
 	return types.NamespacedName{Namespace: m.Namespace, Name: m.Name}
 }
 
+// CreatedAt is when the object was created, or zero.
+func (m *Metadata) CreatedAt() time.Time {
+	created, _ := time.Parse(time.RFC3339, string(m.Created)) // It gives zero for text that is no time.
+	return created
+}
+
 // owns matches an owner by uid, and by name where a file has lost its uids.
 func (m *Metadata) owns(name string, uid types.UID) bool {
 	if uid != "" && m.UID != "" {
@@ -109,12 +130,30 @@ func (m *Metadata) owns(name string, uid types.UID) bool {
 	return name == m.Name
 }
 
-// Completed goes by the label: up to Argo 3.5.5 the phase turns final while daemons still run.
-func (w *Workflow) Completed() bool { return w.Labels[CompletedLabel] == "true" }
+// Completed needs both the label and a final phase. Up to Argo 3.5.5 the phase turns final while daemons
+// still run, and the label can sit on a Workflow that would go on without it.
+func (w *Workflow) Completed() bool {
+	return w.LabelledCompleted() && (w.Status.Phase == Succeeded || w.Status.Phase.Bad())
+}
+
+// LabelledCompleted reports the label that makes Argo's controller leave a Workflow alone.
+func (w *Workflow) LabelledCompleted() bool { return w.Labels[CompletedLabel] == "true" }
 
 // Running includes the empty phase that `argo retry` leaves on 4.0 and later.
 func (w *Workflow) Running() bool {
-	return !w.Completed() && (w.Status.Phase == Running || w.Status.Phase == "")
+	return !w.LabelledCompleted() && (w.Status.Phase == Running || w.Status.Phase == "")
+}
+
+// Resubmitted reports a Workflow that `argo resubmit` made, and so may have nodes copied from another.
+func (w *Workflow) Resubmitted() bool { return w.Labels[resubmittedLabel] != "" }
+
+// AwaitsTaskResult reports that Argo will not go past the node until its executor has reported.
+func (w *Workflow) AwaitsTaskResult(node *Node) bool {
+	if node.TaskResultSynced != nil && !*node.TaskResultSynced {
+		return true
+	}
+	complete, listed := w.Status.TaskResults[node.ID]
+	return listed && !complete
 }
 
 // Run identifies the Workflow's current run.
@@ -127,4 +166,21 @@ func (w *Workflow) Run() v1alpha1.Run {
 func (w *Workflow) QueuedForLock() bool {
 	locks := w.Status.Synchronization
 	return len(locks.Mutex.Waiting)+len(locks.Semaphore.Waiting) > 0
+}
+
+// LockHolders returns the ids of the Workflow's own nodes that its status lists as holding a lock.
+func (w *Workflow) LockHolders(lock string) []string {
+	var ids []string
+	for _, entry := range slices.Concat(w.Status.Synchronization.Mutex.Holding, w.Status.Synchronization.Semaphore.Holding) {
+		if entry.Mutex != lock && entry.Semaphore != lock {
+			continue
+		}
+		for _, holder := range append([]string{entry.Holder}, entry.Holders...) {
+			if holder != "" {
+				// From Argo 3.6 on, the namespace and the Workflow's name come first.
+				ids = append(ids, path.Base(holder))
+			}
+		}
+	}
+	return ids
 }

@@ -72,7 +72,7 @@ func (l *Lineage) beforeSignal(daemon *argo.Node, moment time.Time) string {
 		if !moment.Before(end) {
 			return ""
 		}
-		return fmt.Sprintf("at %s, %s before its boundary ended", FormatTime(moment), end.Sub(moment))
+		return fmt.Sprintf("at %s, %s before %s ended", FormatTime(moment), end.Sub(moment), boundaryName(daemon))
 	}
 	h := l.history[daemon.Boundary.Index]
 	last := h.lastSince

@@ -68,7 +68,33 @@ func JudgeDaemons(graph *argo.Graph, evidence DaemonEvidence) Daemons {
 			daemons[node] = evidence.judge(node)
 		}
 	}
+	evidence.doubtCopiesOfCrashed(graph, daemons)
 	return daemons
+}
+
+// doubtCopiesOfCrashed holds a daemon beside which another of the same template crashed. What killed the
+// one may have killed the other at about the moment at which Argo, reacting to the first, ended the
+// boundary. So only a pod that ran into a later second than that proves a stop.
+func (e DaemonEvidence) doubtCopiesOfCrashed(graph *argo.Graph, daemons Daemons) {
+	type kind struct {
+		boundary *argo.Node
+		template *argo.Template
+	}
+	crashed := map[kind]*argo.Node{}
+	for _, node := range graph.Nodes {
+		// An attempt that another replaced had ended long before.
+		if daemons[node].Crashed && node.NextAttempt() == nil {
+			crashed[kind{node.Boundary, e.Definition.Template(node)}] = node
+		}
+	}
+	for node, fate := range daemons {
+		other := crashed[kind{node.Boundary, e.Definition.Template(node)}]
+		if other != nil && !fate.Crashed && !fate.inDoubt() && !outlivedBoundary(node, e.Pods[node], time.Second) {
+			daemons[node] = heldDaemon(v1alpha1.ReasonUnproven,
+				"%q, a daemon of the same template, crashed, and no pod shows this one running on after %s had ended",
+				other.Label(), boundaryName(node))
+		}
+	}
 }
 
 func (e DaemonEvidence) judge(node *argo.Node) Fate {
@@ -106,27 +132,57 @@ func (e DaemonEvidence) fate(node *argo.Node, pod *argo.Pod) Fate {
 	ownProgress := e.whyProgressIsVoid(node, pod)
 	if ownProgress == "" && node.Progress == "0/1" {
 		return Fate{Crashed: true, Evidence: []string{
-			"its progress is 0/1, so Argo never marked it Succeeded, which it does before it stops a daemon",
+			"Argo never marked it Succeeded, which it does before it stops a daemon (its progress is 0/1)",
 		}}
 	}
 	if objection := e.diedFirst(node, pod); objection != "" {
 		return heldDaemon(v1alpha1.ReasonDiedFirst, "%s", objection)
 	}
-	if ClosedByArgo(node.Boundary) && node.Boundary.FinishedAt.IsZero() {
-		return heldDaemon(v1alpha1.ReasonUnproven, "its boundary %q has no finishing time", node.Boundary.Label())
+	if objection := e.unusable(node); objection != "" {
+		return heldDaemon(v1alpha1.ReasonUnproven, "%s", objection)
 	}
-	outlived := outlivedBoundary(node, pod)
+	outlived := outlivedBoundary(node, pod, 0)
 	var proof []string
 	if ownProgress == "" {
-		proof = append(proof, "its progress is 1/1, so Argo had marked it Succeeded")
+		proof = append(proof, "Argo had already marked it Succeeded (its progress is 1/1)")
 	} else if !outlived || node.Boundary.Phase != argo.Succeeded {
 		return heldDaemon(v1alpha1.ReasonUnproven,
-			"its progress proves nothing (%s), and no pod shows it outliving a boundary that succeeded", ownProgress)
+			"nothing shows that Argo stopped it: %s, and no pod shows it running until %s had succeeded", ownProgress, boundaryName(node))
 	}
 	if outlived {
-		proof = append(proof, "its pod ran until its boundary ended")
+		proof = append(proof, "its pod ran until "+boundaryName(node)+" had ended")
 	}
 	return e.checkExitCodes(node, pod, proof)
+}
+
+// unusable says why nothing can prove that Argo stopped the daemon, or gives "".
+func (e DaemonEvidence) unusable(daemon *argo.Node) string {
+	for _, node := range append(Containers(daemon), daemon, daemon.Boundary) {
+		if node.Odd() {
+			return fmt.Sprintf("the node %q %s", node.Label(), node.Oddity)
+		}
+	}
+	switch {
+	case e.Lineage.mayBeCopied(daemon):
+		return "a memoized resubmit may have copied it from another run, so nothing shows that Argo stopped it in this one"
+	case daemon.StartedAt.IsZero():
+		return "it has no start time"
+	case ClosedByArgo(daemon.Boundary) && daemon.Boundary.FinishedAt.IsZero():
+		return boundaryName(daemon) + " has no finishing time"
+	case e.Definition.Template(daemon) == nil:
+		return "its template cannot be found"
+	}
+	return unmodelled(e.Definition, daemon)
+}
+
+// mayBeCopied reports a daemon whose progress may be that of another Workflow. A memoized resubmit gives
+// each group that it copies an end equal to its start, which only a retry or a repair overwrites.
+func (l *Lineage) mayBeCopied(daemon *argo.Node) bool {
+	boundary := daemon.Boundary
+	if !boundary.FinishedAt.IsZero() && !boundary.Repaired() && !boundary.FinishedAt.After(boundary.StartedAt) {
+		return l.resubmitted || !boundary.StartedAt.After(daemon.StartedAt)
+	}
+	return l.resubmitted && (l.retried || !ClosedByArgo(boundary))
 }
 
 // whyProgressIsVoid is empty if only Argo can have written the daemon's progress.
@@ -134,26 +190,28 @@ func (e DaemonEvidence) whyProgressIsVoid(node *argo.Node, pod *argo.Pod) string
 	template := e.Definition.Template(node)
 	switch {
 	case node.Progress != "0/1" && node.Progress != "1/1":
-		return fmt.Sprintf("it is %q", node.Progress)
+		return fmt.Sprintf("its progress is %q, which Argo did not write", node.Progress)
 	case template == nil:
-		return "its template cannot be resolved"
+		return "its template cannot be found"
 	case template.MaySetProgress || argo.MentionsProgress(node.Inputs):
-		return "its template may set it"
+		return "its template may set its progress"
 	case e.Definition.MaySetProgress:
-		return "the Workflow's spec may set it"
+		return "the Workflow's spec may set its progress"
 	case pod != nil && pod.SetsProgress:
-		return "its pod sets it"
+		return "its pod sets its own progress"
 	}
 	return ""
 }
 
 // boundaryEnd is when Argo stopped the boundary's daemons. It is zero if a retry replaced that time,
-// which also moves the boundary's start past the daemon's, or if we rebuilt it.
+// which also moves the boundary's start past the daemon's, or if we rebuilt it. It is also zero if it
+// precedes the moment at which the daemon became ready, as the one does that a memoized resubmit leaves.
 func boundaryEnd(daemon *argo.Node) time.Time {
-	if boundary := daemon.Boundary; ClosedByArgo(boundary) && !boundary.StartedAt.After(daemon.StartedAt) {
-		return boundary.FinishedAt
+	boundary := daemon.Boundary
+	if !ClosedByArgo(boundary) || boundary.StartedAt.After(daemon.StartedAt) || boundary.FinishedAt.Before(daemon.FinishedAt) {
+		return time.Time{}
 	}
-	return time.Time{}
+	return boundary.FinishedAt
 }
 
 // mainContainers names the daemon's own containers, as opposed to sidecars and Argo's helpers.
@@ -168,14 +226,14 @@ func mainContainers(daemon *argo.Node) []string {
 	return names
 }
 
-func outlivedBoundary(daemon *argo.Node, pod *argo.Pod) bool {
+func outlivedBoundary(daemon *argo.Node, pod *argo.Pod, margin time.Duration) bool {
 	end := boundaryEnd(daemon)
 	if pod == nil || end.IsZero() {
 		return false
 	}
 	return !slices.ContainsFunc(mainContainers(daemon), func(name string) bool {
 		container, ended := pod.Container(name)
-		return !ended || container.FinishedAt.Before(end)
+		return !ended || container.FinishedAt.Before(end.Add(margin))
 	})
 }
 

@@ -3,6 +3,7 @@ package facts
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -15,20 +16,47 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 		return v1alpha1.EarlierRun{}, false
 	}
 	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt}
-	lineage := TraceLineage(workflow, graph)
+	var changed []bool
+	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !ClosedByArgo(node) }) {
+		changed = changedThisRun(workflow, graph)
+	}
 	for _, node := range graph.Nodes {
 		switch {
-		case !node.Type.Group():
+		case !node.Type.Group() || node.Odd():
 		case ClosedByArgo(node):
 			run.Groups = append(run.Groups, v1alpha1.EarlierGroup{
-				Node: node.ID, Phase: string(node.Phase), Message: node.Message,
+				Node: node.ID, Phase: string(node.Phase), Message: shorten(node.Message),
 				StartedAt: node.StartedAt, FinishedAt: node.FinishedAt,
 			})
-		case lineage.WorkedThisRun(node):
+		case changed[node.Index]:
 			run.Groups = append(run.Groups, v1alpha1.EarlierGroup{Node: node.ID, Phase: string(argo.Running)})
 		}
 	}
 	return run, true
+}
+
+// changedThisRun reports, by Node.Index, the steps that this run started, and the groups around them.
+func changedThisRun(workflow *argo.Workflow, graph *argo.Graph) []bool {
+	changed := make([]bool, len(graph.Nodes))
+	for _, node := range slices.Backward(graph.Nodes) {
+		if !node.Type.Group() && !began(node).Before(workflow.Status.StartedAt) {
+			changed[node.Index] = true
+		}
+		if group := workOf(node); group != nil && changed[node.Index] {
+			changed[group.Index] = true
+		}
+	}
+	return changed
+}
+
+// maxMessageBytes keeps a record small, although a message can quote a whole template.
+const maxMessageBytes = 512
+
+func shorten(message string) string {
+	if len(message) <= maxMessageBytes {
+		return message
+	}
+	return strings.ToValidUTF8(message[:maxMessageBytes], "") + "…"
 }
 
 // NeededRuns merges records of a Workflow's earlier runs, oldest first, and cuts them down to the groups

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"fmt"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -47,4 +48,23 @@ func boundaryName(daemon *argo.Node) string {
 		return "the DAG that started it"
 	}
 	return "the steps template that started it"
+}
+
+// EarlyEnd says how a daemon's pod, or a record of it, shows that it ended clearly before Argo's signal.
+// It gives "" if neither does.
+func (f *Facts) EarlyEnd(daemon *argo.Node) string {
+	end := boundaryEnd(daemon)
+	if pod := f.NodePods()[daemon]; pod != nil && !end.IsZero() {
+		for _, name := range mainContainers(daemon) {
+			if container, ended := pod.Container(name); ended && container.FinishedAt.Add(signalLead).Before(end) {
+				return fmt.Sprintf("%s at %s, %s before %s ended",
+					exitOf(container), FormatTime(container.FinishedAt), end.Sub(container.FinishedAt), boundaryName(daemon))
+			}
+		}
+		return ""
+	}
+	if hold, ok := f.Objections[daemon]; ok && hold.Reason == v1alpha1.ReasonDiedFirst {
+		return recordedFate(hold).Evidence[0]
+	}
+	return ""
 }

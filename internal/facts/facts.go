@@ -14,11 +14,18 @@ import (
 // those that it uses.
 type Facts struct {
 	Definition *argo.Definition
+	Objections Objections
 	NodePods   func() Pods
 	Lineage    func() *Lineage
+	Witnessed  func() Witnessed
 	Daemons    func() Daemons
 	Outcomes   func() Outcomes
 	Spans      func() Spans
+	Restarts   func() Restarts
+	Unhandled  func() Unhandled
+	Reach      func() Reach
+	NextPass   func() NextPass
+	Activity   func() Activity
 }
 
 // New connects the passes. It fails only if the Workflow's templates cannot be decoded.
@@ -31,6 +38,7 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	objections := MatchObjections(graph, snapshot.Holds)
 	pods := sync.OnceValue(func() Pods { return MatchPods(snapshot) })
 	lineage := sync.OnceValue(func() *Lineage { return TraceLineage(workflow, graph) })
+	witnessed := sync.OnceValue(func() Witnessed { return MatchEarlierRuns(workflow, graph, snapshot.Earlier) })
 	daemons := sync.OnceValue(func() Daemons {
 		return JudgeDaemons(graph, DaemonEvidence{
 			Definition: definition, Lineage: lineage(), Pods: pods(), Objections: objections, ExitCodes: daemonExitCodes,
@@ -38,13 +46,29 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	})
 	outcomes := sync.OnceValue(func() Outcomes {
 		return JudgeOutcomes(workflow, graph, OutcomeEvidence{
-			Definition: definition, Lineage: lineage(), Pods: pods(), Objections: objections, Daemons: daemons(),
+			Definition: definition, Lineage: lineage(), Pods: pods(), Witnessed: witnessed(), Daemons: daemons(),
 		})
 	})
-	spans := sync.OnceValue(func() Spans { return EstimateSpans(graph, lineage(), pods(), outcomes()) })
+	spans := sync.OnceValue(func() Spans { return EstimateSpans(graph, lineage(), pods(), witnessed(), outcomes()) })
+	restarts := sync.OnceValue(func() Restarts { return PlanRestarts(graph, outcomes()) })
+	reach := sync.OnceValue(func() Reach { return TraceReach(graph, definition) })
+	nextPass := sync.OnceValue(func() NextPass { return PredictPass(graph, definition) })
+	activity := sync.OnceValue(func() Activity { return FindActivity(snapshot, definition, pods(), reach()) })
+	unhandled := sync.OnceValue(func() Unhandled { return FindUnhandled(graph, definition) })
 	return &Facts{
-		Definition: definition, NodePods: pods, Lineage: lineage, Daemons: daemons, Outcomes: outcomes, Spans: spans,
+		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, Daemons: daemons,
+		Outcomes: outcomes, Spans: spans, Restarts: restarts, Reach: reach, NextPass: nextPass, Activity: activity,
+		Unhandled: unhandled,
 	}, nil
+}
+
+// Retried reports that the Workflow has been retried, whether that was seen or its timestamps show it.
+func (f *Facts) Retried() bool { return len(f.Witnessed()) > 0 || f.Lineage().Retried() }
+
+// Reopened reports an open group that had ended before, whether that was seen or its timestamps show it.
+func (f *Facts) Reopened(node *argo.Node) bool {
+	_, seen := f.Witnessed()[node]
+	return seen || f.Lineage().Reopened(node)
 }
 
 // FormatTime is how evidence gives a time.

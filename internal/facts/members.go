@@ -2,12 +2,14 @@ package facts
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-const lacksTemplate = "its template cannot be resolved, so its work cannot be counted"
+const lacksTemplate = "its template cannot be found, so its work cannot be counted"
 
 // members works out a group's outcome from what is in it.
 type members struct {
@@ -21,7 +23,17 @@ type members struct {
 }
 
 // tally keeps the weightiest thing that a group's members say.
-type tally struct{ Outcome }
+type tally struct {
+	Outcome
+	// excused is a member that failed, and was allowed to.
+	excused *argo.Node
+}
+
+func (t *tally) excuse(member *argo.Node) {
+	if t.excused == nil || StoppedByShutdown(member) {
+		t.excused = member
+	}
+}
 
 func (t *tally) add(o Outcome) {
 	if weight(o) > weight(t.Outcome) {
@@ -52,7 +64,7 @@ func (m *members) outcome(group *argo.Node) Outcome {
 	if m.lostSuccesses(group) {
 		return contradicted("the retry deleted work in or after it that had succeeded, so what is missing may not have failed")
 	}
-	t := &tally{proven(argo.Succeeded, "all its work is there and succeeded")}
+	t := &tally{Outcome: proven(argo.Succeeded, "all its work is there and succeeded")}
 	switch group.Type {
 	case argo.TypeSteps:
 		m.tallySteps(t, group)
@@ -61,11 +73,12 @@ func (m *members) outcome(group *argo.Node) Outcome {
 	case argo.TypeDAG:
 		m.tallyDAG(t, group)
 	case argo.TypeTaskGroup:
-		m.tallyLoop(t, m.definition.Step(group), items(group), group.Label(), false)
+		m.tallyLoop(t, group, m.definition.Step(group), group.MembersIn(argo.RoleItem), group.Label())
 	default:
 		m.tallyAttempts(t, group)
 	}
 	m.tallyExtras(t, group)
+	m.tallyTemplate(t, group)
 	// Argo hands a member's Error on through DAGs, loops and retries, but not through steps.
 	if t.Phase == argo.Error && (group.Type == argo.TypeSteps || group.Type == argo.TypeStepGroup) {
 		t.Phase = argo.Failed
@@ -77,11 +90,16 @@ func (m *members) outcome(group *argo.Node) Outcome {
 // Argo keeps the old progress of a group that has nothing left to count.
 func (m *members) lostSuccesses(group *argo.Node) bool {
 	progress, _ := argo.ParseProgress(group.Progress)
-	return m.lineage.history[group.Index].firstStart.IsZero() && progress.Done > 0
+	onlyHooks := !slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return !RunsOutside(member) })
+	return (m.lineage.history[group.Index].firstStart.IsZero() || onlyHooks) && progress.Done > 0 && !m.abandoned(group)
 }
 
 // tallyExtras looks at what no template accounts for.
 func (m *members) tallyExtras(t *tally, group *argo.Node) {
+	if odd := m.oddAfter(group); odd != nil && t.Doubt != PodUnknown {
+		// It may stand for work that seems missing, so not even a failure is proven.
+		t.Outcome = contradicted(fmt.Sprintf("the node %q in it %s", odd.Label(), odd.Oddity))
+	}
 	if group.Dangling {
 		t.add(contradicted("it lists a member that does not exist"))
 	}
@@ -99,11 +117,73 @@ func (m *members) tallyExtras(t *tally, group *argo.Node) {
 			t.add(lacksProof(fmt.Sprintf("its hook %q did not succeed", member.Label())))
 		}
 	}
+}
+
+// oddAfter finds an odd node among the group's members, or one without a place that follows them.
+func (m *members) oddAfter(group *argo.Node) *argo.Node {
+	for _, node := range append([]*argo.Node{group}, group.Members...) {
+		if node.Odd() {
+			return node
+		}
+		if at := slices.IndexFunc(node.Next, func(next *argo.Node) bool { return next.Odd() && next.Parent == nil }); at >= 0 {
+			return node.Next[at]
+		}
+	}
+	return nil
+}
+
+// tallyTemplate looks at the ways in which Argo fails a group although continueOn or depends excuse
+// every failure in it, and at those that need no failure.
+func (m *members) tallyTemplate(t *tally, group *argo.Node) {
+	if t.excused != nil {
+		if t.Phase == argo.Succeeded {
+			t.Why = fmt.Sprintf("all its work is there, and the failure of %q in it is allowed", t.excused.Label())
+		}
+		if StoppedByShutdown(t.excused) {
+			t.add(lacksProof(fmt.Sprintf("%q in it was cut short when the Workflow was stopped", t.excused.Label())))
+		}
+	}
+	if failure := m.failsFast(group); failure != nil {
+		t.add(lacksProof(fmt.Sprintf("%q did not succeed, and failFast overrides whatever allows that", failure.Label())))
+	}
 	template := m.definition.Template(group)
+	// A group that waits for a lock, or is memoized, runs in phase Pending, in which a timeout fails it.
+	if template != nil && bool(template.Timeout || template.PendingTimeout) && (bool(template.Locks || template.Memoized) || group.Phase == argo.Pending) {
+		t.add(lacksProof("its work succeeded, but its template has a timeout that it may have passed"))
+	}
 	boundary := group.Type == argo.TypeSteps || group.Type == argo.TypeDAG
 	if boundary && template != nil && !template.Outputs.CoveredBy(group.Outputs) {
 		t.add(Outcome{Doubt: LacksOutputs, Why: "its work succeeded, but it lacks the outputs that it declares"})
 	}
+}
+
+// failsFast returns a node over which Argo would fail this group because its template has failFast. Argo
+// counts every attempt and hook, and fails the last step group along with the steps template.
+func (m *members) failsFast(group *argo.Node) *argo.Node {
+	boundary := group
+	if group.Role == argo.RoleStepGroup {
+		boundary = group.Parent
+	}
+	template := m.definition.Template(boundary)
+	if template == nil || !template.FailFast || boundary.Type != argo.TypeSteps && boundary.Type != argo.TypeDAG {
+		return nil
+	}
+	for at := group.Index + 1; at < group.End; at++ {
+		node := m.graph.Nodes[at]
+		if outcome := m.outcomes[at]; node.Boundary == boundary && (outcome.Phase.Bad() || outcome.Doubt != NoDoubt) {
+			return node
+		}
+		if node.Boundary != boundary {
+			at = node.End - 1
+		}
+	}
+	return nil
+}
+
+// StoppedByShutdown reports a node that Argo failed because of `argo stop` or `argo terminate`.
+func StoppedByShutdown(node *argo.Node) bool {
+	return node.Phase.Bad() &&
+		(strings.HasPrefix(node.Message, "workflow shutdown") || strings.HasPrefix(node.Message, "Stopped with strategy"))
 }
 
 // memberOutcome is a member's outcome, in the words of the group around it.
@@ -120,12 +200,23 @@ func (m *members) memberOutcome(member *argo.Node) Outcome {
 	return o
 }
 
-// missing work failed and was deleted by a retry, or never ran.
-func missing(what string, mayFail bool) Outcome {
-	if mayFail {
+// abandoned reports a group that this run started and Argo then left. No retry has deleted anything from
+// it, so whatever it lacks never ran.
+func (m *members) abandoned(group *argo.Node) bool {
+	started := group.StartedAt.Sub(m.lineage.runStart)
+	return m.lineage.Retried() && !m.lineage.Reopened(group) && (started > resetSlack || started >= 0 && m.lineage.WorkedThisRun(group))
+}
+
+// missing is what it means that a group lacks some of its work.
+func (m *members) missing(group *argo.Node, what string, mayFail bool) Outcome {
+	switch {
+	case m.abandoned(group):
+	case mayFail:
 		return lacksProof(what + " is missing, and was allowed to fail")
+	case m.lineage.Reopened(group):
+		return proven(argo.Failed, what+" did not succeed: it never ran, or `argo retry` removed it")
 	}
-	return proven(argo.Failed, what+" is required and missing")
+	return proven(argo.Failed, what+" never ran")
 }
 
 func (m *members) tallySteps(t *tally, steps *argo.Node) {
@@ -141,7 +232,7 @@ func (m *members) tallySteps(t *tally, steps *argo.Node) {
 	}
 	for number := range template.Steps {
 		if m.graph.Member(steps, argo.RoleStepGroup, number) == nil {
-			t.add(missing(fmt.Sprintf("the step group [%d]", number), false))
+			t.add(m.missing(steps, fmt.Sprintf("its step group %d", number+1), false))
 		}
 	}
 }
@@ -162,7 +253,7 @@ func (m *members) tallyStepGroup(t *tally, group *argo.Node) {
 		t.add(lacksProof(lacksTemplate))
 	}
 	for i := range steps {
-		m.tallyLoop(t, &steps[i], byStep[steps[i].Name], steps[i].Name, true)
+		m.tallyLoop(t, group, &steps[i], byStep[steps[i].Name], steps[i].Name)
 	}
 }
 
@@ -175,23 +266,15 @@ func (m *members) tallyUnplanned(t *tally, member *argo.Node) {
 	t.add(o)
 }
 
-func items(group *argo.Node) []*argo.Node {
-	var nodes []*argo.Node
-	for _, member := range group.Members {
-		if member.Role == argo.RoleItem {
-			nodes = append(nodes, member)
-		}
-	}
-	return nodes
-}
-
 // tallyLoop counts the nodes of one step, looped or not. In a DAG, continueOn excuses the whole loop
 // and not its items.
-func (m *members) tallyLoop(t *tally, step *argo.Step, nodes []*argo.Node, name string, excusable bool) {
+func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes []*argo.Node, name string) {
+	excusable := group.Type == argo.TypeStepGroup
 	mayFail := excusable && step.MayFail()
 	for _, node := range nodes {
 		switch o := m.memberOutcome(node); {
 		case excusable && step.Excuses(o.Phase):
+			t.excuse(node)
 		case mayFail && o.unproven():
 			t.add(lacksProof(o.Why))
 		default:
@@ -199,7 +282,7 @@ func (m *members) tallyLoop(t *tally, step *argo.Step, nodes []*argo.Node, name 
 		}
 	}
 	if len(nodes) == 0 {
-		t.add(missing(strconv.Quote(name), mayFail))
+		t.add(m.missing(group, "its step "+strconv.Quote(name), mayFail))
 		return
 	}
 	if nodes[0].Role != argo.RoleItem {
@@ -209,17 +292,20 @@ func (m *members) tallyLoop(t *tally, step *argo.Step, nodes []*argo.Node, name 
 	if step != nil {
 		count, known = step.Items()
 	}
+	if step != nil && m.abandoned(group) {
+		count, known = m.definition.CurrentItems(step)
+	}
 	if last := nodes[len(nodes)-1]; len(nodes) < max(count, last.Number+1) {
-		t.add(missing("an item of "+strconv.Quote(name), mayFail))
+		t.add(m.missing(group, "an item of "+strconv.Quote(name), mayFail))
 	} else if !known {
 		t.add(lacksProof(fmt.Sprintf("the length of the loop %q is not known, so a failed item may be gone", name)))
 	}
 }
 
 func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
-	all := attempts(retry)
+	all := retry.MembersIn(argo.RoleAttempt)
 	if len(all) == 0 {
-		t.add(missing("an attempt", false))
+		t.add(m.missing(retry, "its first attempt", false))
 		return
 	}
 	last := all[len(all)-1]
@@ -232,6 +318,12 @@ func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
 		// Argo repeats a success only by mistake, and then abandons the extra attempt.
 		if m.outcomes[attempt.Index].Phase == argo.Succeeded && !ClosedByArgo(last) {
 			o = lacksProof(fmt.Sprintf("%q succeeded, and was followed by another attempt", attempt.Label()))
+		}
+	}
+	if len(all) > 1 && !ClosedByArgo(last) && m.definition.PastRetryLimit(last) && o.Phase.Bad() {
+		// The attempt before the extra one is the one that counted.
+		if counted := m.memberOutcome(all[len(all)-2]); counted.Doubt != NoDoubt {
+			o = counted
 		}
 	}
 	t.add(o)

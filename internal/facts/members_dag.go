@@ -26,12 +26,12 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 	atBest := make(map[string]argo.Phase, len(dag.Required))
 	for _, task := range dag.Required {
 		node := m.graph.Task(group, task.Name)
-		own := missing(strconv.Quote(task.Name), false)
+		own := m.missing(group, "its task "+strconv.Quote(task.Name), false)
 		atBest[task.Name] = argo.Succeeded
 		if node != nil {
 			own = m.memberOutcome(node)
 			atBest[task.Name] = cmp.Or(own.Phase, argo.Succeeded)
-		} else if dag.Decide(task, func(name string) argo.Phase { return atBest[name] }).Runs() != argo.Yes {
+		} else if dag.Decide(task, func(name string) argo.Phase { return atBest[name] }).Runs() != argo.Yes && !m.abandoned(group) {
 			// A retry deletes omitted tasks too.
 			own = lacksProof(fmt.Sprintf("%q is missing, and may have been omitted", task.Name))
 			atBest[task.Name] = argo.Omitted
@@ -41,13 +41,16 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 		switch {
 		case task.IsTarget && branch.Phase.Bad() && !task.Excuses(branch.Phase) && (node != nil || !task.MayFail()):
 			t.add(branch)
-		case node == nil && own.lacksProof():
+		case node == nil && (own.lacksProof() || m.abandoned(group)):
 			t.add(own)
 		case node == nil && (task.MayFail() || m.tolerated(group, dag, task, argo.Failed)):
-			t.add(missing(strconv.Quote(task.Name), true))
+			t.add(m.missing(group, "its task "+strconv.Quote(task.Name), true))
 		case node == nil:
 			t.add(contradicted(own.Why))
 		default:
+			if own.Phase.Bad() {
+				t.excuse(node)
+			}
 			t.add(m.undecisiveTask(own, node, dag, task))
 		}
 	}

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -13,8 +14,10 @@ type Outcome struct {
 	Doubt Doubt
 	// Why is for output only.
 	Why string
-	// OnlyPodObjects marks a Pod node that would pass for Succeeded without its pod.
-	OnlyPodObjects bool
+	// Witnessed marks a phase that was seen in an earlier run.
+	Witnessed bool
+	// Intact marks a group whose members alone show that it succeeded.
+	Intact bool
 }
 
 // Doubt is why an outcome is not known.
@@ -52,7 +55,7 @@ type OutcomeEvidence struct {
 	Definition *argo.Definition
 	Lineage    *Lineage
 	Pods       Pods
-	Objections Objections
+	Witnessed  Witnessed
 	Daemons    Daemons
 }
 
@@ -61,22 +64,49 @@ func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence
 	outcomes := make(Outcomes, len(graph.Nodes))
 	around := &surroundings{graph, e.Definition, e.Lineage, map[*argo.Node]*argo.Decision{}}
 	inside := &members{graph, e.Definition, e.Lineage, outcomes, map[*argo.Task]*argo.Decision{}}
-	work := leaves{workflow, e.Definition, e.Pods, e.Objections, outcomes}
+	work := leaves{workflow, e.Definition, e.Pods}
 	constraints := around.constraints()
 	for _, node := range slices.Backward(graph.Nodes) {
 		switch {
+		case node.Odd():
+			outcomes[node.Index] = contradicted("it " + node.Oddity.String())
 		case FailedDaemon(node):
 			outcomes[node.Index] = e.Daemons[node].asMember()
 		case !node.Phase.Open():
 			outcomes[node.Index] = Outcome{Phase: node.Phase}
 		case node.StartedAt.IsZero():
 			// A memoized resubmit copies a failed pod's node with its exit code, but without its times.
-			outcomes[node.Index] = podUnknown("it never started in this Workflow")
+			outcomes[node.Index] = podUnknown("it has no start time, so it may never have run in this Workflow")
 		case node.Type.Group():
-			outcomes[node.Index] = weigh(constraints[node.Index], inside.outcome(node))
+			outcomes[node.Index] = e.groupOutcome(node, constraints[node.Index], inside.outcome(node))
 		default:
 			outcomes[node.Index] = work.outcome(node)
 		}
+		if node.Phase.Open() && outcomes[node.Index].Phase == argo.Succeeded {
+			if objection := unmodelled(e.Definition, node); objection != "" {
+				outcomes[node.Index] = contradicted(objection)
+			}
+		}
 	}
 	return outcomes
+}
+
+func (e OutcomeEvidence) groupOutcome(group *argo.Node, around constraint, inside Outcome) Outcome {
+	deduced := weigh(around, inside)
+	deduced.Intact = inside.Phase == argo.Succeeded
+	if sighting, ok := e.Witnessed[group]; ok {
+		return sighting.outcome(deduced)
+	}
+	return deduced
+}
+
+// unmodelled says why a node that would become Succeeded must not, or gives "". Every such node passes here.
+func unmodelled(definition *argo.Definition, node *argo.Node) string {
+	if node.Type == argo.TypeContainer && node.Parent != nil {
+		node = node.Parent
+	}
+	if field := definition.UnknownField(node); field != "" {
+		return fmt.Sprintf("its template, or the one that calls it, has the field %q, whose effect wfmend does not know", field)
+	}
+	return ""
 }

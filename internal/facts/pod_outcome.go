@@ -9,109 +9,135 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
+const (
+	// executorErrorCode is what a container exits with when Argo's own wrapper failed in it.
+	executorErrorCode = 64
+	// notStartedCode is what a main container exits with when the supervisor failed before it could run.
+	notStartedCode = 65
+)
+
 // leaves works out the outcome of open nodes that do work themselves.
 type leaves struct {
 	workflow   *argo.Workflow
 	definition *argo.Definition
 	pods       Pods
-	objections Objections
-	// outcomes must have those of a pod's containers.
-	outcomes Outcomes
 }
 
 // outcome never guesses: the phase of a pod's node decides what `argo retry` runs.
 func (l leaves) outcome(node *argo.Node) Outcome {
 	switch {
-	case node.Type == argo.TypeContainer:
+	case node.Type == argo.TypeContainer && node.Parent != nil && !l.isDaemon(node.Parent):
 		return containerOutcome(node, l.pods[node.Parent])
+	case node.Type == argo.TypeContainer || node.Type == argo.TypePod && l.isDaemon(node):
+		return contradicted("it is a daemon, whose exit does not tell a stop from a crash")
 	case node.Type != argo.TypePod:
 		return contradicted(fmt.Sprintf("nothing records how a %s node ended", node.Type))
-	case node.WasDaemon():
-		return contradicted("it is a daemon, whose exit does not tell a stop from a crash")
 	}
 	pod := l.pods[node]
-	result := l.reportedOutcome(node, pod)
-	if _, objected := l.objections[node]; pod != nil && pod.Finished() {
-		result = podOutcome(node, pod)
-	} else if objected && result.Phase == argo.Succeeded {
-		result = podUnknown("it exited with 0, but its pod showed a failure before it went")
+	if pod == nil || !pod.Finished() {
+		return l.withoutFinishedPod(node)
 	}
-	result.OnlyPodObjects = result.Phase != argo.Succeeded && l.reportedOutcome(node, nil).Phase == argo.Succeeded
-	return result
+	outcome := podOutcome(node, pod)
+	switch template := l.definition.Template(node); {
+	case outcome.Phase != argo.Succeeded:
+		return outcome
+	case template == nil:
+		return contradicted("its pod succeeded, but its template cannot be found, so it may be a daemon or lack an output")
+	case !template.Outputs.CoveredBy(node.Outputs):
+		return contradicted("its pod succeeded, but Argo never recorded an output that it declares")
+	}
+	return outcome
+}
+
+// isDaemon includes one that never became ready. From 3.7 on, Argo fails it even if its pod succeeds.
+func (l leaves) isDaemon(node *argo.Node) bool {
+	template := l.definition.Template(node)
+	return node.WasDaemon() || template != nil && template.Daemon
+}
+
+// withoutFinishedPod can prove a failure, but no success: after the work has exited with 0, the executor
+// or a sidecar can still fail the pod, and nothing in the node shows that they did not.
+func (l leaves) withoutFinishedPod(node *argo.Node) Outcome {
+	code, exited := node.Outputs.ExitCode.Value()
+	// A memoized resubmit copies the exit code of the pod that it is going to replace.
+	if exited && code != 0 && !l.workflow.Resubmitted() {
+		return proven(argo.Failed, fmt.Sprintf("it exited with %d", code))
+	}
+	return podUnknown("no finished pod shows how it ended")
 }
 
 func containerOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 	container, ended := pod.Container(node.Step)
-	if !ended {
-		return podUnknown("no pod shows how the container ended")
-	}
-	return exitOutcome("its container", container.ExitCode)
-}
-
-func exitOutcome(subject string, code int) Outcome {
-	why := fmt.Sprintf("%s exited with %d", subject, code)
-	if code == 0 {
-		return proven(argo.Succeeded, why)
-	}
-	return proven(argo.Failed, why)
-}
-
-// podOutcome reads a finished pod as Argo does: its helpers' failures are errors, and a sidecar that it
-// had to kill is none.
-func podOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 	switch {
+	case !ended && pod != nil && pod.Phase == corev1.PodFailed:
+		return proven(argo.Failed, "its pod failed before the container had ended")
+	case !ended:
+		return podUnknown("no pod shows how the container ended")
+	case container.ExitCode == 0:
+		return proven(argo.Succeeded, exitOf(container))
+	case container.ExitCode == executorErrorCode:
+		return proven(argo.Error, exitOf(container))
+	}
+	return proven(argo.Failed, exitOf(container))
+}
+
+func exitOf(container argo.Container) string {
+	return fmt.Sprintf("its container %q exited with %d", container.Name, container.ExitCode)
+}
+
+// podOutcome reads a finished pod in the order in which Argo does: the pod as a whole, its init
+// containers, its work, the executor, and the sidecars.
+func podOutcome(node *argo.Node, pod *argo.Pod) Outcome {
+	switch init := pod.FailedInit; {
 	case pod.Phase == corev1.PodSucceeded:
 		return proven(argo.Succeeded, "its pod succeeded")
 	case pod.Failure != "":
 		return proven(argo.Failed, fmt.Sprintf("its pod failed: %q", pod.Failure))
-	case pod.InitFailed:
-		return proven(argo.Error, "an init container of its pod failed")
+	case init != nil && init.Name == "init":
+		return proven(argo.Error, exitOf(*init))
+	case init != nil && !signalled(*init):
+		return proven(argo.Failed, exitOf(*init))
 	}
 	main := mainContainers(node)
-	for _, name := range main {
-		container, ended := pod.Container(name)
-		if !ended {
-			return proven(argo.Failed, "its pod failed")
-		}
-		if container.ExitCode != 0 {
-			return exitOutcome(fmt.Sprintf("its container %q", name), container.ExitCode)
-		}
+	isMain := func(container argo.Container) bool { return slices.Contains(main, container.Name) }
+	isExecutor := func(container argo.Container) bool { return argo.IsExecutor(container.Name) }
+	work, executor := firstFailure(pod, isMain), firstFailure(pod, isExecutor)
+	sidecar := firstFailure(pod, func(container argo.Container) bool { return !signalled(container) })
+	switch {
+	case work != nil && (work.ExitCode != notStartedCode || executor == nil || executor.Name != "supervisor"):
+		return proven(argo.Failed, exitOf(*work))
+	case executor != nil:
+		return proven(argo.Error, exitOf(*executor))
+	case pod.Unstarted:
+		return proven(argo.Error, "its pod failed before one of its containers had started")
+	case sidecar != nil:
+		return proven(argo.Failed, exitOf(*sidecar))
+	case !allEnded(pod, main) || !slices.ContainsFunc(pod.Ended, isExecutor):
+		return proven(argo.Failed, "its pod failed before its work was done and saved")
 	}
-	result := proven(argo.Failed, "its pod failed")
-	for _, container := range pod.Ended {
-		why := fmt.Sprintf("its container %q exited with %d", container.Name, container.ExitCode)
-		switch code := container.ExitCode; {
-		case code == 0:
-		case container.Name == "wait" || container.Name == "supervisor":
-			return proven(argo.Error, why)
-		case (code == 137 || code == 143) && plainExit(container.Reason):
-			result = proven(argo.Succeeded, "its pod's work succeeded, and Argo stopped the sidecars")
-		default:
-			return proven(argo.Failed, why)
-		}
+	if killed := firstFailure(pod, func(container argo.Container) bool { return !plainExit(container.Reason) }); killed != nil {
+		return contradicted(fmt.Sprintf("its work succeeded, but its container %q ended as %q", killed.Name, killed.Reason))
 	}
-	return result
+	return proven(argo.Succeeded, "its pod's work succeeded, and Argo stopped the sidecars")
 }
 
-// reportedOutcome takes the node's own exit code, which is final once the executor has reported.
-func (l leaves) reportedOutcome(node *argo.Node, pod *argo.Pod) Outcome {
-	code, exited := node.Outputs.ExitCode.Value()
-	if !exited || !node.TaskResultSynced && !l.workflow.Status.TaskResults[node.ID] {
-		return podUnknown("no finished pod and no synced task result shows how it ended")
-	}
-	if code != 0 {
-		return exitOutcome("it", code)
-	}
-	for _, member := range Containers(node) {
-		if l.outcomes[member.Index].Phase != argo.Succeeded {
-			return podUnknown(fmt.Sprintf("its exit code does not speak for the container %q", member.Label()))
+// signalled reports the exit codes of SIGKILL and SIGTERM, which Argo forgives a sidecar.
+func signalled(container argo.Container) bool {
+	return container.ExitCode == 137 || container.ExitCode == 143
+}
+
+func firstFailure(pod *argo.Pod, among func(argo.Container) bool) *argo.Container {
+	for i, container := range pod.Ended {
+		if container.ExitCode != 0 && among(container) {
+			return &pod.Ended[i]
 		}
 	}
-	if template := l.definition.Template(node); template != nil && !template.Outputs.CoveredBy(node.Outputs) {
-		return podUnknown("it exited with 0 but lacks a declared output, and no finished pod shows why")
-	}
-	if pod != nil && (pod.Failure != "" || slices.ContainsFunc(pod.Ended, func(c argo.Container) bool { return c.ExitCode != 0 })) {
-		return podUnknown("it exited with 0, but its unfinished pod shows a failure")
-	}
-	return exitOutcome("it", code)
+	return nil
+}
+
+func allEnded(pod *argo.Pod, names []string) bool {
+	return !slices.ContainsFunc(names, func(name string) bool {
+		_, ended := pod.Container(name)
+		return !ended
+	})
 }

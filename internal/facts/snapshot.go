@@ -14,6 +14,11 @@ type Snapshot struct {
 	Graph    *argo.Graph
 	// Pods are the Workflow's pods that still exist, and GonePods the last state of deleted ones.
 	Pods, GonePods []*argo.Pod
+	// AllPods says that Pods is complete, so that a node which has none there has no pod.
+	AllPods bool
+	// TaskResults is nil unless they were read. TaskResultsErr then says why not, if that was tried.
+	TaskResults    map[string]*argo.TaskResult
+	TaskResultsErr error
 	// Holds are objections of pods that may be gone by now.
 	Holds []v1alpha1.Hold
 	// Earlier has the Workflow's earlier runs, as far as they were seen to end.

@@ -64,7 +64,7 @@ func (s *surroundings) constraints() []constraint {
 			continue
 		}
 		c := s.fromFollowers(node)
-		parentSucceeded := node.Parent.Phase == argo.Succeeded || constraints[node.Parent.Index].provesSuccess()
+		parentSucceeded := s.succeededAround(node) || constraints[node.Parent.Index].provesSuccess()
 		if c.allows(argo.Succeeded) && !c.provesSuccess() && parentSucceeded && s.parentNeeds(node) {
 			c = succeeded(fmt.Sprintf("%q succeeded, which needs this group to", node.Parent.Label()))
 		}
@@ -73,16 +73,22 @@ func (s *surroundings) constraints() []constraint {
 	return constraints
 }
 
+// succeededAround reports a parent that Argo closed as Succeeded in the run in which the group ran. One
+// that it closed after a retry proves nothing: Argo cannot have looked at a group that is still open.
+func (s *surroundings) succeededAround(group *argo.Node) bool {
+	parent := group.Parent
+	return parent.Phase == argo.Succeeded && ClosedByArgo(parent) && !parent.Odd() &&
+		!s.lineage.ranBefore(parent, parent.StartedAt) && parent.FinishedAt.Before(group.StartedAt)
+}
+
 // fromFollowers asks what Argo went on to do after the group had ended.
 func (s *surroundings) fromFollowers(group *argo.Node) constraint {
 	switch group.Role {
 	case argo.RoleAttempt:
-		if next := nextAttempt(group); next != nil {
-			return constraint{finalPhases[1:], fmt.Sprintf("the attempt %q replaced it", next.Label())}
-		}
+		return s.fromNextAttempt(group)
 	case argo.RoleStepGroup:
 		next := s.graph.Member(group.Parent, argo.RoleStepGroup, group.Number+1)
-		if next != nil && s.lineage.ranBefore(next, group.StartedAt) {
+		if next != nil && s.lineage.followed(next, group) {
 			return succeeded("the next steps ran before the retry")
 		}
 	case argo.RoleStep:
@@ -100,7 +106,7 @@ func (s *surroundings) fromDependents(group *argo.Node, dag *argo.DAG) constrain
 	possible := slices.Clone(finalPhases)
 	for _, task := range dag.Task(group.Step).Dependents {
 		dependent := s.graph.Task(group.Parent, task.Name)
-		if dependent == nil || !s.lineage.ranBefore(dependent, group.StartedAt) {
+		if dependent == nil || !s.lineage.followed(dependent, group) {
 			continue
 		}
 		contrary, fared := argo.No, "ran"
@@ -126,7 +132,7 @@ func (s *surroundings) fromDependents(group *argo.Node, dag *argo.DAG) constrain
 
 // phaseSeenBy is the phase that a task had when its dependent was decided, or "" if it may have changed.
 func (s *surroundings) phaseSeenBy(dependent, task *argo.Node) argo.Phase {
-	if task == nil || !ClosedByArgo(task) || task.WasDaemon() || task.Type == argo.TypeRetry ||
+	if task == nil || task.Odd() || !ClosedByArgo(task) || task.WasDaemon() || task.Type == argo.TypeRetry ||
 		task.FinishedAt.IsZero() || s.lineage.ranBefore(dependent, task.FinishedAt) {
 		return ""
 	}
@@ -153,8 +159,16 @@ func (s *surroundings) parentNeeds(group *argo.Node) bool {
 	case argo.RoleAttempt:
 		// An attempt that the retry started, or that follows a success, is not the one that counted.
 		return s.lineage.ranBefore(group, group.StartedAt) && slices.Contains(group.Previous, parent) &&
-			!slices.ContainsFunc(attempts(parent), func(n *argo.Node) bool { return n.Phase == argo.Succeeded })
+			!slices.ContainsFunc(parent.MembersIn(argo.RoleAttempt), func(n *argo.Node) bool { return n.Phase == argo.Succeeded })
 	case argo.RoleStep, argo.RoleItem:
+		step := s.definition.Step(group)
+		if step == nil {
+			return false
+		}
+		// A retry with other parameters can drop an item, and Argo then closes the loop without it.
+		if _, fixed := step.Items(); group.Role == argo.RoleItem && !fixed {
+			return false
+		}
 		if parent.Type == argo.TypeTaskGroup {
 			return true
 		}
@@ -162,25 +176,8 @@ func (s *surroundings) parentNeeds(group *argo.Node) bool {
 			task := dag.Task(group.Step)
 			return task != nil && task.IsTarget && !task.MayFail()
 		}
-		step := s.definition.Step(group)
-		return parent.Type == argo.TypeStepGroup && step != nil && !step.MayFail()
+		return parent.Type == argo.TypeStepGroup && !step.MayFail()
 	default:
 		return false
 	}
-}
-
-func attempts(retry *argo.Node) []*argo.Node {
-	return slices.DeleteFunc(slices.Clone(retry.Members), func(node *argo.Node) bool { return node.Role != argo.RoleAttempt })
-}
-
-// nextAttempt looks past gaps in the numbers, which Argo leaves when it counts a hook as an attempt.
-func nextAttempt(attempt *argo.Node) *argo.Node {
-	siblings := attempt.Parent.Members
-	at, _ := slices.BinarySearchFunc(siblings, attempt, func(a, b *argo.Node) int { return a.Index - b.Index })
-	for _, sibling := range siblings[at+1:] {
-		if sibling.Role == argo.RoleAttempt {
-			return sibling
-		}
-	}
-	return nil
 }

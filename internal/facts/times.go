@@ -21,19 +21,25 @@ type estimator struct {
 	spans    Spans
 }
 
-// EstimateSpans estimates the times of open nodes from the nodes around them. It never uses the clock.
-func EstimateSpans(graph *argo.Graph, lineage *Lineage, pods Pods, outcomes Outcomes) Spans {
+// EstimateSpans gives an open node the times that it was seen with, or else estimates them from the nodes
+// around it. It never uses the clock.
+func EstimateSpans(graph *argo.Graph, lineage *Lineage, pods Pods, witnessed Witnessed, outcomes Outcomes) Spans {
 	e := estimator{graph, lineage, pods, outcomes, make(Spans, len(graph.Nodes))}
 	for _, node := range e.graph.Nodes {
 		e.spans[node.Index] = Span{node.StartedAt, node.FinishedAt}
 		if !node.Phase.Open() {
 			continue
 		}
+		if outcomes[node.Index].Witnessed {
+			e.spans[node.Index] = Span{witnessed[node].StartedAt, witnessed[node].FinishedAt}
+			continue
+		}
 		start := e.trueStart(node)
 		e.spans[node.Index] = Span{start, argo.Latest(start, e.ownFinish(node))}
 	}
 	for _, node := range slices.Backward(e.graph.Nodes) {
-		if parent := node.Parent; parent != nil && parent.Phase.Open() && node.Role != argo.RoleHook {
+		parent := node.Parent
+		if parent != nil && parent.Phase.Open() && !outcomes[parent.Index].Witnessed && node.Role != argo.RoleHook {
 			e.spans[parent.Index].Finish = argo.Latest(e.spans[parent.Index].Finish, e.spans[node.Index].Finish)
 		}
 	}
@@ -75,9 +81,7 @@ func (e estimator) ownFinish(node *argo.Node) time.Time {
 	}
 	var finish time.Time
 	if pod := e.pods[node]; pod != nil {
-		for _, container := range pod.Ended {
-			finish = argo.Latest(finish, container.FinishedAt)
-		}
+		finish = pod.LastEnd()
 	}
 	// The member that failed last is gone; the next attempt followed it.
 	if e.lineage.Reopened(node) && e.outcomes[node.Index].Phase.Bad() {

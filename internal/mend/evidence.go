@@ -29,23 +29,51 @@ func (r *Result) snapshot(memory *Memory) rules.Snapshot {
 // applyRules judges the Workflow alone first, since most need nothing else read to be found healthy.
 func (m *Mender) applyRules(ctx context.Context, r *Result, memory *Memory, now time.Time) error {
 	snapshot, options := r.snapshot(memory), r.Policy.ruleOptions()
-	alone, err := rules.Judge(snapshot, options, now)
+	// A write keeps the records, so that a later retry and the command line have them too.
+	r.ledger.Earlier = snapshot.Earlier
+	report, err := rules.Judge(snapshot, options, now)
+	if err == nil && report.Needs.AnyPods() {
+		if err := m.readPods(ctx, &snapshot, report.Needs); err != nil {
+			return fmt.Errorf("reading its pods: %w", err)
+		}
+		report, err = rules.Judge(snapshot, options, now)
+	}
+	if err == nil && report.Needs.TaskResults && m.TaskResults != nil {
+		m.readTaskResults(ctx, &snapshot)
+		report, err = rules.Judge(snapshot, options, now)
+	}
 	if err != nil {
 		return UnreadableError{err}
 	}
-	if !alone.Needs.AllPods && len(alone.Needs.Pods) == 0 {
-		r.Report = alone
-		return nil
-	}
-	nodes := alone.Needs.Pods
-	if alone.Needs.AllPods {
+	r.Report = report
+	return nil
+}
+
+func (m *Mender) readPods(ctx context.Context, snapshot *rules.Snapshot, needs rules.Needs) (err error) {
+	// To a Source, nil means all pods, and an empty list those that cost no request.
+	nodes := append([]*argo.Node{}, needs.Pods...)
+	if needs.AllPods {
 		nodes = nil
 	}
-	if snapshot.Pods, snapshot.GonePods, err = m.Source.Pods(ctx, r.Workflow, nodes); err != nil {
-		return fmt.Errorf("reading its pods: %w", err)
-	}
-	r.Report, err = rules.Judge(snapshot, options, now)
+	snapshot.Pods, snapshot.GonePods, err = m.Source.Pods(ctx, snapshot.Workflow, nodes)
+	// A file that has any of the Workflow's pods is taken to have them all.
+	snapshot.AllPods = needs.AllPods && (m.SeesAllPods || len(snapshot.Pods) > 0)
 	return err
+}
+
+// readTaskResults does not fail: the results only sharpen the cause of a stall.
+func (m *Mender) readTaskResults(ctx context.Context, snapshot *rules.Snapshot) {
+	results, err := m.TaskResults(ctx, snapshot.Workflow)
+	if err != nil {
+		snapshot.TaskResultsErr = err
+		return
+	}
+	snapshot.TaskResults = map[string]*argo.TaskResult{}
+	for _, result := range results {
+		if result.Of(snapshot.Workflow) {
+			snapshot.TaskResults[result.NodeID] = result
+		}
+	}
 }
 
 // keepHolds adds the objections among the findings, and drops those against nodes that a retry has

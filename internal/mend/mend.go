@@ -36,6 +36,8 @@ type Mender struct {
 	Source Source
 	// Offloads is nil without a database.
 	Offloads nodestore.Offloads
+	// SeesAllPods says that a pod which the Source does not list does not exist, as in a cluster and not in a file.
+	SeesAllPods bool
 	// TaskResults, if set, reads a Workflow's WorkflowTaskResults. It is asked only about a stalled
 	// Workflow, whose finding then mentions any error.
 	TaskResults func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error)

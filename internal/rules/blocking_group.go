@@ -9,105 +9,177 @@ import (
 	"github.com/wfmend/wfmend/internal/facts"
 )
 
-// blockingGroup finds reopened groups that keep a running Workflow from finishing. A wrong close makes
-// Argo skip real work, and quiet is no proof: with Argo's controller down just after a retry, every
-// reset group is Running and quiet. So Argo must be seen to have gone past the group.
+// blockingGroup finds the groups that keep a retried Workflow from finishing. A wrong close makes Argo
+// skip real work, and quiet is no proof: with Argo's controller down just after a retry, every reopened
+// group is Running and quiet. So it needs both that the controller has been seen at work since the retry,
+// and that another pass of it would change nothing.
 var blockingGroup = Rule{
-	Name:    v1alpha1.RuleBlockingGroup,
-	applies: func(s subject) bool { return s.runningPast(s.blocksAt()) },
-	check:   checkBlockingGroups,
-	needs:   allPods,
+	Name:       v1alpha1.RuleBlockingGroup,
+	applies:    subject.mayBlock,
+	quietUntil: subject.blocksAt,
+	check:      checkBlockingGroups,
+	needs:      func(in input, _ []Finding) Needs { return Needs{AllPods: len(blockers(in)) > 0} },
 }
 
 func checkBlockingGroups(in input) []Finding {
-	if facts.Waiting(in.Snapshot, in.Definition) {
+	nodes := blockers(in)
+	activity := in.Activity()
+	if len(nodes) == 0 || len(activity.Waits)+len(activity.Unsettled)+len(activity.DeadLocks) > 0 {
 		return nil
 	}
-	passed := passedGroups(in)
-	var findings []Finding
-	for i := 0; i < len(in.Graph.Nodes); i++ {
-		if group := in.Graph.Nodes[i]; passed[group] != nil {
-			findings = append(findings, closeTogether(in, group, passed[group])...)
-			i = group.End - 1
+	findings := make([]Finding, len(nodes))
+	for i, node := range nodes {
+		findings[i] = closing(in, node)
+		findings[i].Evidence = append(findings[i].Evidence, "it has been open since `argo retry`, and Argo will never close it")
+	}
+	doubt, advice := doubtAboutFreeing(in, findings), costOfFreeing(in, findings)
+	for i := range findings {
+		if doubt != "" {
+			findings[i] = findings[i].held(v1alpha1.ReasonUnproven, doubt)
+		} else {
+			findings[i].Advice = advice
 		}
 	}
 	return findings
 }
 
-// closeTogether closes a group with the reopened ones in it, or none of them: one left open blocks too.
-func closeTogether(in input, group, later *argo.Node) []Finding {
-	var findings []Finding
-	doubt := ""
-	if in.Workflow.QueuedForLock() {
-		doubt = "the Workflow's status lists a lock as awaited"
+// blockers returns the groups to close in a retried Workflow with which Argo can do nothing, or nil.
+func blockers(in input) []*argo.Node {
+	if !in.Retried() || !atStandstill(in) {
+		return nil
 	}
-	for _, node := range in.Graph.Nodes[group.Index:group.End] {
-		if !in.Lineage().Reopened(node) {
+	pass := in.NextPass()
+	chosen := make([]bool, len(in.Graph.Nodes))
+	for _, node := range pass.InTheWay {
+		chosen[node.Index] = in.Reach().Stranded(node) && node.Type.Group()
+	}
+	waitForNextGroups := !slices.Contains(chosen, true) && len(pass.Unlinked) == 0 && slices.ContainsFunc(pass.InTheWay, in.Reopened)
+	for _, start := range pass.Starts {
+		chosen[start.Group.Index] = true // atStandstill has shown that it can never start.
+	}
+	chooseAttempts(in, chosen)
+	for _, dag := range pass.Stuck {
+		if closesItself(in, dag, waitForNextGroups) {
+			chosen[dag.Index] = true
+		}
+	}
+	var nodes []*argo.Node
+	for _, node := range in.Graph.Nodes {
+		if chosen[node.Index] {
+			nodes = append(nodes, node)
+		}
+	}
+	return nodes
+}
+
+// atStandstill reports that another pass of Argo's controller would change nothing.
+func atStandstill(in input) bool {
+	pass := in.NextPass()
+	// Argo acts on a stop, and lifts a suspension, whatever is in the way.
+	return in.Definition.Shutdown == "" && !in.Definition.Suspended && len(pass.Advances) == 0 &&
+		!slices.ContainsFunc(pass.Starts, func(start facts.Start) bool { return !waitsForAbandonedOutput(in, start) })
+}
+
+// waitsForAbandonedOutput reports a step group that was seen to fail, and that cannot run again: Argo
+// looks for an output that it needs in the extra attempt that the retry abandoned.
+func waitsForAbandonedOutput(in input, start facts.Start) bool {
+	group := start.Group
+	if outcome := in.Outcomes()[group.Index]; group.Type != argo.TypeStepGroup || !outcome.Witnessed || !outcome.Phase.Bad() {
+		return false
+	}
+	source, _ := lackingSource(in.Graph, start)
+	return source != nil && source.LastAttempt() != nil && in.Reach().Stranded(source.LastAttempt()) && source.LastAttempt().Type.Group()
+}
+
+// chooseAttempts adds the stranded attempts that belong with the chosen groups. Argo does not wait for an
+// attempt itself, so one that is unproven stays open, and so does a last one that would fail a later retry.
+func chooseAttempts(in input, chosen []bool) {
+	for _, node := range in.Graph.Nodes {
+		if node.Role != argo.RoleAttempt || !node.Type.Group() || !in.Reach().Stranded(node) {
 			continue
 		}
-		finding := closing(in, node)
-		finding.Evidence = append(finding.Evidence,
-			fmt.Sprintf("a retry reopened it, and Argo went past it to run %q", later.Label()))
-		if finding.Reason != "" {
-			doubt = fmt.Sprintf("the outcome of %q, which must close with it, is unproven", node.Label())
-		}
-		findings = append(findings, finding)
-	}
-	for i := range findings {
-		if f := &findings[i]; doubt != "" && f.Reason == "" {
-			f.Verdict, f.Reason = v1alpha1.VerdictHold, v1alpha1.ReasonUnproven
-			f.Evidence = slices.Concat([]string{doubt}, f.Evidence)
+		belongs := chosen[node.Parent.Index] || slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return chosen[member.Index] })
+		outcome := in.Outcomes()[node.Index]
+		harmsRetry := outcome.Phase.Bad() && !outcome.Witnessed && inAbandonedAttempt(node)
+		if belongs && outcome.Phase != "" && !harmsRetry {
+			chosen[node.Index] = true
 		}
 	}
-	return findings
 }
 
-// passedGroups maps each reopened group that Argo will never visit again to later work that shows it.
-func passedGroups(in input) map[*argo.Node]*argo.Node {
-	passed := map[*argo.Node]*argo.Node{}
-	// Of the fresh work downstream of a node, the first and last in Graph.Nodes suffice: what is inside
-	// a group is one range there.
-	first, last := make([]*argo.Node, len(in.Graph.Nodes)), make([]*argo.Node, len(in.Graph.Nodes))
-	reach := func(from, work *argo.Node) {
-		if work != nil && (first[from.Index] == nil || work.Index < first[from.Index].Index) {
-			first[from.Index] = work
-		}
-		if work != nil && (last[from.Index] == nil || work.Index > last[from.Index].Index) {
-			last[from.Index] = work
+// closesItself reports a stuck DAG that must be closed in Argo's place. Without a stranded group to
+// blame, it waits for a reopened group after it, which in turn waits for the DAG. One that was seen to
+// succeed and is still whole is closed in any case, since Argo would give it the times of the retry.
+func closesItself(in input, dag *argo.Node, waitsForNextGroup bool) bool {
+	template := in.Definition.Template(dag)
+	if dag.Parent == nil || bool(template.Locks) {
+		return false
+	}
+	outcome := in.Outcomes()[dag.Index]
+	if outcome.Witnessed && outcome.Intact && outcome.Phase == argo.Succeeded {
+		return true
+	}
+	// After new work, only Argo can compute the outputs, stop the daemons, and link a dependent task to it.
+	inside := in.Graph.Nodes[dag.Index:dag.End]
+	needsArgo := template.Outputs.Any() && !outcome.Phase.Bad() ||
+		slices.ContainsFunc(inside, func(node *argo.Node) bool { return node.Daemoned }) ||
+		dag.Role != argo.RoleAttempt && dag.Parent.Type != argo.TypeStepGroup
+	if needsArgo && in.Lineage().WorkedThisRun(dag) {
+		return false
+	}
+	return waitsForNextGroup
+}
+
+// doubtAboutFreeing says why none of the groups may be closed, or gives "". One left open would block too.
+func doubtAboutFreeing(in input, findings []Finding) string {
+	switch {
+	case !controllerHasLooked(in):
+		return "nothing shows that Argo's controller has looked at the Workflow since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
+	case in.Workflow.QueuedForLock():
+		return "the Workflow's status lists a lock as awaited"
+	}
+	for _, finding := range findings {
+		if finding.Verdict == v1alpha1.VerdictHold {
+			return fmt.Sprintf("the outcome of %q, which must close with it, is unproven", finding.Node.Label())
 		}
 	}
-	for _, node := range slices.Backward(in.Graph.Flow) {
-		if node.Type.Work() && !node.StartedAt.Before(in.Workflow.Status.StartedAt) && !node.FinishedAt.IsZero() {
-			reach(node, node)
-		}
-		for _, next := range node.Next {
-			reach(node, first[next.Index])
-			reach(node, last[next.Index])
-		}
-		for _, work := range []*argo.Node{first[node.Index], last[node.Index]} {
-			outside := work != nil && (work.Index < node.Index || work.Index >= node.End)
-			if outside && in.Lineage().Reopened(node) && !in.Lineage().WorkedThisRun(node) && !awaited(in, node, passed) {
-				passed[node] = work
+	return ""
+}
+
+// controllerHasLooked finds a write of Argo's controller since the retry. From 4.0 on, its first pass
+// sets the phase and the label that the retry removed. Before that, it must have started or closed a node.
+func controllerHasLooked(in input) bool {
+	status := in.Workflow.Status
+	if status.Phase != argo.Running {
+		return false
+	}
+	return in.Workflow.Labels[argo.CompletedLabel] == "false" || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool {
+		// A node can have ended in the very second of the retry, so only a later one counts.
+		return !node.Repaired() && node.FinishedAt.After(status.StartedAt) && !node.FinishedAt.After(in.lastMoved)
+	})
+}
+
+// costOfFreeing warns where a failure is closed that no later attempt has made up for.
+func costOfFreeing(in input, findings []Finding) *v1alpha1.Advice {
+	for _, finding := range findings {
+		if finding.To.Bad() && !inReplacedAttempt(finding.Node) {
+			return &v1alpha1.Advice{
+				Text: fmt.Sprintf("Freeing the Workflow closes %q as %s without running its work again, and a later `argo retry` "+
+					"will not run that work either and may fail over it. `argo resubmit` runs the whole Workflow anew.",
+					finding.Node.Label(), finding.To),
+				Command: argoCommand(in.Workflow, "resubmit"),
 			}
 		}
 	}
-	return passed
+	return nil
 }
 
-// awaited reports whether a task that depends on the group has yet to start or finish: Argo comes back
-// to the group for it. Dependents come later in the flow, so passed has them already.
-func awaited(in input, group *argo.Node, passed map[*argo.Node]*argo.Node) bool {
-	call := group.Call()
-	if call.Parent == nil || call.Role != argo.RoleStep || call.Parent.Type != argo.TypeDAG {
-		// Argo walks steps in order whenever it visits them, so only a DAG can pass a group by.
-		return true
+// inReplacedAttempt reports a node in an attempt whose Retry node went on to succeed with a later one.
+func inReplacedAttempt(node *argo.Node) bool {
+	for ; node.Parent != nil; node = node.Parent {
+		if node.NextAttempt() != nil && node.Parent.Phase == argo.Succeeded {
+			return true
+		}
 	}
-	dag := in.Definition.DAG(call.Parent)
-	if dag == nil || dag.Task(call.Step) == nil {
-		return true
-	}
-	return slices.ContainsFunc(dag.Task(call.Step).Dependents, func(task *argo.Task) bool {
-		dependent := in.Graph.Task(call.Parent, task.Name)
-		return dependent == nil || dependent.Phase.Open() && !dependent.Daemoned && passed[dependent] == nil
-	})
+	return false
 }

@@ -12,10 +12,11 @@ import (
 // daemonTeardown finds daemons that Argo stopped itself, and then marked Failed. It waits for
 // completion: until then Argo would undo the repair within a second.
 var daemonTeardown = Rule{
-	Name:    v1alpha1.RuleDaemonTeardown,
-	applies: func(s subject) bool { return s.completedWith(facts.FailedDaemon) },
-	check:   checkDaemons,
-	needs:   unsettledPods,
+	Name:     v1alpha1.RuleDaemonTeardown,
+	applies:  func(s subject) bool { return s.completedWith(facts.FailedDaemon) },
+	check:    checkDaemons,
+	needs:    unsettledPods,
+	describe: func(in input, report *Report) { report.Crashes = crashes(in.Daemons()) },
 }
 
 func checkDaemons(in input) []Finding {
@@ -28,8 +29,8 @@ func checkDaemons(in input) []Finding {
 			continue
 		}
 		finding := daemonFinding(node, fate)
-		// A retry starts a Failed daemon again, but never a Succeeded one.
-		if failure := failures[node.Boundary.Index]; mindsRetry && failure != nil {
+		// A retry never restarts a Succeeded daemon, and only some Failed ones.
+		if failure := failures[node.Boundary.Index]; mindsRetry && failure != nil && in.Restarts().IfFailed(node) {
 			finding = finding.held(v1alpha1.ReasonChangesRetry, fmt.Sprintf(
 				"%q did not succeed, and after a repair `argo retry` would run it again without this daemon", failure.Label()))
 		}

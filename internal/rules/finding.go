@@ -57,7 +57,10 @@ func (f Finding) order() int {
 // closing is the finding that gives an open node its outcome.
 func closing(in input, node *argo.Node) Finding {
 	outcome := in.Outcomes()[node.Index]
-	finding := Finding{Node: node, Evidence: []string{outcome.Why}, OnlyPodObjects: outcome.OnlyPodObjects && node.Type == argo.TypePod}
+	finding := Finding{Node: node, Evidence: []string{outcome.Why}}
+	if outcome.Witnessed {
+		finding.Basis = v1alpha1.BasisWitnessed
+	}
 	switch outcome.Doubt {
 	case facts.NoDoubt:
 		span := in.Spans()[node.Index]
@@ -71,4 +74,5 @@ func closing(in input, node *argo.Node) Finding {
 	return finding
 }
 
-func isOpen(node *argo.Node) bool { return node.Phase.Open() }
+// unfinished includes a node whose phase is blank or unknown.
+func unfinished(node *argo.Node) bool { return node.Phase.Open() || !node.Phase.Known() }

@@ -13,13 +13,21 @@ type Needs struct {
 	Pods []*argo.Node
 	// AllPods includes pods that have no node.
 	AllPods bool
+	// PodsAtHand asks only for the pods that cost no request: those in a file, or that a watch has seen.
+	PodsAtHand  bool
+	TaskResults bool
 }
+
+// AnyPods reports whether the Source must be asked for pods.
+func (n Needs) AnyPods() bool { return n.AllPods || n.PodsAtHand || len(n.Pods) > 0 }
 
 func (n *Needs) add(other Needs) {
 	n.Pods = append(n.Pods, other.Pods...)
 	slices.SortFunc(n.Pods, func(a, b *argo.Node) int { return a.Index - b.Index })
 	n.Pods = slices.Compact(n.Pods)
 	n.AllPods = n.AllPods || other.AllPods
+	n.PodsAtHand = n.PodsAtHand || other.PodsAtHand
+	n.TaskResults = n.TaskResults || other.TaskResults
 }
 
 // unsettledPods asks for the pods that decide the outcome of open nodes and Failed daemons.
@@ -36,6 +44,3 @@ func unsettledPods(in input, findings []Finding) Needs {
 	}
 	return needs
 }
-
-// allPods is for findings about a running Workflow, whose status may not show a pod yet.
-func allPods(_ input, findings []Finding) Needs { return Needs{AllPods: len(findings) > 0} }

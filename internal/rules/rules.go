@@ -19,14 +19,18 @@ type Rule struct {
 
 	// applies is asked about every Workflow, so it must be cheap: the facts are not there yet.
 	applies func(subject) bool
-	check   func(input) []Finding
+	// quietUntil, if set, is the time before which the rule does not look at a Workflow that it applies to.
+	quietUntil func(subject) time.Time
+	check      func(input) []Finding
 	// needs says what must be read before the findings, which may be none, can be trusted.
 	needs func(input, []Finding) Needs
+	// describe, if set, adds to the report what the rule knows beside its findings.
+	describe func(input, *Report)
 }
 
 // All lists the rules.
 func All() []Rule {
-	return []Rule{daemonTeardown, strandedGroup, unfinishedNode, blockingGroup, stalled}
+	return []Rule{daemonTeardown, strandedGroup, unfinishedNode, blockingGroup, stalled, falseSuccess}
 }
 
 // Snapshot is all that is known of one Workflow.
@@ -72,7 +76,9 @@ type Report struct {
 	Crashes map[string]string
 	// Waiting says what a running Workflow waits for, or what it looks like and from when that will count.
 	Waiting []string
-	// LastMoved is the newest timestamp in the Workflow.
+	// Warnings are about evidence that had to be left aside.
+	Warnings []string
+	// LastMoved is the newest timestamp in the Workflow that does not lie in the future.
 	LastMoved time.Time
 	// NextCheck is when a finding can first appear in a running Workflow, however it changes until then.
 	// It is zero once all quiet times are up.
@@ -81,10 +87,22 @@ type Report struct {
 
 // Judge applies the rules that are on. It fails only if the Workflow's templates cannot be decoded.
 func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
-	s := subject{snapshot, options, now, snapshot.Graph.LastMoved(snapshot.Workflow)}
-	report := Report{LastMoved: s.lastMoved, NextCheck: s.nextCheck()}
-	applying := slices.DeleteFunc(All(), func(rule Rule) bool { return !s.isOn(rule.Name) || !rule.applies(s) })
-	if len(applying) == 0 {
+	lastMoved, ahead := snapshot.Graph.LastMovedBy(snapshot.Workflow, now)
+	s := subject{snapshot, options, now, lastMoved}
+	report := Report{LastMoved: lastMoved, Warnings: futureWarnings(snapshot.Graph, ahead)}
+	var due []Rule
+	for _, rule := range All() {
+		switch {
+		case !s.isOn(rule.Name) || !rule.applies(s):
+		case rule.quietUntil != nil && now.Before(rule.quietUntil(s)):
+			report.checkAgainAt(rule.quietUntil(s), now)
+		default:
+			due = append(due, rule)
+		}
+	}
+	phase := snapshot.Workflow.Status.Phase
+	explainsWait := options.Explain && (phase.Open() || snapshot.Workflow.Running())
+	if len(due) == 0 && !explainsWait {
 		return report, nil
 	}
 	known, err := facts.New(snapshot, options.DaemonExitCodes)
@@ -92,18 +110,32 @@ func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
 		return Report{}, err
 	}
 	in := input{s, known}
-	for _, rule := range applying {
-		findings := rule.check(in)
-		report.Needs.add(rule.needs(in, findings))
-		for _, finding := range findings {
-			report.Findings = append(report.Findings, finding.of(rule))
-		}
-		if rule.Name == v1alpha1.RuleDaemonTeardown {
-			report.Crashes = crashes(in.Daemons())
-		}
+	for _, rule := range due {
+		report.apply(rule, in)
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.order() - b.order() })
+	if explainsWait {
+		report.Waiting = outlook(in, report.Findings)
+		report.Needs.AllPods = true
+	}
 	return report, nil
+}
+
+func (r *Report) apply(rule Rule, in input) {
+	findings := rule.check(in)
+	r.Needs.add(rule.needs(in, findings))
+	for _, finding := range findings {
+		r.Findings = append(r.Findings, finding.of(rule))
+	}
+	if rule.describe != nil {
+		rule.describe(in, r)
+	}
+}
+
+func (r *Report) checkAgainAt(due, now time.Time) {
+	if due.After(now) {
+		r.NextCheck = argo.Earliest(r.NextCheck, due)
+	}
 }
 
 func (s subject) isOn(rule v1alpha1.Rule) bool { return !slices.Contains(s.options.Off, rule) }

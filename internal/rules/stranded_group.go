@@ -9,7 +9,7 @@ import (
 // came back to.
 var strandedGroup = Rule{
 	Name:    v1alpha1.RuleStrandedGroup,
-	applies: func(s subject) bool { return s.completedWith(isOpen) },
+	applies: func(s subject) bool { return s.completedWith(unfinished) },
 	check:   checkStrandedGroups,
 	needs:   unsettledPods,
 }
@@ -17,9 +17,12 @@ var strandedGroup = Rule{
 func checkStrandedGroups(in input) []Finding {
 	var findings []Finding
 	for _, node := range in.Graph.Nodes {
-		if in.Lineage().Reopened(node) {
+		if in.Reopened(node) {
 			finding := closing(in, node)
-			finding.Evidence = append(finding.Evidence, "a retry reopened it at "+facts.FormatTime(node.StartedAt))
+			if in.Lineage().Reopened(node) {
+				finding.Evidence = append(finding.Evidence, "`argo retry` reopened it at "+facts.FormatTime(node.StartedAt))
+			}
+			finding = unlessRetryChanges(in, finding)
 			findings = append(findings, finding)
 		}
 	}

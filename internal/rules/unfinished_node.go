@@ -1,11 +1,13 @@
 package rules
 
-import "github.com/wfmend/wfmend/api/v1alpha1"
+import (
+	"github.com/wfmend/wfmend/api/v1alpha1"
+)
 
 // unfinishedNode finds whatever is left open in a completed Workflow, and was not reopened by a retry.
 var unfinishedNode = Rule{
 	Name:    v1alpha1.RuleUnfinishedNode,
-	applies: func(s subject) bool { return s.completedWith(isOpen) },
+	applies: func(s subject) bool { return s.completedWith(unfinished) },
 	check:   checkUnfinishedNodes,
 	needs:   unsettledPods,
 }
@@ -13,8 +15,8 @@ var unfinishedNode = Rule{
 func checkUnfinishedNodes(in input) []Finding {
 	var findings []Finding
 	for _, node := range in.Graph.Nodes {
-		if node.Phase.Open() && !in.Lineage().Reopened(node) {
-			findings = append(findings, closing(in, node))
+		if unfinished(node) && !in.Reopened(node) {
+			findings = append(findings, unlessRetryChanges(in, closing(in, node)))
 		}
 	}
 	return findings

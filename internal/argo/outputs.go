@@ -1,0 +1,56 @@
+package argo
+
+import "slices"
+
+// Outputs are those that a template declares or a node has.
+type Outputs struct {
+	ExitCode   ExitCode `json:"exitCode"`
+	Result     present  `json:"result"`
+	Parameters []Output `json:"parameters"`
+	Artifacts  []Output `json:"artifacts"`
+}
+
+// Output is one parameter or artifact.
+type Output struct {
+	Name     string `json:"name"`
+	Optional bool   `json:"optional"`
+	// HasValue is false for a parameter whose file the executor could not read. It reports the name anyway.
+	HasValue present `json:"value"`
+}
+
+// present says whether a field is set, without keeping its content.
+type present bool
+
+func (p *present) UnmarshalJSON(text []byte) error {
+	*p = string(text) != "null"
+	return nil
+}
+
+// Any reports whether a template declares an output.
+func (o Outputs) Any() bool { return len(o.Parameters)+len(o.Artifacts) > 0 }
+
+// CoveredBy reports whether a node has every output that its template declares.
+func (o Outputs) CoveredBy(actual Outputs) bool {
+	withValue := slices.DeleteFunc(slices.Clone(actual.Parameters), func(output Output) bool { return !bool(output.HasValue) })
+	return covered(o.Parameters, withValue) && covered(o.Artifacts, actual.Artifacts)
+}
+
+func covered(declared, actual []Output) bool {
+	names := make(map[string]bool, len(actual))
+	for _, output := range actual {
+		names[output.Name] = true
+	}
+	return !slices.ContainsFunc(declared, func(output Output) bool { return !output.Optional && !names[output.Name] })
+}
+
+// Has reports whether a node has the output that a step refers to.
+func (o Outputs) Has(reference OutputReference) bool {
+	wanted := []Output{{Name: reference.Name}}
+	switch reference.Kind {
+	case "parameters":
+		return Outputs{Parameters: wanted}.CoveredBy(o)
+	case "artifacts":
+		return Outputs{Artifacts: wanted}.CoveredBy(o)
+	}
+	return bool(o.Result)
+}

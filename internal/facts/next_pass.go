@@ -1,0 +1,278 @@
+package facts
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// NextPass is what Argo's controller would do with a Workflow in which nothing runs, if it looked now.
+// In doubt, it is taken to do something.
+type NextPass struct {
+	// Advances has the groups that it would close or give a new part, and those of which that is not known.
+	Advances []*argo.Node
+	// Starts has the steps and tasks that it would try to start.
+	Starts []Start
+	// Stuck has the DAGs that have nothing left to do, and yet would stay open.
+	Stuck []*argo.Node
+	// Unlinked has the tasks of those DAGs that are no node's child, so that Argo cannot find their phase.
+	Unlinked []*argo.Node
+	// InTheWay has the open nodes that keep a group from going on, in the order of Graph.Nodes.
+	InTheWay []*argo.Node
+}
+
+// Start is a step or task that is due in a group, and has no node.
+type Start struct {
+	Group *argo.Node
+	Step  *argo.Step
+}
+
+// pass follows the controller through one Workflow. Its slices are by Node.Index.
+type pass struct {
+	NextPass
+	graph      *argo.Graph
+	definition *argo.Definition
+	queue      []*argo.Node
+	// active has the open nodes that count towards each boundary's parallelism, and failed the boundaries with a failure.
+	active map[*argo.Node][]*argo.Node
+	failed map[*argo.Node]bool
+	// openAhead marks the nodes from which a DAG's assessment comes to an open or missing one.
+	openAhead []bool
+	// openLeafAhead marks those from which `children` lead to an open node that has none.
+	openLeafAhead      []bool
+	assessed, inTheWay []bool
+}
+
+// PredictPass needs linear time, whatever the Workflow's shape.
+func PredictPass(graph *argo.Graph, definition *argo.Definition) NextPass {
+	p := newPass(graph, definition)
+	for _, node := range graph.Nodes {
+		if node.Parent == nil {
+			p.visit(node)
+			if !node.Phase.Open() && len(p.queue) == 0 {
+				p.advance(node) // The Workflow itself would end, or start its exit handler.
+			}
+		}
+	}
+	for i := 0; i < len(p.queue); i++ {
+		p.enter(p.queue[i])
+	}
+	for _, node := range graph.Nodes {
+		if p.inTheWay[node.Index] {
+			p.InTheWay = append(p.InTheWay, node)
+		}
+	}
+	return p.NextPass
+}
+
+func newPass(graph *argo.Graph, definition *argo.Definition) *pass {
+	flags := func() []bool { return make([]bool, len(graph.Nodes)) }
+	p := &pass{
+		graph: graph, definition: definition, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
+		openAhead: flags(), openLeafAhead: flags(), assessed: flags(), inTheWay: flags(),
+	}
+	for _, node := range slices.Backward(graph.Flow) {
+		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
+			return unfulfilled(next) || p.openAhead[next.Index]
+		})
+		p.openLeafAhead[node.Index] = len(node.Next) == 0 && unfulfilled(node) ||
+			slices.ContainsFunc(node.Next, func(next *argo.Node) bool { return p.openLeafAhead[next.Index] })
+		if node.Type != argo.TypePod && node.Type != argo.TypeSteps && node.Type != argo.TypeDAG {
+			continue
+		}
+		if node.Phase.Open() {
+			p.active[node.Boundary] = append(p.active[node.Boundary], node)
+		} else if node.Phase.Bad() {
+			p.failed[node.Boundary] = true
+		}
+	}
+	return p
+}
+
+// unfulfilled is Argo's word for a node that others must wait for. A ready daemon is not one.
+func unfulfilled(node *argo.Node) bool { return node.Phase.Open() && !node.Daemoned }
+
+// assessedAfter follows `children` as Argo does to find a DAG's phase: it skips attempts, but not what is in them.
+func assessedAfter(node *argo.Node) []*argo.Node {
+	if node.Type != argo.TypeRetry {
+		return node.Next
+	}
+	var after []*argo.Node
+	for _, child := range node.Next {
+		if child.Role == argo.RoleHook {
+			after = append(after, child)
+		} else {
+			after = append(after, child.Next...)
+		}
+	}
+	return after
+}
+
+func (p *pass) advance(group *argo.Node) { p.Advances = append(p.Advances, group) }
+
+// visit comes to a step or task and its hooks, and reports whether any of them is unfulfilled.
+func (p *pass) visit(call *argo.Node) (waits bool) {
+	for _, node := range append(call.MembersIn(argo.RoleHook), call) {
+		if unfulfilled(node) {
+			p.queue = append(p.queue, node)
+			waits = true
+		}
+	}
+	return waits
+}
+
+func (p *pass) enter(node *argo.Node) {
+	template := p.definition.Template(node)
+	boundary := node.Type == argo.TypeSteps || node.Type == argo.TypeDAG
+	switch {
+	case node.Odd() || !node.Type.Group() || boundary && template == nil:
+		p.advance(node)
+	case boundary && template.FailFast && p.failed[node] && node.Role != argo.RoleAttempt:
+		// For an attempt, Argo checks failFast only when it would start something in it.
+		p.advance(node)
+	case node.Type == argo.TypeRetry:
+		if last := node.LastAttempt(); last == nil || !p.visit(last) {
+			p.advance(node)
+		}
+	case node.Type == argo.TypeSteps:
+		p.enterSteps(node, template)
+	case node.Type == argo.TypeDAG:
+		p.enterDAG(node)
+	default:
+		p.enterParallel(node)
+	}
+}
+
+func (p *pass) enterSteps(steps *argo.Node, template *argo.Template) {
+	for number := range template.Steps {
+		group := p.graph.Member(steps, argo.RoleStepGroup, number)
+		if group != nil && group.Phase.Open() {
+			p.visit(group)
+			return
+		}
+		runsAgain := group != nil && p.openLeafAhead[group.Index] && !p.settled(group)
+		if group == nil || group.Phase.Bad() || runsAgain {
+			break
+		}
+	}
+	p.advance(steps)
+}
+
+// settled reports a step group in which going through the steps again would change nothing.
+func (p *pass) settled(group *argo.Node) bool {
+	steps, known := p.definition.Steps(group)
+	return known && len(p.lacking(group, steps)) == 0 && !slices.ContainsFunc(group.Members, unfulfilled)
+}
+
+// enterParallel goes into a step group or a loop of a DAG.
+func (p *pass) enterParallel(group *argo.Node) {
+	steps, known := p.definition.Steps(group)
+	if step := p.definition.Step(group); group.Type == argo.TypeTaskGroup && step != nil {
+		steps, known = []argo.Step{*step}, true
+	}
+	lacking := p.lacking(group, steps)
+	for _, step := range lacking {
+		p.start(group, step)
+	}
+	waits := len(lacking) > 0
+	for _, member := range group.Members {
+		switch {
+		case member.Role == argo.RoleHook:
+		case !dropped(p.definition, member):
+			waits = p.visit(member) || waits
+		case unfulfilled(member) && group.Type == argo.TypeStepGroup:
+			// Unlike a loop of a DAG, a step group waits for an item that it no longer has.
+			p.inTheWay[member.Index], waits = true, true
+		}
+	}
+	if !known || !waits {
+		p.advance(group)
+	}
+}
+
+// lacking returns the steps of which a node is missing.
+func (p *pass) lacking(group *argo.Node, steps []argo.Step) []*argo.Step {
+	counts := map[string]int{}
+	for _, member := range group.Members {
+		if member.Role != argo.RoleHook && !dropped(p.definition, member) {
+			counts[member.Step]++
+		}
+	}
+	var lacking []*argo.Step
+	for i := range steps {
+		step := &steps[i]
+		count := counts[step.Name]
+		if group.Type == argo.TypeTaskGroup {
+			count = counts[""]
+		}
+		if items, known := p.definition.CurrentItems(step); count == 0 || known && count < items {
+			lacking = append(lacking, step)
+		}
+	}
+	return lacking
+}
+
+// start notes a step that is due, unless the open nodes beside it use up its boundary's parallelism.
+func (p *pass) start(group *argo.Node, step *argo.Step) {
+	boundary := group
+	if group.Type != argo.TypeDAG {
+		boundary = group.Boundary
+	}
+	template := p.definition.Template(boundary)
+	if template == nil || template.Parallelism == nil || template.FailFast && p.failed[boundary] || len(p.active[boundary]) < *template.Parallelism {
+		p.Starts = append(p.Starts, Start{group, step})
+		return
+	}
+	if active := p.active[boundary]; len(active) > 0 && !p.inTheWay[active[0].Index] {
+		for _, node := range active {
+			p.inTheWay[node.Index] = true
+		}
+	}
+}
+
+func (p *pass) enterDAG(group *argo.Node) {
+	dag := p.definition.DAG(group)
+	if dag == nil {
+		p.advance(group)
+		return
+	}
+	p.assess(group)
+	visited, waitsFor := visitedTasks(p.graph, group, dag), map[*argo.Task]bool{}
+	var unlinked []*argo.Node
+	for _, task := range dag.Required {
+		node := p.graph.Task(group, task.Name)
+		if node != nil && len(node.Previous) == 0 {
+			unlinked = append(unlinked, node)
+		}
+		if !visited[task] || node != nil && !p.visit(node) {
+			continue
+		}
+		if node == nil && !slices.ContainsFunc(task.Needs, func(need *argo.Task) bool { return waitsFor[need] }) {
+			p.start(group, task.Step)
+		}
+		waitsFor[task] = true
+	}
+	switch {
+	case len(waitsFor) > 0:
+	case p.openAhead[group.Index] || len(unlinked) > 0:
+		p.Stuck = append(p.Stuck, group)
+		p.Unlinked = append(p.Unlinked, unlinked...)
+	default:
+		p.advance(group)
+	}
+}
+
+// assess notes the open nodes that keep a DAG open. Argo looks at all that follows it, even outside it.
+func (p *pass) assess(dag *argo.Node) {
+	for stack := []*argo.Node{dag}; len(stack) > 0; {
+		node := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		for _, next := range assessedAfter(node) {
+			if !p.assessed[next.Index] {
+				p.assessed[next.Index] = true
+				p.inTheWay[next.Index] = p.inTheWay[next.Index] || unfulfilled(next)
+				stack = append(stack, next)
+			}
+		}
+	}
+}

@@ -1,0 +1,86 @@
+package facts
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// Restarts says what a plain `argo retry` would do, from Argo 3.6.6 on. It restarts a failed pod only if
+// nothing after it has succeeded, deletes all that follows that pod, and reopens the groups on the way to it.
+type Restarts struct {
+	// All are by Node.Index.
+	followedBySuccess, containsRestart, resumed []bool
+}
+
+// PlanRestarts takes each open node for what it will be repaired to.
+func PlanRestarts(graph *argo.Graph, outcomes Outcomes) Restarts {
+	phaseOf := func(node *argo.Node) argo.Phase {
+		if node.Phase.Open() {
+			return outcomes[node.Index].Phase
+		}
+		return node.Phase
+	}
+	count := len(graph.Nodes)
+	r := Restarts{followedBySuccess: make([]bool, count), containsRestart: make([]bool, count)}
+	for _, node := range slices.Backward(graph.Flow) {
+		r.followedBySuccess[node.Index] = slices.ContainsFunc(node.Next, func(next *argo.Node) bool {
+			return phaseOf(next) == argo.Succeeded || r.followedBySuccess[next.Index]
+		})
+	}
+	restarted := make([]bool, count)
+	for _, node := range slices.Backward(graph.Nodes) {
+		restarted[node.Index] = node.Type.Work() && node.Type != argo.TypeSuspend && phaseOf(node).Bad() && r.IfFailed(node)
+		if group := workOf(node); group != nil && (restarted[node.Index] || r.containsRestart[node.Index]) {
+			r.containsRestart[group.Index] = true
+		}
+	}
+	r.resumed = resumed(graph, restarted, r.containsRestart)
+	return r
+}
+
+// resumed finds the open nodes that the retry would leave as they are, and that Argo could then go on with.
+func resumed(graph *argo.Graph, restarted, containsRestart []bool) []bool {
+	count := len(graph.Nodes)
+	resumed := make([]bool, count)
+	// The retry refuses a Workflow in which a node lists a child that does not exist.
+	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return node.Dangling }) {
+		return resumed
+	}
+	deleted, leadsToRestart := slices.Clone(restarted), slices.Clone(restarted)
+	for _, node := range graph.Flow {
+		if slices.ContainsFunc(node.Previous, func(before *argo.Node) bool { return deleted[before.Index] }) {
+			deleted[node.Index] = true
+		}
+	}
+	for _, node := range slices.Backward(graph.Flow) {
+		if slices.ContainsFunc(node.Next, func(next *argo.Node) bool { return leadsToRestart[next.Index] }) {
+			leadsToRestart[node.Index] = true
+		}
+	}
+	entered := make([]bool, count)
+	for _, node := range graph.Nodes {
+		around := workOf(node)
+		exitHandler := node.Role == argo.RoleHook && around == nil && strings.HasSuffix(node.Name, ".onExit")
+		if deleted[node.Index] || exitHandler || node.NextAttempt() != nil || around != nil && !entered[around.Index] {
+			continue
+		}
+		// Argo walks through the step groups of an open steps template again, even those that have ended.
+		entered[node.Index] = node.Phase.Open() || node.Role == argo.RoleStepGroup ||
+			leadsToRestart[node.Index] || containsRestart[node.Index]
+		resumed[node.Index] = node.Phase.Open() && !containsRestart[node.Index]
+	}
+	return resumed
+}
+
+// IfFailed reports whether the retry would restart this pod, were it Failed. An attempt goes by its Retry node.
+func (r Restarts) IfFailed(pod *argo.Node) bool {
+	if pod.Role == argo.RoleAttempt {
+		pod = pod.Parent
+	}
+	return !r.followedBySuccess[pod.Index]
+}
+
+// Resumes reports whether the retry would go on with an open group, and would not if it were closed.
+func (r Restarts) Resumes(group *argo.Node) bool { return r.resumed[group.Index] }

@@ -1,0 +1,91 @@
+package facts
+
+import (
+	"slices"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// Witnessed has the open groups that were seen closed in an earlier run, and in which nothing has started since.
+type Witnessed map[*argo.Node]Sighting
+
+// Sighting is a group as an earlier run left it.
+type Sighting struct {
+	v1alpha1.EarlierGroup
+	// RunsUnseen reports signs of a run in between of which there is no record. The group may have run
+	// again and failed in it, and the next retry deleted all trace of that.
+	RunsUnseen bool
+}
+
+// MatchEarlierRuns finds the newest record of each open group.
+func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1alpha1.EarlierRun) Witnessed {
+	runs := NeededRuns(workflow, graph, earlier)
+	if len(runs) == 0 {
+		return nil
+	}
+	lastStarts := lastStarts(graph, runs)
+	witnessed := Witnessed{}
+	nextRun, runsUnseen := workflow.Status.StartedAt, false
+	for _, run := range slices.Backward(runs) {
+		runsUnseen = runsUnseen || startedBetween(graph, run.FinishedAt, nextRun.Add(-resetSlack))
+		for _, group := range run.Groups {
+			node := graph.ByID[group.Node]
+			lastStart := lastStarts[node.Index]
+			startedSince := lastStart.After(run.FinishedAt) || !lastStart.Before(nextRun)
+			if node.Phase.Open() && ended(group) && !startedSince {
+				witnessed[node] = Sighting{group, runsUnseen}
+			}
+		}
+		nextRun = run.StartedAt
+	}
+	return witnessed
+}
+
+// ended does not trust the record, since tenants can edit the ledger.
+func ended(group v1alpha1.EarlierGroup) bool {
+	return slices.Contains(finalPhases, argo.Phase(group.Phase)) &&
+		!group.StartedAt.IsZero() && !group.FinishedAt.Before(group.StartedAt)
+}
+
+// lastStarts gives, by Node.Index, when the newest node inside each group started. A retry moves the
+// start of a group, so that counts only for an open group of which there is no record.
+func lastStarts(graph *argo.Graph, runs []v1alpha1.EarlierRun) []time.Time {
+	recorded := map[string]bool{}
+	for _, run := range runs {
+		for _, group := range run.Groups {
+			recorded[group.Node] = true
+		}
+	}
+	starts := make([]time.Time, len(graph.Nodes))
+	for _, node := range slices.Backward(graph.Nodes) {
+		last := starts[node.Index]
+		if !node.Type.Group() || !ClosedByArgo(node) && !recorded[node.ID] {
+			last = argo.Latest(last, began(node))
+		}
+		if group := workOf(node); group != nil {
+			starts[group.Index] = argo.Latest(starts[group.Index], last)
+		}
+	}
+	return starts
+}
+
+func startedBetween(graph *argo.Graph, after, before time.Time) bool {
+	return slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool {
+		return node.StartedAt.After(after) && node.StartedAt.Before(before)
+	})
+}
+
+// outcome puts what was seen above what is deduced.
+func (s Sighting) outcome(deduced Outcome) Outcome {
+	phase := argo.Phase(s.Phase)
+	if s.RunsUnseen && phase == argo.Succeeded && deduced.Phase != argo.Succeeded {
+		return deduced
+	}
+	why := "it had ended as " + s.Phase + " before `argo retry` reopened it"
+	if s.Message != "" {
+		why += ": " + s.Message
+	}
+	return Outcome{Phase: phase, Why: why, Witnessed: true, Intact: deduced.Intact}
+}

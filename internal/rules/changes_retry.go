@@ -1,0 +1,33 @@
+package rules
+
+import (
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// unlessRetryChanges holds a group that Argo left half done, in a Workflow that can still be retried.
+// `argo retry` would go on with the open group. It would not reopen a Failed one that has no failed pod
+// to restart, so the Workflow would fail again.
+func unlessRetryChanges(in input, finding Finding) Finding {
+	group := finding.Node
+	if in.Workflow.Status.Phase == argo.Succeeded || !group.Type.Group() || !finding.To.Bad() {
+		return finding
+	}
+	// A group that had failed before a retry only gets back what the next retry would have found then.
+	hadEnded := finding.Basis == v1alpha1.BasisWitnessed || in.Reopened(group) && !inAbandonedAttempt(group)
+	if hadEnded || !in.Restarts().Resumes(group) {
+		return finding
+	}
+	return finding.held(v1alpha1.ReasonChangesRetry,
+		"Argo left it half done; `argo retry` would go on with it as it is, but would fail over it once it is closed")
+}
+
+// inAbandonedAttempt reports a node that is, or lies in, an open last attempt of a Retry node that has ended.
+func inAbandonedAttempt(node *argo.Node) bool {
+	for ; node.Parent != nil && node.Phase.Open(); node = node.Parent {
+		if node.Role == argo.RoleAttempt && node.NextAttempt() == nil && !node.Parent.Phase.Open() {
+			return true
+		}
+	}
+	return false
+}

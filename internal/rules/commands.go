@@ -1,0 +1,67 @@
+package rules
+
+import (
+	"encoding/json"
+	"strings"
+
+	"al.essio.dev/pkg/shellescape"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
+)
+
+// These build the commands in advice. Every word is quoted for the shell, since users choose the names.
+
+func command(workflow *argo.Workflow, program string, words ...string) string {
+	line := []string{program}
+	if workflow.Namespace != "" {
+		line = append(line, "-n", workflow.Namespace)
+	}
+	return shellescape.QuoteCommand(append(line, words...))
+}
+
+func argoCommand(workflow *argo.Workflow, verb string) string {
+	if instance := workflow.Labels[argo.InstanceLabel]; instance != "" {
+		return command(workflow, "argo", verb, workflow.Name, "--instanceid", instance)
+	}
+	return command(workflow, "argo", verb, workflow.Name)
+}
+
+// operation is one of a JSON patch. Its value is a string, a number, a boolean or a list of strings.
+type operation struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
+
+// patchCommand should begin with a test, so that a command pasted after the Workflow has moved does nothing.
+func patchCommand(workflow *argo.Workflow, operations ...operation) string {
+	patch, _ := json.Marshal(operations) // Those values always encode.
+	return command(workflow, "kubectl", "patch", "workflows.argoproj.io", workflow.Name, "--type", "json", "-p", string(patch))
+}
+
+var pointerEscapes = strings.NewReplacer("~", "~0", "/", "~1")
+
+func nodePath(node *argo.Node, field string) string {
+	return "/status/nodes/" + pointerEscapes.Replace(node.ID) + "/" + field
+}
+
+func testPhase(node *argo.Node) operation {
+	return operation{"test", nodePath(node, "phase"), node.Phase}
+}
+
+// closeAsError fails an open node with a message that says why.
+func closeAsError(in input, node *argo.Node, message string) []operation {
+	return []operation{
+		{"replace", nodePath(node, "phase"), argo.Error},
+		{"add", nodePath(node, "message"), message},
+		{"add", nodePath(node, "finishedAt"), facts.FormatTime(argo.Latest(in.lastMoved, in.Activity().LastEvent))},
+	}
+}
+
+// nodesAreInline reports whether a patch of the Workflow can reach its nodes.
+func nodesAreInline(workflow *argo.Workflow) bool {
+	return workflow.Status.CompressedNodes == "" && workflow.Status.OffloadVersion == ""
+}
+
+const nodesOutOfReach = "Its nodes are compressed or offloaded, so no command can edit them."

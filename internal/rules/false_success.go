@@ -1,0 +1,161 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
+)
+
+// falseSuccess reports a completed Workflow in which something is shown as Succeeded although it provably
+// failed. It never patches, since others have acted on that success. A Workflow gets one finding, with a
+// line of evidence for each node.
+var falseSuccess = Rule{
+	Name:        v1alpha1.RuleFalseSuccess,
+	ReportsOnly: true,
+	applies: func(s subject) bool {
+		return s.completedWith(func(node *argo.Node) bool {
+			return slices.ContainsFunc(hiddenFailures, func(kind hiddenFailure) bool { return kind.suspects(s, node) })
+		})
+	},
+	check: checkFalseSuccesses,
+	needs: daemonPodsAtHand,
+}
+
+// hiddenFailure is one way in which Argo shows a failure as Succeeded.
+type hiddenFailure struct {
+	// suspects is asked about every node of every Workflow, so it must be cheap.
+	suspects func(subject, *argo.Node) bool
+	// proves gives the evidence against a suspect, or "".
+	proves func(input, *argo.Node) string
+}
+
+var hiddenFailures = []hiddenFailure{
+	{failedRoot, proveFailedRoot},
+	{stoppedStep, proveStoppedStep},
+	{failedTaskOfSucceededDAG, proveUnhandledTask},
+	{failedAttemptOfSucceededDaemon, proveCrashedAttempt},
+	{succeededDaemonThatEnded, proveCrashedDaemon},
+}
+
+func checkFalseSuccesses(in input) []Finding {
+	var evidence []string
+	for _, node := range in.Graph.Nodes {
+		for _, kind := range hiddenFailures {
+			if node.Odd() || !kind.suspects(in.subject, node) {
+				continue
+			}
+			if proof := kind.proves(in, node); proof != "" {
+				evidence = append(evidence, proof)
+			}
+		}
+	}
+	if len(evidence) == 0 {
+		return nil
+	}
+	return []Finding{{
+		Verdict: v1alpha1.VerdictReport, Evidence: firstFew(evidence, "failures are shown as Succeeded"),
+		Advice: &v1alpha1.Advice{
+			Text:    "Do not rely on this success, which wfmend leaves as it is. Check what used its results. `argo resubmit` runs the whole Workflow anew.",
+			Command: argoCommand(in.Workflow, "resubmit"),
+		},
+	}}
+}
+
+// daemonPodsAtHand costs no request, unless a person asks about this Workflow: before Argo 3.7 every
+// healthy daemon is a suspect.
+func daemonPodsAtHand(in input, _ []Finding) Needs {
+	var needs Needs
+	for _, node := range in.Graph.Nodes {
+		if succeededDaemonThatEnded(in.subject, node) {
+			needs.PodsAtHand = true
+			if in.options.Explain {
+				needs.Pods = append(needs.Pods, node)
+			}
+		}
+	}
+	return needs
+}
+
+// mayFail reports that the author allowed the node's step to fail.
+func mayFail(in input, node *argo.Node) bool {
+	step := in.Definition.Step(node)
+	return step != nil && step.MayFail()
+}
+
+func failedRoot(s subject, node *argo.Node) bool {
+	return node.Phase.Bad() && node.ID == s.Workflow.Name && s.Workflow.Status.Phase == argo.Succeeded && !node.WasDaemon()
+}
+
+func proveFailedRoot(_ input, root *argo.Node) string {
+	return fmt.Sprintf("the Workflow is shown as Succeeded, but its entrypoint ended as %s", root.Phase)
+}
+
+func stoppedStep(s subject, node *argo.Node) bool {
+	return s.Workflow.Status.Phase == argo.Succeeded && node.Type.Work() && facts.StoppedByShutdown(node)
+}
+
+func proveStoppedStep(in input, step *argo.Node) string {
+	// A retry clears the request to stop, and can keep the step.
+	if in.Definition.Shutdown == "" || step.StartedAt.Before(in.Workflow.Status.StartedAt) || step.WasDaemon() {
+		return ""
+	}
+	for node := step; node != nil; node = node.Parent {
+		if node.Role == argo.RoleHook {
+			return "" // The Workflow's own work was done by then.
+		}
+	}
+	return fmt.Sprintf("the Workflow is shown as Succeeded, but it was stopped, which cut %q short", step.Label())
+}
+
+func failedTaskOfSucceededDAG(_ subject, node *argo.Node) bool {
+	return node.Phase.Bad() && node.Role == argo.RoleStep && node.Parent.Type == argo.TypeDAG && node.Parent.Phase == argo.Succeeded
+}
+
+func proveUnhandledTask(in input, task *argo.Node) string {
+	dag := task.Parent
+	stoppedByArgo := facts.FailedDaemon(task) && !in.Daemons()[task].Crashed
+	if stoppedByArgo || mayFail(in, task) || mayFail(in, dag) || !in.Unhandled()[task] {
+		return ""
+	}
+	return fmt.Sprintf("%q is shown as Succeeded, but its task %q ended as %s, nothing allows or handles that, and the tasks after it never ran",
+		dag.Label(), task.Label(), task.Phase)
+}
+
+func failedAttemptOfSucceededDaemon(_ subject, node *argo.Node) bool {
+	return node.Role == argo.RoleAttempt && facts.FailedDaemon(node) && node.Parent.Phase == argo.Succeeded && node.NextAttempt() == nil
+}
+
+func proveCrashedAttempt(in input, attempt *argo.Node) string {
+	if !in.Daemons()[attempt].Crashed || mayFail(in, attempt) || in.Handled(attempt.Call()) {
+		return ""
+	}
+	return fmt.Sprintf("the daemon %q is shown as Succeeded, but its last attempt crashed", attempt.Parent.Label())
+}
+
+const podDeletedMessage = "pod deleted"
+
+func succeededDaemonThatEnded(_ subject, node *argo.Node) bool {
+	if node.Phase != argo.Succeeded || !node.WasDaemon() || node.Boundary == nil || node.Repaired() {
+		return false
+	}
+	_, exited := node.Outputs.ExitCode.Value()
+	return exited || node.Message == podDeletedMessage
+}
+
+func proveCrashedDaemon(in input, daemon *argo.Node) string {
+	if mayFail(in, daemon) || in.Handled(daemon.Call()) {
+		return ""
+	}
+	death := in.EarlyEnd(daemon)
+	// A pod can also be deleted after Argo has stopped it, but then nothing fails over it.
+	if daemon.Message == podDeletedMessage && daemon.Parent.Message == fmt.Sprintf("child '%s' failed", daemon.ID) {
+		death = "its pod was deleted, and its step group failed over that"
+	}
+	if death == "" {
+		return ""
+	}
+	return fmt.Sprintf("the daemon %q is shown as Succeeded, but %s", daemon.Label(), death)
+}

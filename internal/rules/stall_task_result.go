@@ -1,0 +1,78 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// awaitedTaskResult finds a node whose pod Argo has seen end, and whose result it still waits for.
+func awaitedTaskResult(in input) *argo.Node {
+	at := slices.IndexFunc(in.Activity().Unsettled, func(node *argo.Node) bool {
+		_, sawEnd := node.Outputs.ExitCode.Value()
+		result := in.TaskResults[node.ID]
+		return in.Workflow.AwaitsTaskResult(node) && (sawEnd || !node.Phase.Open()) && (result == nil || result.Incomplete)
+	})
+	if at < 0 {
+		return nil
+	}
+	return in.Activity().Unsettled[at]
+}
+
+// taskResult finds a WorkflowTaskResult that is missing, or that its executor never completed.
+func taskResult(in input) *stall {
+	node := awaitedTaskResult(in)
+	if node == nil {
+		return nil
+	}
+	found := &stall{reason: v1alpha1.ReasonTaskResult}
+	waits := fmt.Sprintf("the pod of %q has ended, and Argo waits for its WorkflowTaskResult", node.Label())
+	switch {
+	case in.TaskResults == nil:
+		found.evidence = waits + ", which wfmend could not read"
+		if in.TaskResultsErr != nil {
+			found.evidence += fmt.Sprintf(": %q", in.TaskResultsErr.Error())
+		}
+		found.advice.Text = "The remedy depends on whether that object exists. Run `wfmend explain` with the right to list workflowtaskresults.argoproj.io."
+	case in.TaskResults[node.ID] != nil:
+		found.evidence = waits + ", which its executor never completed"
+		found.advice = completeTaskResult(in, node)
+	default:
+		found.evidence = waits + ", which does not exist"
+		found.advice = goOnWithoutTaskResult(in, node)
+	}
+	return found
+}
+
+func completeTaskResult(in input, node *argo.Node) v1alpha1.Advice {
+	// Only a failure is certain. The executor of a pod that succeeded may not have saved all that it should.
+	if pod := in.NodePods()[node]; !node.Phase.Bad() && (pod == nil || pod.Phase != corev1.PodFailed) {
+		return v1alpha1.Advice{Text: "The step's outputs may be incomplete, so no command is safe. Delete the Workflow and submit it again."}
+	}
+	return v1alpha1.Advice{
+		Text: "Mark the result as complete. The step stays failed, with the outputs that it had reported, and the Workflow goes on from there.",
+		Command: command(in.Workflow, "kubectl", "label", "workflowtaskresults.argoproj.io", node.ID,
+			argo.OutputsReportedLabel+"=true", "--overwrite"),
+	}
+}
+
+func goOnWithoutTaskResult(in input, node *argo.Node) v1alpha1.Advice {
+	const resubmit = " Delete the Workflow and submit it again."
+	switch {
+	case !nodesAreInline(in.Workflow):
+		return v1alpha1.Advice{Text: nodesOutOfReach + resubmit}
+	case node.TaskResultSynced == nil:
+		return v1alpha1.Advice{Text: "No command is known to work before Argo 3.7.1." + resubmit}
+	}
+	operations := []operation{testPhase(node), {"replace", nodePath(node, "taskResultSynced"), true}}
+	text := "Tell Argo not to wait for it. The step then ends as its pod did, but anything that it printed as its result is lost."
+	if template := in.Definition.Template(node); node.Phase.Open() && (template == nil || template.Outputs.Any()) {
+		operations = append(operations, closeAsError(in, node, "its outputs were lost with its WorkflowTaskResult")...)
+		text = "The step's outputs are lost, so mark it Error and tell Argo not to wait. The Workflow goes on as after any failure of that step."
+	}
+	return v1alpha1.Advice{Text: text, Command: patchCommand(in.Workflow, operations...)}
+}
