@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"errors"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
@@ -14,6 +15,9 @@ import (
 )
 
 const byKey = " WHERE clustername = ? AND uid = ?"
+
+// withoutNUL writes a NUL as Argo does in PostgreSQL, whose jsonb has none. It steps over escaped backslashes.
+var withoutNUL = strings.NewReplacer(`\\`, `\\`, `\u0000`, "ARGO_POSTGRES_NULL_REPLACEMENT")
 
 // Row is one archived Workflow as a mend.Source.
 type Row struct {
@@ -66,6 +70,9 @@ func (r *Row) Patch(ctx context.Context, _ *argo.Workflow, patch []byte) (string
 	}
 	if err != nil {
 		return "", err
+	}
+	if r.db.Postgres() {
+		patch = []byte(withoutNUL.Replace(string(patch)))
 	}
 	if raw, err = jsonpatch.MergePatch(raw, patch); err != nil {
 		return "", err

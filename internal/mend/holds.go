@@ -28,11 +28,11 @@ func (r *Result) plan(memory *Memory, now time.Time) error {
 		return nil
 	}
 	err := r.prepareChange(now)
-	if errors.Is(err, repair.ErrLedgerTooLarge) {
+	if tooLarge(err) {
 		r.holdAll(v1alpha1.ReasonTooLarge, err.Error())
 		err = r.prepareChange(now) // The pods' objections may still fit.
 	}
-	if err != nil && !errors.Is(err, repair.ErrLedgerTooLarge) {
+	if err != nil && !tooLarge(err) {
 		return UnreadableError{err}
 	}
 	if r.archiving() == argo.ArchivingPending {
@@ -41,10 +41,22 @@ func (r *Result) plan(memory *Memory, now time.Time) error {
 	return nil
 }
 
-func (r *Result) prepareChange(now time.Time) (err error) {
+func tooLarge(err error) bool {
+	return errors.Is(err, repair.ErrLedgerTooLarge) || errors.Is(err, repair.ErrWorkflowTooLarge)
+}
+
+func (r *Result) prepareChange(now time.Time) error {
 	acting := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !r.Acts(f) })
-	r.Change, err = repair.Plan(r.Workflow, r.Graph, r.ledger, acting, now)
-	return err
+	change, err := repair.Plan(r.Workflow, r.Graph, r.ledger, acting, now)
+	// The archive has no limit. Nor has an objection, which must be kept while the API server takes it.
+	if change != nil && len(change.Entries) > 0 && !r.Policy.InArchive {
+		err = change.Fit(r.nodes)
+	}
+	if err != nil {
+		return err
+	}
+	r.Change = change
+	return nil
 }
 
 func (r *Result) holdRepeats() {

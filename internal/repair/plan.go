@@ -18,7 +18,7 @@ func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, fi
 	entries := ByNode(ledger)
 	var lastMoved time.Time
 	if !workflow.Completed() {
-		lastMoved = graph.LastMoved(workflow)
+		lastMoved, _ = graph.LastMovedBy(workflow, now)
 	}
 	for _, finding := range findings {
 		if finding.Verdict != v1alpha1.VerdictRepair {

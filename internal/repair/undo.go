@@ -47,9 +47,10 @@ func Undo(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, se
 		}
 	}
 	c := newChange(workflow, graph, ledger)
-	entries, lastMoved := ByNode(ledger), graph.LastMoved(workflow)
+	entries := ByNode(ledger)
+	lastMoved, _ := graph.LastMovedBy(workflow, now)
 	for _, entry := range picked {
-		if entry.Rule == v1alpha1.RuleBlockingGroup && (workflow.Completed() || lastMoved.After(entry.LastMoved)) {
+		if entry.Rule == v1alpha1.RuleBlockingGroup && (workflow.LabelledCompleted() || lastMoved.After(entry.LastMoved)) {
 			return nil, errors.New("Argo has moved on since the blocking-group repair") //nolint:staticcheck // Argo is a name.
 		}
 		node := graph.ByID[entry.Node]
@@ -88,18 +89,20 @@ func checkUndoable(node *argo.Node, entry v1alpha1.Repair) error {
 	return nil
 }
 
-// flawIn says what shows that an entry's earlier values are not those that Argo wrote, or "".
+// flawIn says what shows that an entry's earlier values are not those that Argo wrote, or "". The first
+// release wrote no checksum, and repaired no node but a Pending one that lacked its start.
 func flawIn(entry v1alpha1.Repair) string {
 	before := entry.Before
 	switch {
+	case entry.Checksum == before.Checksum():
+		return ""
+	case entry.Checksum != "":
+		return "do not match their checksum"
 	case !possibleProgress(before.Progress):
 		return fmt.Sprintf("have the progress %q", before.Progress)
 	case !possibleTime(before.StartedAt) || !possibleTime(before.FinishedAt):
 		return "have a time before 1970"
-	case entry.Checksum != "" && entry.Checksum != before.Checksum():
-		return "do not match their checksum"
-	case entry.Checksum == "" && before.StartedAt.IsZero() && argo.Phase(before.Phase) != argo.Pending:
-		// The release that wrote no checksum repaired no such node.
+	case before.StartedAt.IsZero() && argo.Phase(before.Phase) != argo.Pending:
 		return "have no startedAt"
 	}
 	return ""

@@ -1,0 +1,44 @@
+package cli_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/test/large"
+)
+
+func TestThousandsOfRepairsAreMadeAndUndoneWithinArgosLimit(t *testing.T) {
+	for count, workflow := range map[int]*unstructured.Unstructured{
+		2000: large.Compress(large.StoppedDaemons(2000)),
+		1500: large.PadTo(large.StoppedDaemons(1500), repair.MaxWorkflowBytes-10_000),
+	} {
+		s := newShell(t)
+		name := s.Put(workflow).GetName()
+		for _, step := range [][2]string{{"repair", "Repaired %d nodes"}, {"history", "%d repairs"}, {"undo", "Undid the repair of %d nodes"}} {
+			s.run(step[0]+" "+name, 0, fmt.Sprintf(step[1], count))
+			stored := s.Get(name)
+			size := len(mt.JSON(stored.Object))
+			t.Logf("after %s: %d bytes, of which the ledger has %d", step[0], size, len(stored.GetAnnotations()[v1alpha1.LedgerAnnotation]))
+			if size > repair.MaxWorkflowBytes {
+				t.Errorf("after %s, the Workflow has %d bytes", step[0], size)
+			}
+		}
+		if want, got := mt.Split(mt.New(workflow.Object)), mt.Split(mt.New(s.Get(name).Object)); !cmp.Equal(mt.JSON(want.Nodes), mt.JSON(got.Nodes)) {
+			t.Error("the undo did not restore the nodes")
+		}
+	}
+}
+
+func TestARepairThatWouldPassArgosLimitIsHeldAndFails(t *testing.T) {
+	s := newShell(t)
+	stored := s.Put(large.PadTo(large.StoppedDaemons(100), repair.MaxWorkflowBytes-50_000))
+	s.run("scan", 0, "hold (too-large)", "100 held")
+	s.run("repair "+stored.GetName(), 1, "Argo's limit of 1 MiB", "1 Workflow could not be changed")
+	s.wantUnwritten(stored)
+}
