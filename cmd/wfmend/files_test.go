@@ -9,11 +9,14 @@ import (
 	"strings"
 	"testing"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"sigs.k8s.io/yaml"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/cli"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
@@ -62,7 +65,7 @@ func TestPrintedListKeepsAPodsObjection(t *testing.T) {
 }
 
 func TestTextFromAWorkflowStaysText(t *testing.T) {
-	const hostile = `\u001b]0;MARK\u0007\u009b2J\r\u007f\ud83d\ude00`
+	const hostile = `\u001b]0;MARK\u0007\u009b2J\r\u007f\u202e\u2028\ud83d\ude00`
 	// This reaches names, ids, labels, messages, and through them the evidence and the ledger.
 	input := strings.NewReplacer(
 		"daemon-sigterm", "a"+hostile, "v4-1-2", "b"+hostile, `"displayName":"`, `"displayName":"`+hostile, "exit code 1)", hostile,
@@ -70,13 +73,34 @@ func TestTextFromAWorkflowStaysText(t *testing.T) {
 		`{"kind": "Workflow", "metadata": {"name": "` + hostile + `"}, "status": {"startedAt": "` + hostile + `"}}`
 	repaired := wfmend(t, input, "repair -f - -o json").out
 	for command, stdin := range map[string]string{
-		"scan": input, "explain": input, "repair": input, "repair --dry-run": input, "undo": repaired, "explain -A": repaired,
+		"scan": input, "explain": input, "repair": input, "repair --dry-run": input, "undo": repaired, "explain -A": repaired, "history": repaired,
 	} {
 		for _, format := range cli.Formats {
 			o := wfmend(t, stdin, command+" -f - -o "+format)
-			if text := o.out + o.err; o.code != 0 || strings.ContainsAny(text, "\x1b\a\u009b\r\x7f") || !strings.Contains(text, "MARK") {
+			if text := o.out + o.err; o.code != 0 || strings.ContainsAny(text, "\x1b\a\u009b\r\x7f\u202e\u2028") || !strings.Contains(text, "MARK") {
 				t.Errorf("%s -o %s: exit code %d and %q", command, format, o.code, text)
 			}
+		}
+	}
+}
+
+func TestRepairChangesNothingElse(t *testing.T) {
+	const own = `{
+		"metadata": {"annotations": {"startTime": "2026-01-31 12:00:00 +0100", "text": "a\u202eb\n\u2028\u0001\u202e \\x01\uffff", "\u202e": "yes"}},
+		"spec": {"createdAt": "2026-01-31T12:00:00+0100", "count": 9007199254740993},
+		"status": {"finishedAt": "2026-12-25 03:17:57+00:00"}}`
+	workflow, _, _ := strings.Cut(recorded(t, "daemon-sigterm"), "\n")
+	input := mt.Must(jsonpatch.MergePatch([]byte(workflow), []byte(own)))
+	for _, format := range []string{"json", "yaml"} {
+		repaired := wfmend(t, string(input), "repair -f - -o "+format)
+		undone := wfmend(t, repaired.out, "undo -f - -o "+format)
+		got := parseList(t, undone).Items[0]
+		delete(mt.At(got, "metadata", "annotations"), v1alpha1.LedgerAnnotation)
+		if diff := cmp.Diff(mt.Decode(input), got); diff != "" || !strings.Contains(repaired.err, "Repaired 1 node") {
+			t.Errorf("%s: %s%s", format, repaired.err, diff)
+		}
+		if !strings.Contains(undone.out, "9007199254740993") {
+			t.Errorf("%s: a large number was rounded", format)
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	jsonpatch "github.com/evanphx/json-patch/v5"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/wfmend/wfmend/internal/cli"
@@ -51,6 +52,28 @@ func recorded(t *testing.T, names ...string) string {
 	return text.String()
 }
 
+// whileRunning gives a recording as it stood just before its Workflow completed.
+func whileRunning(t *testing.T, name string) string {
+	t.Helper()
+	text := recorded(t, name)
+	running := strings.Replace(text, `"workflows.argoproj.io/completed":"true"`, `"workflows.argoproj.io/completed":"false"`, 1)
+	workflow, pods, _ := strings.Cut(running, "\n")
+	patched, err := jsonpatch.MergePatch([]byte(workflow), []byte(`{"status": {"phase": "Running", "finishedAt": null, "message": null}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(patched) + "\n" + pods
+}
+
+func testdata(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join("testdata", name))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
 func TestGolden(t *testing.T) {
 	mixed := recorded(t, "daemon-sigterm", "daemon-crash-last-moment", "retry-dag", "retry-plain", "nested-output-error-hang")
 	repaired := wfmend(t, mixed, "repair -f -").out
@@ -73,7 +96,24 @@ func TestGolden(t *testing.T) {
 		"repair":             {mixed, []string{"repair --dry-run", "repair retry-dag -o table", "repair retry-dag --dry-run -o json"}},
 		"undo":               {repaired, []string{"undo --dry-run", "undo --dry-run --rule stranded-group -o yaml", "undo --dry-run --since 2027-01-16"}},
 		"redo":               {undone, []string{"repair daemon-sigterm --dry-run", "repair daemon-sigterm --dry-run --redo"}},
-		"usage":              {mixed, []string{"scan -o csv", "scan -l a==!", "repair a --all", "undo --rule typo", "undo --rule=", "undo --since noon"}},
+		"history": {undone, []string{
+			"history", "history -o wide --rule stranded-group", "history daemon-sigterm -o json", "history daemon-crash-last-moment -o yaml",
+			"history --since 2027-01-16", "history --since 2027-01-16 -o json", "history absent",
+		}},
+		"failures": {
+			recorded(t, "daemon-sigterm", "daemon-crash-last-moment", "daemon-one-of-two-crashes", "daemon-exit1-on-term", "daemon-containerset") +
+				whileRunning(t, "daemon-client-fails"),
+			[]string{
+				"failures daemon-sigterm", "failures daemon-containerset", "failures daemon-client-fails", "failures daemon-crash-last-moment",
+				"failures daemon-one-of-two-crashes", "failures daemon-exit1-on-term", "failures", "failures absent",
+			},
+		},
+		"explain-failed": {recorded(t, "daemon-crash-exit1", "failfast-stepgroup", "deadline-dag-groups", "retry-steps-fails-again"), []string{"explain"}},
+		"scan-waiting":   {recorded(t, "waiting-suspend", "retry-plain"), []string{"scan waiting-suspend", "scan waiting-suspend retry-plain", "scan waiting-suspend -o json", "scan"}},
+		"scan-partial":   {testdata(t, "finished-without-labels.yaml") + "---\n" + testdata(t, "server-list-without-nodes.json"), []string{"scan"}},
+		"explain-odd":    {testdata(t, "blank-node.yaml"), []string{"explain", "scan"}},
+		"observe-only":   {mixed, []string{"repair --observe-only --disable-rules=stalled -o table"}},
+		"usage":          {mixed, []string{"scan -o csv", "scan -l a==!", "repair a --all", "undo --rule typo", "undo --rule=", "undo --since noon", "scan --earlier -", "scan --earlier absent.json", "scan --earlier a.json b.json"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got string

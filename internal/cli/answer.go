@@ -36,7 +36,7 @@ func stateOf(workflow *argo.Workflow) string {
 		argo.Succeeded: "succeeded", argo.Failed: "failed", argo.Error: "ended in an error", argo.Pending: "has not started",
 	}
 	return fmt.Sprintf("%s %s%s.", cmp.Or(workflow.Name, "The Workflow"),
-		cmp.Or(verbs[workflow.Status.Phase], "is running"), "")
+		cmp.Or(verbs[workflow.Status.Phase], "is running"), inParentheses(workflow.Status.Message))
 }
 
 func inParentheses(message string) string {
@@ -59,8 +59,10 @@ func describeFailures(result *mend.Result) string {
 		return ""
 	}
 	steps := nameSteps(result.Workflow, failed)
-	if len(failed) == 1 {
-		steps += inParentheses(failed[0].Message)
+	message := failed[0].Message
+	shared := !slices.ContainsFunc(failed, func(node *argo.Node) bool { return node.Message != message })
+	if shared && message != result.Workflow.Status.Message {
+		steps += inParentheses(message)
 	}
 	switch phase := result.Workflow.Status.Phase; {
 	case phase == argo.Succeeded:
@@ -84,7 +86,7 @@ func realFailures(result *mend.Result) (failed []*argo.Node) {
 		return node.Phase.Bad() && !doubted[node] && !undecided
 	}
 	var handled []*argo.Node
-	nodes := result.Graph.Nodes
+	nodes, contained := result.Graph.Nodes, containedFailures(result.Graph)
 	for i := 0; i < len(nodes); i++ {
 		node := nodes[i]
 		if node.Type == argo.TypePod {
@@ -93,10 +95,10 @@ func realFailures(result *mend.Result) (failed []*argo.Node) {
 		if !counts(node) || node.Type.Group() && (node.Repaired() || slices.ContainsFunc(node.Members, hasFailed)) {
 			continue
 		}
-		if reachedTheTop(node) {
-			failed = append(failed, node)
-		} else {
+		if contained[node.Index] {
 			handled = append(handled, node)
+		} else {
+			failed = append(failed, node)
 		}
 	}
 	if result.Workflow.Status.Phase.Bad() && len(failed) > 0 {
@@ -107,16 +109,24 @@ func realFailures(result *mend.Result) (failed []*argo.Node) {
 
 func hasFailed(node *argo.Node) bool { return node.Phase.Bad() && node.Role != argo.RoleHook }
 
-func reachedTheTop(node *argo.Node) bool {
-	for ; node.Parent != nil && node.Role != argo.RoleHook; node = node.Parent {
-		replaced := node.Role == argo.RoleAttempt && slices.ContainsFunc(node.Parent.Members, func(other *argo.Node) bool {
-			return other.Role == argo.RoleAttempt && other.Number > node.Number && !other.Phase.Open()
-		})
-		if replaced || node.Parent.Phase == argo.Succeeded {
-			return false
+// containedFailures marks, by index, the nodes whose failure would not reach the top: those in a group
+// that succeeded, and those in an attempt that a later one replaced.
+func containedFailures(graph *argo.Graph) []bool {
+	contained := make([]bool, len(graph.Nodes))
+	for _, parent := range graph.Nodes {
+		lastAttempt := 0
+		for _, member := range parent.Members {
+			if member.Role == argo.RoleAttempt && !member.Phase.Open() {
+				lastAttempt = max(lastAttempt, member.Number)
+			}
+		}
+		for _, member := range parent.Members {
+			replaced := member.Role == argo.RoleAttempt && member.Number < lastAttempt
+			passedOver := parent.Phase == argo.Succeeded && member.Role != argo.RoleHook
+			contained[member.Index] = contained[parent.Index] || replaced || passedOver
 		}
 	}
-	return true
+	return contained
 }
 
 func nameSteps(workflow *argo.Workflow, nodes []*argo.Node) string {
@@ -134,39 +144,13 @@ func nameSteps(workflow *argo.Workflow, nodes []*argo.Node) string {
 }
 
 func describeActions(result *mend.Result) string {
-	var sentences []string
-	say := func(nodes []*argo.Node, format string) {
-		if len(nodes) > 0 {
-			sentences = append(sentences, strings.Replace(format, "%s", nameSteps(result.Workflow, nodes), 1))
-		}
+	sentences := describeFindings(result)
+	if repaired := repairedNodes(result); len(repaired) > 0 {
+		sentences = slices.Insert(sentences, 0, "wfmend has corrected the status of "+nameSteps(result.Workflow, repaired)+".")
 	}
-	var due, observed, held, falseSuccesses []*argo.Node
-	for _, finding := range result.Findings {
-		switch {
-		case finding.Node == nil:
-			sentences = append(sentences, describeReport(finding))
-		case finding.Verdict == v1alpha1.VerdictRepair && result.Acts(finding):
-			due = append(due, finding.Node)
-		case finding.Verdict == v1alpha1.VerdictRepair:
-			observed = append(observed, finding.Node)
-		case finding.Verdict == v1alpha1.VerdictHold:
-			held = append(held, finding.Node)
-		default:
-			falseSuccesses = append(falseSuccesses, finding.Node)
-		}
-	}
-	command := "wfmend repair"
-	if result.Policy.InArchive {
-		command = "wfmend archive repair"
-	}
-	say(falseSuccesses, "Argo shows %s as Succeeded in spite of a failure, which wfmend only reports.")
-	say(repairedNodes(result), "wfmend has corrected the status of %s.")
-	say(due, "The status of %s is wrong, and `"+command+"` would correct it.")
-	say(observed, "The status of %s is wrong, but the RepairPolicy lets wfmend only observe.")
-	say(held, "wfmend will not change %s, for the reasons below.")
 	switch {
 	case result.Workflow.Status.Phase.Bad():
-		sentences = append(sentences, "The Workflow stays red: wfmend never hides a real failure.")
+		sentences = append(sentences, "The Workflow stays red: wfmend changes neither a real failure nor a Workflow's own phase.")
 	case len(sentences) > 0:
 	case result.Workflow.Completed():
 		return "wfmend finds nothing to correct."
@@ -176,10 +160,48 @@ func describeActions(result *mend.Result) string {
 	return strings.Join(sentences, " ")
 }
 
+func describeFindings(result *mend.Result) (sentences []string) {
+	var due, observed, held []rules.Finding
+	for _, finding := range result.Findings {
+		switch {
+		case finding.Node == nil:
+			sentences = append(sentences, describeReport(finding))
+		case finding.Verdict == v1alpha1.VerdictRepair && result.Acts(finding):
+			due = append(due, finding)
+		case finding.Verdict == v1alpha1.VerdictRepair:
+			observed = append(observed, finding)
+		default:
+			held = append(held, finding)
+		}
+	}
+	// A single step gets its reason; those of several are in the tree.
+	say := func(before string, findings []rules.Finding) {
+		var nodes []*argo.Node
+		var why string
+		for _, finding := range findings {
+			nodes = append(nodes, finding.Node)
+		}
+		if len(findings) == 1 && len(findings[0].Evidence) > 0 {
+			why = ": " + findings[0].Evidence[0]
+		}
+		if len(findings) > 0 {
+			sentences = append(sentences, before+" "+nameSteps(result.Workflow, nodes)+why+".")
+		}
+	}
+	command := "`wfmend repair`"
+	if result.Policy.InArchive {
+		command = "`wfmend archive repair`"
+	}
+	say(command+" would correct the status of", due)
+	say("The RepairPolicy keeps wfmend from correcting the status of", observed)
+	say("wfmend will not change", held)
+	return sentences
+}
+
 func describeReport(finding rules.Finding) string {
 	switch {
 	case finding.Rule == v1alpha1.RuleFalseSuccess:
-		return "The evidence shows that it should have failed, which wfmend only reports."
+		return "Argo shows a failure in it as a success, which wfmend only reports; the evidence is at the end."
 	case finding.Advice != nil:
 		return "It is stalled; what to do about that is at the end."
 	}

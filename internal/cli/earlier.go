@@ -40,6 +40,9 @@ func (j *Job) addEarlier(ctx context.Context, workflow *argo.Workflow) error {
 	if err != nil {
 		return err
 	}
+	if err := checkNodesWhole(workflow, graph); err != nil {
+		return err
+	}
 	run, ended := facts.EndedRun(workflow, graph)
 	if !ended {
 		return errors.New("it does not show the end of a run")

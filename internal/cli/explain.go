@@ -91,7 +91,7 @@ func remarksOn(result *mend.Result, finding rules.Finding) []remark {
 	}
 	switch {
 	case finding.Verdict == v1alpha1.VerdictHold:
-		lines = append(lines, liftOf(finding.Reason)...)
+		lines = append(lines, liftOf(finding)...)
 	case finding.Verdict == v1alpha1.VerdictRepair && !result.Acts(finding):
 		lines = append(lines, remark{text: "the namespace's RepairPolicy only observes this rule"})
 	}
@@ -114,10 +114,8 @@ func headline(finding rules.Finding) remark {
 		return remark{yellow, fmt.Sprintf("held as %s (%s); the change would be %s", finding.Reason, source, change(finding.Node.Phase, finding.To))}
 	case finding.Verdict == v1alpha1.VerdictHold:
 		return remark{yellow, fmt.Sprintf("held as %s (%s)", finding.Reason, source)}
-	case finding.Rule == v1alpha1.RuleFalseSuccess && finding.Node != nil:
-		return remark{red, fmt.Sprintf("shown as Succeeded, although it failed (%s)", source)}
 	case finding.Rule == v1alpha1.RuleFalseSuccess:
-		return remark{red, fmt.Sprintf("The Workflow is shown as Succeeded, although it failed (%s).", source)}
+		return remark{red, fmt.Sprintf("Argo shows a failure as a success (%s).", source)}
 	}
 	return remark{yellow, fmt.Sprintf("The Workflow is stalled (cause: %s).", cmp.Or(finding.Reason, "unknown"))}
 }

@@ -41,7 +41,7 @@ func (j *Job) UseFiles(ctx context.Context, paths []string) error {
 	j.store = j.files
 	for _, workflow := range objects.Workflows {
 		w := &fileWorkflow{Workflow: workflow}
-		metadata, _ := argo.DecodeMetadata(workflow.Raw) // Judging it reports what cannot be read.
+		metadata, _ := argo.DecodeMetadata(workflow.Readable()) // Judging it reports what cannot be read.
 		for _, pod := range pods[metadata.Name] {
 			if sameNamespace(pod.Namespace, metadata.Namespace) {
 				w.pods = append(w.pods, pod.Pod)

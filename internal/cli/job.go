@@ -56,7 +56,10 @@ type target struct {
 type examiner func(context.Context, *mend.Mender, *target) (*mend.Result, error)
 
 func (j *Job) mender(t *target) *mend.Mender {
-	return &mend.Mender{Source: t.source, TaskResults: t.taskResults, Offloads: j.Offloads, Now: j.Now}
+	return &mend.Mender{
+		Source: t.source, TaskResults: t.taskResults, Offloads: j.Offloads, Now: j.Now,
+		SeesAllPods: t.cluster != nil && !t.cluster.noPods,
+	}
 }
 
 // each visits every selected Workflow, and keeps count.
@@ -123,9 +126,16 @@ func (j *Job) judge(ctx context.Context, mender *mend.Mender, t *target) (*mend.
 	policy.InArchive = t.policy.InArchive
 	t.policy = policy
 	result, err := mender.Judge(ctx, t.raw, policy, &t.memory)
+	if mender.SeesAllPods && t.cluster.noPods {
+		// The pods have just turned out to be forbidden, and must not be taken for missing.
+		result, err = j.mender(t).Judge(ctx, t.raw, policy, &t.memory)
+	}
 	if result.Excluded != "" {
 		j.excluded++
 		return result, err
+	}
+	for _, warning := range result.Warnings {
+		j.warnOf(t.metadata, t.origin, warning)
 	}
 	// What the copy lacks says more than whatever the rules made of it.
 	return result, cmp.Or(checkWhole(result.Workflow, result.Graph), err)

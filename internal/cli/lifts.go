@@ -1,6 +1,9 @@
 package cli
 
-import "github.com/wfmend/wfmend/api/v1alpha1"
+import (
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/rules"
+)
 
 // lift is what ends a hold. One that the user can choose always has a cost, since the hold has a reason.
 type lift struct{ how, cost string }
@@ -16,7 +19,7 @@ var lifts = map[v1alpha1.Reason]lift{
 	},
 	v1alpha1.ReasonChangesRetry: {
 		how: "a retry that succeeds, or spec.daemons.allowRetryChange in the namespace's RepairPolicy",
-		cost: "with that setting, `argo retry` no longer does what it would have done: it runs the failed steps again " +
+		cost: "with that setting, `argo retry` runs the failed steps again " +
 			"without their daemon, for instance tests without their database. Set it only where failed runs are resubmitted, never retried",
 	},
 	v1alpha1.ReasonPodUnknown: {how: "the pod finishing while it can still be read"},
@@ -32,8 +35,14 @@ var lifts = map[v1alpha1.Reason]lift{
 	},
 }
 
-func liftOf(reason v1alpha1.Reason) (lines []remark) {
-	l := lifts[reason]
+// halfDoneLift is for a node that a retry would go on with, which allowRetryChange does not cover.
+var halfDoneLift = lift{how: "a retry that finishes it; no setting does"}
+
+func liftOf(finding rules.Finding) (lines []remark) {
+	l := lifts[finding.Reason]
+	if finding.Reason == v1alpha1.ReasonChangesRetry && finding.Rule != v1alpha1.RuleDaemonTeardown {
+		l = halfDoneLift
+	}
 	if l.how != "" {
 		lines = append(lines, remark{text: "what would lift the hold: " + l.how})
 	}

@@ -61,7 +61,7 @@ func (j *Job) scanSummary(counts findingCounts, waiting int) string {
 		text := fmt.Sprintf("%s in %d of %s: %d to repair, %d held, %d stalled",
 			plural(counts.all, "finding"), counts.workflows, plural(judged, "Workflow"), counts.repairs, counts.holds, counts.stalls)
 		if counts.falseSuccesses > 0 {
-			text += fmt.Sprintf(", %d wrongly shown as Succeeded", counts.falseSuccesses)
+			text += fmt.Sprintf(", %d with a false success", counts.falseSuccesses)
 		}
 		return text + "."
 	case judged == waiting:

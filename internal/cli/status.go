@@ -57,7 +57,7 @@ func printStatus(t *Terminal, format Format, report *status.Report) error {
 	for _, what := range report.NotChecked {
 		t.Say("- %s", what)
 	}
-	printProblems(t, report.Problems)
+	printProblems(t, report)
 	return t.Failed()
 }
 
@@ -98,14 +98,17 @@ func printNamespaces(t *Terminal, namespaces []status.Namespace) {
 	out.flush()
 }
 
-func printProblems(t *Terminal, problems []status.Problem) {
+func printProblems(t *Terminal, report *status.Report) {
 	t.Say("")
-	if len(problems) == 0 {
+	switch {
+	case len(report.Problems) > 0:
+		t.Say("%s:", plural(len(report.Problems), "problem"))
+	case len(report.NotChecked) > 0:
+		t.Say("No problems were found in what could be checked.")
+	default:
 		t.Say("No problems were found.")
-		return
 	}
-	t.Say("%s:", plural(len(problems), "problem"))
-	for _, problem := range problems {
+	for _, problem := range report.Problems {
 		if problem.Namespace == "" {
 			t.Say("- %s", problem.Problem)
 		} else {

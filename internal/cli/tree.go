@@ -41,8 +41,8 @@ func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark) {
 	}
 	t.Say("%-*s  %-8s  MESSAGE", width, "STEP", "DURATION")
 	for _, b := range branches {
-		node, symbol, duration := b.node, symbols[b.node.Phase], ""
-		if !node.FinishedAt.IsZero() && !node.Phase.Open() {
+		node, symbol, duration := b.node, cmp.Or(symbols[b.node.Phase], remark{yellow, "?"}), ""
+		if !node.StartedAt.IsZero() && !node.FinishedAt.IsZero() && !node.Phase.Open() {
 			duration = node.FinishedAt.Sub(node.StartedAt).String()
 		}
 		line := b.lead + t.paint(symbol.colour, symbol.text) + " " + Plain(node.Label()) + padding(width-b.width()+2) +

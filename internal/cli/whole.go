@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"fmt"
 
+	"al.essio.dev/pkg/shellescape"
+
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
@@ -23,7 +25,7 @@ func checkWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 	}
 	phase := workflow.Status.Phase
 	if _, labelled := workflow.Labels[argo.CompletedLabel]; !labelled && (phase == argo.Succeeded || phase.Bad()) {
-		return lacking(workflow, fmt.Sprintf("its phase is %s, but it lacks the label %s, which alone shows that Argo is done with it.",
+		return lacking(workflow, fmt.Sprintf("its phase is %s, but it lacks the label %s, so it is not judged: only that label shows that Argo is done with it.",
 			phase, argo.CompletedLabel))
 	}
 	return nil
@@ -41,8 +43,10 @@ func checkNodesWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 	if status.Phase == "" {
 		return partialCopyError("has no status, so there is nothing to judge")
 	}
-	if _, countsSteps := argo.ParseProgress(status.Progress); countsSteps {
-		return lacking(workflow, "it has run steps but has no status.nodes, which Argo Server leaves out of its lists.")
+	// A retry can remove every node and leave the progress, but then no step had succeeded.
+	progress, countsSteps := argo.ParseProgress(status.Progress)
+	if countsSteps && (progress.Done > 0 || !status.FinishedAt.IsZero()) {
+		return lacking(workflow, "it has run steps but has no status.nodes, so it is not judged. Argo Server leaves the nodes out of its lists.")
 	}
 	return nil
 }
@@ -50,7 +54,7 @@ func checkNodesWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 func lacking(workflow *argo.Workflow, lack string) error {
 	command := "kubectl get workflow " + nameAndNamespace(workflow.Name, workflow.Namespace) + " -o json"
 	if workflow.Labels[argo.ArchivingLabel] == archivedCopy && workflow.UID != "" {
-		command = "argo archive get " + shellWord(string(workflow.UID)) + " -o json"
+		command = "argo archive get " + shellescape.Quote(string(workflow.UID)) + " -o json"
 	}
-	return partialCopyError(fmt.Sprintf("not judged: %s Get a whole copy with `%s`", lack, command))
+	return partialCopyError(fmt.Sprintf("%s Get a whole copy with `%s`", lack, command))
 }

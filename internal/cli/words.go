@@ -1,10 +1,12 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
+
+	"al.essio.dev/pkg/shellescape"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -19,11 +21,8 @@ func plural(count int, noun string) string {
 // stepName is a node's path in its Workflow. It leaves out Argo's numbers for step groups, which no
 // author wrote.
 func stepName(workflow *argo.Workflow, node *argo.Node) string {
-	if node.Type == argo.TypeStepGroup && node.Parent != nil {
-		if node.Parent.Parent == nil {
-			return node.Label()
-		}
-		return stepName(workflow, node.Parent) + ", " + node.Label()
+	if node.Role == argo.RoleStepGroup {
+		return fmt.Sprintf("step group %d of %s", node.Number+1, stepName(workflow, node.Parent))
 	}
 	var parts []string
 	for ; node.Parent != nil && strings.HasPrefix(node.Name, node.Parent.Name); node = node.Parent {
@@ -35,23 +34,13 @@ func stepName(workflow *argo.Workflow, node *argo.Node) string {
 		parts = append(parts, node.Name)
 	}
 	slices.Reverse(parts)
-	return strings.TrimPrefix(strings.Join(parts, ""), ".")
-}
-
-var plainWord = regexp.MustCompile(`^[\w.-]+$`)
-
-// shellWord quotes a name for a command that the reader may paste.
-func shellWord(text string) string {
-	if plainWord.MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return cmp.Or(strings.TrimPrefix(strings.Join(parts, ""), "."), node.ID)
 }
 
 // nameAndNamespace gives the arguments that pick a Workflow, for kubectl, argo and wfmend alike.
 func nameAndNamespace(name, namespace string) string {
 	if namespace == "" {
-		return shellWord(name)
+		return shellescape.Quote(name)
 	}
-	return shellWord(name) + " -n " + shellWord(namespace)
+	return shellescape.Quote(name) + " -n " + shellescape.Quote(namespace)
 }

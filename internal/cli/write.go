@@ -172,7 +172,7 @@ func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (
 	} else if err := pace.wait(ctx, !p.memory.ArchivedSince.IsZero() && p.policy.Rearchive); err != nil {
 		return nil, err
 	}
-	for settled := false; !settled; settled = result.RetryAt.IsZero() {
+	for settled := false; !settled; settled = result.Outcome != mend.Deferred {
 		if result != nil {
 			sleep(ctx, result.RetryAt.Sub(j.Now()))
 		}

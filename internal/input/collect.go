@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 
@@ -41,6 +42,9 @@ type shape struct {
 		Labels struct {
 			Phase present `json:"workflows.argoproj.io/phase"`
 		} `json:"labels"`
+		Annotations struct {
+			NodeID present `json:"workflows.argoproj.io/node-id"`
+		} `json:"annotations"`
 	} `json:"metadata"`
 	Spec struct {
 		Containers          present `json:"containers"`
@@ -67,7 +71,7 @@ func (o *Objects) collectAt(raw []byte, origin string, depth int) error {
 	case kind != '{' && depth == 0:
 		return fmt.Errorf("%s: this is text, not a Kubernetes object; save it with -o yaml or -o json", origin)
 	case json.Unmarshal(raw, &h) != nil:
-		return nil //nolint:nilerr // It is some other program's data.
+		return atPlace(origin, checkKind(raw, header{}))
 	case h.Items != nil && h.Kind == "" && h.APIVersion != "":
 		// kubectl writes a List's kind after its items, and YAML that is cut short still parses.
 		return fmt.Errorf("%s: the List has no kind; is the file truncated?", origin)
@@ -77,22 +81,29 @@ func (o *Objects) collectAt(raw []byte, origin string, depth int) error {
 	return o.collectObject(raw, h, origin)
 }
 
+// collectItems goes an item at a time, so that a large List is not copied once more.
 func (o *Objects) collectItems(raw []byte, origin string, depth int) error {
-	var items []jsontext.Value
-	if err := json.Unmarshal(raw, &items); err != nil || depth == maxListDepth {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(raw))
+	start, err := decoder.ReadToken()
+	if err == nil && start.Kind() == 'n' {
+		return nil
+	}
+	if err != nil || start.Kind() != '[' || depth == maxListDepth {
 		return fmt.Errorf("%s: its items are not a list of objects", origin)
 	}
-	return o.collectEach(items, origin, depth)
-}
-
-func (o *Objects) collectEach(items []jsontext.Value, origin string, depth int) error {
-	for i, item := range items {
-		if err := o.collectAt(item, fmt.Sprintf("%s, item %d", origin, i+1), depth+1); err != nil {
+	for i := 0; decoder.PeekKind() != ']'; i++ {
+		item, err := decoder.ReadValue()
+		if err != nil {
+			return fmt.Errorf("%s: %w", origin, err)
+		}
+		if err := o.collectAt(item, itemOrigin(origin, i), depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
 }
+
+func itemOrigin(list string, index int) string { return fmt.Sprintf("%s, item %d", list, index+1) }
 
 func (o *Objects) collectObject(raw []byte, h header, origin string) (err error) {
 	if len(raw) > MaxObjectBytes {
@@ -105,11 +116,17 @@ func (o *Objects) collectObject(raw []byte, h header, origin string) (err error)
 		err = o.collectTaskResult(raw)
 	case "Pod":
 		err = o.collectPod(raw, origin)
+	default:
+		err = checkKind(raw, h)
 	}
-	if err != nil {
-		return fmt.Errorf("%s: %w", origin, err)
+	return atPlace(origin, err)
+}
+
+func atPlace(origin string, err error) error {
+	if err == nil {
+		return nil
 	}
-	return nil
+	return fmt.Errorf("%s: %w", origin, err)
 }
 
 // collectWorkflow drops the white space, so that the Workflow has the size that Argo would count.
@@ -140,11 +157,31 @@ func (o *Objects) collectPod(raw []byte, origin string) error {
 	if err != nil {
 		return fmt.Errorf("the pod cannot be read: %w", err)
 	}
-	metadata, _ := argo.DecodeMetadata(raw) // DecodePod has read the same fields.
+	metadata, err := argo.DecodeMetadata(raw)
+	if err != nil {
+		return fmt.Errorf("the pod cannot be read: %w", err)
+	}
+	if pod.NodeID != "" && pod.Workflow == "" {
+		return fmt.Errorf("the pod %s has neither the label %s nor an owner, so its Workflow is unknown", metadata.Name, argo.WorkflowLabel)
+	}
 	if pod.NodeID != "" && pod.Phase == "" {
 		o.Warnings = append(o.Warnings, fmt.Sprintf("%s: the pod %s has no status.phase; is the file truncated?", origin, metadata.Name))
 	}
 	o.Pods = append(o.Pods, Pod{pod, metadata.Namespace})
+	return nil
+}
+
+// checkKind refuses to pass over a Workflow or a pod whose kind is mistyped, since that would lose it in silence.
+func checkKind(raw []byte, h header) error {
+	var s shape
+	switch {
+	case h.Kind == argo.Kind || json.Unmarshal(raw, &s) != nil:
+		return nil //nolint:nilerr // It is some other program's data.
+	case bool(s.Metadata.Labels.Phase && s.Status.StartedAt):
+		return fmt.Errorf("this looks like a Workflow, but its kind is %q", h.Kind)
+	case bool(s.Metadata.Annotations.NodeID && s.Spec.Containers):
+		return fmt.Errorf("this looks like a Pod, but its kind is %q", h.Kind)
+	}
 	return nil
 }
 

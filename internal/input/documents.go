@@ -76,7 +76,12 @@ func (d document) collectInto(objects *Objects) error {
 		return fmt.Errorf("%w; save it as JSON", tooLarge(origin, "the YAML document", MaxYAMLBytes))
 	}
 	if items, ok := yamlListItems(d.text); ok {
-		return objects.collectEach(items, origin, 0)
+		for i, item := range items {
+			if err := objects.collectAt(item, itemOrigin(origin, i), 1); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 	// Strict, since repeated keys mean documents that were joined without "---", and one would be lost.
 	raw, err := yaml.YAMLToJSONStrict(d.text)
@@ -91,6 +96,9 @@ func (d document) place(lines int) string { return d.file + ":" + strconv.Itoa(d
 var yamlLine = regexp.MustCompile(`line (\d+): (.*)`)
 
 func (d document) yamlError(err error) error {
+	if bytes.IndexByte(d.text, 0) >= 0 {
+		return fmt.Errorf("%s: this is not text, or is UTF-16 without a byte order mark; save it as UTF-8", d.place(0))
+	}
 	match := yamlLine.FindStringSubmatch(err.Error())
 	if match == nil {
 		return fmt.Errorf("%s: not valid YAML: %s", d.place(0), strings.TrimPrefix(err.Error(), "yaml: "))

@@ -32,6 +32,22 @@ func TestBadInputIsNamedAndPlaced(t *testing.T) {
 		{"nested lists", "[[[[[[{}]]]]]]", "in:1, item 1, item 1, item 1, item 1: its items are not a list"},
 		{"unreadable pod", `[{"kind": "Workflow"}, {"kind": "Pod", "status": []}]`, "in:1, item 2: the pod cannot be read"},
 		{"a table", "NAME   STATUS\nhello  Succeeded\n", "in:1: this is text, not a Kubernetes object"},
+		{"UTF-16 without a mark", "{\x00}\x00", "in:1: this is not text, or is UTF-16 without a byte order mark"},
+		{
+			"a Workflow's kind mistyped", "kind: workflow\nmetadata: {labels: {workflows.argoproj.io/phase: Failed}}\nstatus: {startedAt: null}",
+			`in:1: this looks like a Workflow, but its kind is "workflow"`,
+		},
+		{
+			"a pod's kind mistyped", "kind: pod\nmetadata: {annotations: {workflows.argoproj.io/node-id: a}}\nspec: {containers: []}",
+			`in:1: this looks like a Pod, but its kind is "pod"`,
+		},
+		{
+			"a pod of no Workflow", "kind: Pod\nmetadata: {name: p, annotations: {workflows.argoproj.io/node-id: a}}",
+			"in:1: the pod p has neither the label",
+		},
+		{"a pod's time in no known form", "kind: Pod\nmetadata: {creationTimestamp: 31.01.2026}", "in:1: the pod cannot be read"},
+		{"a fault in a later item", "apiVersion: v1\nitems:\n- a: b\n- a: b\n  a: c\nkind: List\n", `in:5: not valid YAML: key "a" already set`},
+		{"Lists joined without ---", "items:\n- a: b\nitems:\n- a: c\n", `in:4: not valid YAML: key "items" already set`},
 		{"gzip", "\x1f\x8b\x08\x00", "in: this is compressed"},
 		{"empty", "", "there is no Workflow in in;"},
 		{"empty List", `{"kind": "List", "items": []}`, "there is no Workflow in in;"},

@@ -22,7 +22,7 @@ func TestClusterErrorsAreOneLineOfAdvice(t *testing.T) {
 		"--kubeconfig " + os.DevNull:                 "no cluster is configured",
 		"--kubeconfig " + bare.Kubeconfig:            "install Argo Workflows",
 	} {
-		for _, command := range []string{"scan -o json", "explain w", "repair --all", "undo w"} {
+		for _, command := range []string{"scan -o json", "explain w", "repair --all", "undo w", "history", "failures w"} {
 			if output := s.run(command+" "+flags, 1, advice); strings.Count(output, "\n") != 1 {
 				t.Errorf("%s %s: want one line", command, flags)
 			}

@@ -79,11 +79,16 @@ func (s shell) typing(text string) shell {
 	return s
 }
 
+func (s shell) command(args string) *exec.Cmd {
+	command := exec.CommandContext(s.t.Context(), s.program, strings.Fields(args)...)
+	command.Env = append([]string{"KUBECONFIG=" + s.kubeconfig, "HOME=" + cluster.Dir}, s.env...)
+	return command
+}
+
 // run checks the exit code, and that the output has each text, or lacks it if that starts with "!".
 func (s shell) run(args string, code int, texts ...string) string {
 	s.t.Helper()
-	command := exec.CommandContext(s.t.Context(), s.program, strings.Fields(args)...)
-	command.Env = append([]string{"KUBECONFIG=" + s.kubeconfig, "HOME=" + cluster.Dir}, s.env...)
+	command := s.command(args)
 	command.Stdin = strings.NewReader(s.stdin)
 	output, err := command.CombinedOutput()
 	if got := command.ProcessState.ExitCode(); got != code {

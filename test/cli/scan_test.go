@@ -2,12 +2,14 @@ package cli_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/kube"
+	"github.com/wfmend/wfmend/test/harness"
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
@@ -25,7 +27,7 @@ func TestScanSelects(t *testing.T) {
 	s.run("scan fine --exit-code", 0, "No findings in 1 Workflow.")
 	s.run("scan workflow.argoproj.io/group fine", 0, "1 finding in 1 of 2 Workflows", "stranded-group")
 	s.run("scan absent group", 1, "stranded-group", "no Workflow named absent was found in the namespace "+s.Name)
-	s.run("explain daemon", 0, "wrong: Failed -> Succeeded (daemon-teardown)")
+	s.run("explain daemon", 0, "wrong: Failed -> Succeeded (daemon-teardown, inferred)")
 	s.run("explain skipped", 0, "not judged, because it is labelled")
 	admin := s.using(cluster.Kubeconfig)
 	admin.run("scan -n "+other.Name, 0, "far", "1 finding in 1 of 1 Workflow")
@@ -60,6 +62,24 @@ func TestOnlyAScanDoesWithoutPodsAndPolicies(t *testing.T) {
 	s.as("no-pods", readWorkflows, readPolicies, patchWorkflows).run("repair "+name, 1, `cannot get resource "pods"`)
 	s.as("no-policies", readWorkflows, readPods, patchWorkflows).run("repair "+name, 1, `cannot get resource "repairpolicies"`)
 	s.wantUnwritten(stored)
+}
+
+func TestForbiddenPodsAreNotTakenForMissing(t *testing.T) {
+	s := newShell(t)
+	s.put("v4.1.2/waiting-unschedulable", "pending")
+	s.run("scan --exit-code", 2, "stalled")
+	s.as("bare", readWorkflows).run("scan --exit-code", 0, "you may not read pods", "No findings")
+}
+
+func TestAnEarlierCopyIsEvidenceInACluster(t *testing.T) {
+	s, history := newShell(t), recordings.Load(strandedGroup).History
+	retry := slices.IndexFunc(history, func(event recordings.Event) bool { return strings.Contains(event.Action, "retry") })
+	before, err := s.Replay(history[:retry]).MarshalJSON()
+	harness.Must(t, err)
+	name := s.Replay(history[retry:]).GetName()
+	s.run("explain "+name, 0, "(stranded-group, inferred)")
+	s.typing(string(before)).run("repair --earlier - "+name, 0, "Repaired 1 node", "!warning")
+	s.run("history -o json", 0, `"basis": "witnessed"`)
 }
 
 func TestTheNamespacesPolicyApplies(t *testing.T) {

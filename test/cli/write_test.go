@@ -1,14 +1,18 @@
 package cli_test
 
 import (
+	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -41,6 +45,28 @@ func TestRepairAsksBeforeABulkWrite(t *testing.T) {
 	if got := len(s.Events()); got != 3 {
 		t.Errorf("got %d Events, want one for each repair", got)
 	}
+}
+
+func TestAWorkflowRecreatedDuringThePromptIsLeftAlone(t *testing.T) {
+	s := newShell(t)
+	s.put(stoppedDaemon, "nightly")
+	command := s.command("repair --all")
+	answer, inErr := command.StdinPipe()
+	stderr, outErr := command.StderrPipe()
+	harness.Must(t, errors.Join(inErr, outErr, command.Start()))
+	messages := bufio.NewReader(stderr)
+	_, err := messages.ReadString('?')
+	harness.Must(t, err)
+
+	harness.Must(t, s.Workflows.Delete(t.Context(), "nightly", metav1.DeleteOptions{}))
+	recreated := s.put(stoppedDaemon, "nightly")
+	_, err = io.WriteString(answer, "y\n")
+	harness.Must(t, err)
+	rest, _ := io.ReadAll(messages)
+	if err := command.Wait(); err == nil || !strings.Contains(string(rest), "the new one of that name is left alone") {
+		t.Errorf("got %v and %s", err, rest)
+	}
+	s.wantUnwritten(recreated)
 }
 
 func TestOneFailureDoesNotStopTheRest(t *testing.T) {

@@ -97,6 +97,44 @@ func TestEachSelectionRepairsAndUndoesOnlyItsRows(t *testing.T) {
 	}, oldSchema, newSchema)
 }
 
+func TestADeletedRunIsExplainedAndHasAHistory(t *testing.T) {
+	onEach(t, func(_ *testing.T, r *rig) {
+		r.archive(row{uid: "a", name: "nightly"}, row{uid: "b", name: "other"})
+		r.expect("", 1, "run `wfmend archive explain nightly -n default`", "explain", "nightly", "-n", "default")
+		r.inArchive("`wfmend archive repair` would correct", "explain", "nightly", "-n", "default")
+		r.inArchive("Repaired 0 nodes", "repair", "--all", "--yes", "--observe-only")
+		r.inArchive("Repaired 0 nodes", "repair", "--all", "--yes", "--disable-rules=daemon-teardown")
+		r.inArchive("0 repairs, 0 undos and 0 objections in 2 Workflows", "history")
+		r.inArchive("Repaired 2 nodes", "repair", "--all", "--yes")
+		r.inArchive("wfmend has corrected the status of", "explain", "nightly", "-n", "default")
+		r.inArchive("Undid the repair of 1 node", "undo", "other")
+		r.inArchive("2 repairs, 1 undo and 0 objections in 2 Workflows", "history", "--since=1h")
+		r.inArchive("1 repair, 0 undos and 0 objections in 1 Workflow", "history", "nightly")
+		r.inArchive("0 repairs, 0 undos", "history", "--rule=stranded-group")
+	}, newSchema)
+}
+
+func TestAWorkflowWithANULInItsLedgerIsArchivedAndUndone(t *testing.T) {
+	onEach(t, func(t *testing.T, r *rig) {
+		n, workflow := cluster.Namespace(t, ""), faulty("nul")
+		harness.Node(workflow, ".db")["message"] = "main: Error (exit code 143): a\x00b"
+		uid := string(n.Put(workflow).GetUID())
+		r.expect("", 0, "Repaired 1 node", "repair", "nul", "-n", n.Name)
+
+		// This is what Argo's archiver does.
+		document, nul := encode(t, n.Get("nul")), "\x00"
+		if r.postgres() {
+			nul = "ARGO_POSTGRES_NULL_REPLACEMENT"
+			document = strings.ReplaceAll(document, `\u0000`, nul)
+		}
+		r.exec("INSERT INTO argo_archived_workflows (clustername, uid, instanceid, namespace, name, phase, workflow) "+
+			"VALUES ('default', ?, '', ?, 'nul', 'Succeeded', ?)", uid, n.Name, document)
+
+		r.inArchive("Undid the repair of 1 node", "undo", "nul", "-n", n.Name, "--no-cluster")
+		equal(t, "the message", fmt.Sprint(harness.Node(r.archived(uid), ".db")["message"]), "main: Error (exit code 143): a"+nul+"b")
+	}, oldSchema, newSchema)
+}
+
 func TestARepairOverSeveralPagesCanBeInterruptedAndRunAgain(t *testing.T) {
 	onEach(t, func(t *testing.T, r *rig) {
 		for i := range 250 {
@@ -168,6 +206,14 @@ func TestTheCronJobTouchesOnlyRecentRowsOfOptedInNamespaces(t *testing.T) {
 		pod, file := job.Spec.JobTemplate.Spec.Template.Spec, filepath.Join(t.TempDir(), "url")
 		harness.Must(t, os.WriteFile(file, []byte(r.url(archiveUser)+"\n"), 0o600))
 		args := append(slices.Clone(pod.Containers[0].Args), "--database-url-file", file, "--kubeconfig", cluster.KubeconfigFor(t, job.Namespace, pod.ServiceAccountName))
+		ceilings, err := cluster.Clientset.CoreV1().ConfigMaps(job.Namespace).
+			Get(t.Context(), pod.Containers[0].EnvFrom[0].ConfigMapRef.Name, metav1.GetOptions{})
+		harness.Must(t, err)
+		for name, value := range ceilings.Data { // The kubelet expands these.
+			for i := range args {
+				args[i] = strings.ReplaceAll(args[i], "$("+name+")", value)
+			}
+		}
 
 		in, suspended := cluster.Namespace(t, v1alpha1.ModeRepair), cluster.Namespace(t, v1alpha1.ModeRepair)
 		observed := cluster.Namespace(t, v1alpha1.ModeObserve).Name
