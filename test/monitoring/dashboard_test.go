@@ -45,8 +45,8 @@ func TestManualListsTheDashboardsRowsInOrder(t *testing.T) {
 			t.Fatalf("%s lacks the row %q, or has it earlier", manual, panel.Title)
 		}
 	}
-	if rows != 5 {
-		t.Errorf("the dashboard has %d rows, want 5", rows)
+	if rows != 6 {
+		t.Errorf("the dashboard has %d rows, want 6", rows)
 	}
 }
 

@@ -64,18 +64,18 @@ func TestPrometheusScrapesTheOperator(t *testing.T) {
 	})
 	t.Run("the numbers follow the variable", func(t *testing.T) {
 		checkStats(t, p, board, repaired, map[string]model.SampleValue{
-			"Replicas up": 1, "Leader": 1, "Workflows judged": 3, "Nodes repaired": 1, "Nodes held": 1,
-			"Workflows stalled": 1, "Would repair": 0, "Would hold": 0,
+			"Replicas up": 1, "Leader": 1, "Workflows judged": 4, "Nodes repaired": 2, "Nodes held": 1,
+			"Workflows stalled": 1, "False successes": 1, "Would repair": 0, "Would hold": 0,
 		})
 		checkStats(t, p, board, observed, map[string]model.SampleValue{
 			"Replicas up": 1, "Leader": 1, "Workflows judged": 2, "Nodes repaired": 0, "Nodes held": 0,
-			"Workflows stalled": 0, "Would repair": 1, "Would hold": 1,
+			"Workflows stalled": 0, "False successes": 0, "Would repair": 1, "Would hold": 1,
 		})
 	})
 	t.Run("the alerts see the scene's faults and no others", func(t *testing.T) {
 		for _, alert := range alerts(t) {
 			checkMetricsExist(t, p, alert.Expr)
-			want := alert.Alert == "WfmendWorkflowsStalled" || alert.Alert == "WfmendDatabaseDown"
+			want := slices.Contains([]string{"WfmendWorkflowsStalled", "WfmendFalseSuccess", "WfmendDatabaseDown"}, alert.Alert)
 			if got := p.mustQuery(t, alert.Expr); (len(got) > 0) != want {
 				t.Errorf("%s gives %v; should it be pending: %v", alert.Alert, got, want)
 			}
@@ -84,7 +84,7 @@ func TestPrometheusScrapesTheOperator(t *testing.T) {
 	t.Run("the manual covers the scrape", func(t *testing.T) { checkManual(t, p) })
 }
 
-// playScene gives one namespace a repair, a hold and a stall, and an observed one the first two.
+// playScene gives one namespace two repairs, a hold, a stall and a false success, and an observed one a repair and a hold.
 func playScene(t *testing.T, cluster *harness.Cluster, p prometheus) (repaired, observed string) {
 	t.Helper()
 	repair, observe := cluster.Namespace(t, v1alpha1.ModeRepair), cluster.Namespace(t, v1alpha1.ModeObserve)
@@ -95,13 +95,13 @@ func playScene(t *testing.T, cluster *harness.Cluster, p prometheus) (repaired, 
 			namespace.Put(recordings.LoadAged("v4.1.2/"+name, time.Hour).Workflow())
 		}
 	}
-	put(repair, "daemon-sigterm", "daemon-exit1-on-term", "nested-output-error-hang")
+	put(repair, "daemon-sigterm", "daemon-exit1-on-term", "nested-output-error-hang", "daemon-pod-deleted")
 	put(observe, "daemon-sigterm", "daemon-exit1-on-term")
 	for _, query := range []string{
-		"sum(wfmend_workflows) == 5", "wfmend_repairs_total > 0", "wfmend_repair_delay_seconds_count > 0",
+		"sum(wfmend_workflows) == 6", "sum(wfmend_repairs_total) == 2", "wfmend_repair_delay_seconds_count > 0",
 		`wfmend_findings{rule="stalled"} > 0`, `sum(wfmend_findings{mode="repair", verdict="repair"} or vector(0)) == 0`,
-		"wfmend_database_up",
-		// increase() extrapolates, which over a handful of samples could round 1 up to 2.
+		`wfmend_findings{rule="false-success"} > 0`, "wfmend_database_up",
+		// increase() extrapolates, which over a handful of samples could round 2 up to 3.
 		"count_over_time(wfmend_repairs_total[1h]) >= 8",
 	} {
 		p.await(t, query)
