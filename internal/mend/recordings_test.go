@@ -10,6 +10,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/internal/rules"
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
@@ -18,49 +19,105 @@ func TestRecordings(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := recordings.Load(name)
-			checkEnd(t, r, mt.New(r.Workflow().DeepCopy().Object, r.Pods()...))
-			checkEnd(t, r, mt.New(r.Workflow().DeepCopy().Object))
-			checkFrozen(t, r)
-			checkDeadDaemons(t, name, r)
+			whole := func() *mt.Case { return mt.New(r.Workflow().DeepCopy().Object, r.Objects[1:]...) }
+			checkReports(t, r, whole())
+			checkEnd(t, r, whole(), withPods)
+			checkEnd(t, r, mt.New(r.Workflow().DeepCopy().Object), func(p recordings.Phases) []string { return p.WorkflowOnly })
+			checkFrozen(t, r, false)
+			if len(r.History) > 0 {
+				checkDeadDaemons(t, name, r)
+			}
+			if len(r.EarlierRuns()) > 0 {
+				checkWitnessed(t, r, whole())
+				checkFrozen(t, r, true)
+			}
 		})
 	}
 }
 
-func checkEnd(t *testing.T, r *recordings.Recording, c *mt.Case) {
-	before := mt.Split(c)
-	if _, stalled := mt.Says(mt.Must(c.Judge()))["stalled"]; r.Stalled != nil && stalled != *r.Stalled {
-		t.Errorf("stalled = %t", stalled)
+func withPods(p recordings.Phases) []string { return p.WithPods }
+
+func witnessed(p recordings.Phases) []string {
+	if p.Witnessed == nil {
+		return p.WithPods
 	}
+	return p.Witnessed
+}
+
+func checkReports(t *testing.T, r *recordings.Recording, c *mt.Case) {
+	reports := map[v1alpha1.Rule]*rules.Finding{}
+	for _, f := range mt.Must(c.Judge()).Findings {
+		reports[f.Rule] = &f
+	}
+	for rule, want := range map[v1alpha1.Rule]*bool{v1alpha1.RuleStalled: r.Stalled, v1alpha1.RuleFalseSuccess: r.FalseSuccess} {
+		if want != nil && *want != (reports[rule] != nil) {
+			t.Errorf("%s: got %v, want %t", rule, reports[rule], *want)
+		}
+	}
+	if stall := reports[v1alpha1.RuleStalled]; stall != nil && r.Cause != "" && string(stall.Reason) != r.Cause {
+		t.Errorf("the cause is %q, want %q", stall.Reason, r.Cause)
+	}
+}
+
+func checkEnd(t *testing.T, r *recordings.Recording, c *mt.Case, allowed func(recordings.Phases) []string) mt.State {
+	before := mt.Split(c)
 	after := mt.CheckRepair(t, c)
 	for id := range before.Nodes {
 		node := mt.At(before.Nodes, id)
 		name, _ := node["name"].(string)
-		want := r.Expected[name].WithPods
-		if c.Evidence == nil {
-			want = r.Expected[name].WorkflowOnly
-		}
+		want := allowed(r.Expected[name])
 		if want == nil {
 			want = []string{node["phase"].(string)}
 		}
 		if got := mt.At(after.Nodes, id)["phase"].(string); !slices.Contains(want, got) {
-			t.Errorf("with %d pods, %s is %s, want %v", len(c.Evidence), name, got, want)
+			t.Errorf("with %d pods and %d earlier runs, %s is %s, want %v", len(c.Evidence), len(c.Memory.Earlier), name, got, want)
+		}
+	}
+	return after
+}
+
+// checkWitnessed wants each group back as Argo last closed it, with Argo's message.
+func checkWitnessed(t *testing.T, r *recordings.Recording, c *mt.Case) {
+	closed := map[string]mt.Object{}
+	for _, run := range r.EarlierRuns() {
+		c.Witness(run.Object)
+		for id, node := range mt.New(run.Object).Nodes() {
+			if node.(mt.Object)["finishedAt"] != nil {
+				closed[id] = node.(mt.Object)
+			}
+		}
+	}
+	for id, value := range checkEnd(t, r, c, witnessed).Nodes {
+		node := value.(mt.Object)
+		name, _ := node["name"].(string)
+		if r.Expected[name].Witnessed == nil || node["phase"] == "Running" {
+			continue
+		}
+		said, _ := closed[id]["message"].(string)
+		if node["startedAt"] != closed[id]["startedAt"] || node["finishedAt"] != closed[id]["finishedAt"] ||
+			!strings.Contains(node["message"].(string), said) {
+			t.Errorf("got %v, want the times and message of %v", node, closed[id])
 		}
 	}
 }
 
 // checkFrozen stops the history at each step: no node may be repaired that Argo went on to change itself.
-func checkFrozen(t *testing.T, r *recordings.Recording) {
+func checkFrozen(t *testing.T, r *recordings.Recording, witness bool) {
 	c, pods := mt.New(nil), map[string]*argo.Pod{}
 	repaired := map[*argo.Node]argo.Phase{}
 	for _, event := range r.History {
 		switch {
-		case strings.HasPrefix(event.Action, "argo retry"):
+		case strings.HasPrefix(event.Action, "argo retry"), strings.HasPrefix(event.Action, "argo resubmit"):
 			clear(repaired)
+			if witness {
+				c.Witness(c.Workflow)
+			}
 		case event.Object == nil:
 		case event.Object.GetKind() == "Pod":
 			pods[event.Object.GetName()] = mt.New(nil, event.Object).Evidence[0]
 		default:
-			c.Workflow, c.Evidence, c.Memory = event.Object.Object, slices.Collect(maps.Values(pods)), mend.Memory{}
+			c.Workflow, c.Evidence = event.Object.Object, slices.Collect(maps.Values(pods))
+			c.Memory = mend.Memory{Earlier: c.Memory.Earlier}
 			result := mt.Must(c.Judge())
 			for node, to := range repaired {
 				if now := result.Graph.ByID[node.ID]; now != nil && now.Phase != node.Phase {
@@ -75,7 +132,11 @@ func checkFrozen(t *testing.T, r *recordings.Recording) {
 		}
 	}
 	for node, to := range repaired {
-		if !slices.Contains(r.Expected[node.Name].WithPods, string(to)) {
+		allowed := r.Expected[node.Name].WithPods
+		if witness {
+			allowed = witnessed(r.Expected[node.Name])
+		}
+		if !slices.Contains(allowed, string(to)) {
 			t.Errorf("on the way, %s was wrongly made %s", node.Name, to)
 		}
 	}

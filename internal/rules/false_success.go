@@ -111,6 +111,10 @@ func proveStoppedStep(in input, step *argo.Node) string {
 }
 
 func failedTaskOfSucceededDAG(_ subject, node *argo.Node) bool {
+	// Most Failed daemons were stopped by Argo, which their progress shows without their template.
+	if node.WasDaemon() && node.Progress != "0/1" {
+		return false
+	}
 	return node.Phase.Bad() && node.Role == argo.RoleStep && node.Parent.Type == argo.TypeDAG && node.Parent.Phase == argo.Succeeded
 }
 

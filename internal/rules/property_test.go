@@ -34,19 +34,56 @@ func ids(nodes mt.Object) []string { return slices.Sorted(maps.Keys(nodes)) }
 func TestAGroupGetsOnlyThePhaseThatItHad(t *testing.T) {
 	repairs := map[argo.Phase]int{}
 	rapid.Check(t, func(t *rapid.T) {
-		c, truth := retriedRun(t)
+		c, earlier := retriedRun(t)
+		truth := mt.New(earlier).Nodes()
 		for _, f := range mt.Must(c.Judge()).Findings {
 			if f.Verdict != v1alpha1.VerdictRepair {
 				continue
 			}
-			if repairs[f.To]++; string(f.To) != truth[f.Node.ID] {
-				t.Fatalf("%s was %s, and is made %s: %q\n%s", f.Node.ID, truth[f.Node.ID], f.To, f.Evidence, mt.JSON(c.Workflow))
+			repairs[f.To]++
+			if was := mt.At(truth, f.Node.ID)["phase"]; string(f.To) != was {
+				t.Fatalf("%s was %s, and is made %s: %q\n%s", f.Node.ID, was, f.To, f.Evidence, mt.JSON(c.Workflow))
 			}
 		}
 	})
 	if repairs[argo.Succeeded] < 100 || repairs[argo.Failed] < 100 {
 		t.Errorf("too few repairs to prove anything: %v", repairs)
 	}
+}
+
+func TestAWitnessedGroupGetsBackAllThatItHad(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c, earlier := retriedRun(t)
+		c.Witness(earlier)
+		reopened := slices.DeleteFunc(ids(c.Nodes()), func(id string) bool { return mt.At(c.Nodes(), id)["phase"] != "Running" })
+		mt.Must(c.Repair())
+		for _, id := range reopened {
+			for _, field := range []string{"phase", "startedAt", "finishedAt"} {
+				if got, want := mt.At(c.Nodes(), id)[field], mt.At(earlier, "status", "nodes", id)[field]; got != want {
+					t.Fatalf("the %s of %s is %v, want %v", field, id, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestNothingTurnsGreenUnderAnUnknownField(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		c, earlier := retriedRun(t)
+		if rapid.Bool().Draw(t, "witnessed") {
+			c.Witness(earlier)
+		}
+		odd := rapid.SampledFrom(mt.At(c.Workflow, "spec")["templates"].([]any)).Draw(t, "template").(mt.Object)
+		odd["successWhen"] = "x"
+		for _, f := range mt.Must(c.Judge()).Findings {
+			if f.To != argo.Succeeded {
+				continue
+			}
+			if f.Node.TemplateName == odd["name"] || f.Node.Boundary != nil && f.Node.Boundary.TemplateName == odd["name"] {
+				t.Fatalf("%s is made Succeeded", f.Node.Name)
+			}
+		}
+	})
 }
 
 func TestADaemonThatDiedNeverSucceeds(t *testing.T) {
@@ -72,7 +109,7 @@ func TestADaemonThatDiedNeverSucceeds(t *testing.T) {
 			"daemon-nested", "daemon-client-fails", "daemon-retrystrategy", "daemon-sidecar", "daemon-slow-stop",
 		}).Draw(t, "recording"))
 		c.Policy.Rules.AllowRetryChange, c.Policy.Rules.DaemonExitCodes = true, []int{0, 1, 137, 143}
-		stopped := slices.DeleteFunc(mt.Must(c.Judge()).Findings, func(f finding) bool { return !f.Node.WasDaemon() || f.Reason != "" })
+		stopped := slices.DeleteFunc(mt.Must(c.Judge()).Findings, func(f finding) bool { return f.Node == nil || !f.Node.WasDaemon() || f.Reason != "" })
 		daemon := rapid.SampledFrom(stopped).Draw(t, "daemon").Node
 		suffix := strings.TrimPrefix(daemon.Name, c.Name())
 		node, pod := c.Node(suffix), c.Pod(suffix)
@@ -81,6 +118,10 @@ func TestADaemonThatDiedNeverSucceeds(t *testing.T) {
 		main(pod).ExitCode = code
 		for _, i := range rapid.SliceOfN(rapid.IntRange(0, len(deaths)-1), 1, 2).Draw(t, "deaths") {
 			deaths[i](node, pod, daemon.Boundary.FinishedAt)
+		}
+		if rapid.Bool().Draw(t, "in a memoized resubmit") {
+			boundary := mt.At(c.Nodes(), daemon.BoundaryID)
+			boundary["finishedAt"] = boundary["startedAt"]
 		}
 		mt.Must(c.Repair())
 		c.Evidence, c.Memory = nil, mend.Memory{} // The pod goes, and the operator restarts.
@@ -98,6 +139,8 @@ func mutated(t *rapid.T) *mt.Case {
 		"", "", "", "daemon-containerset", "daemon-items", "daemon-retry-after-crash", "retry-dag", "retry-steps",
 		"retry-taskgroup", "retry-hangs-withparam", "retry-with-daemon", "terminate-dag-groups", "failfast-stepgroup",
 		"shape-recursion", "shape-failed-hook", "shape-memoized", "shape-restart-in-attempt", "v3.5.5/retry-steps",
+		"retry-hangs-twice", "retry-hangs-buried-attempt", "retry-dropped-item", "failfast-over-continueon", "memoized-daemon-crash",
+		"hang-missing-output-steps", "hang-unlinked-omitted", "hang-result-deleted", "daemon-failfast-hang", "daemon-attempts-all-crash-dag",
 	}).Draw(t, "recording"); name != "" {
 		c = mt.Load(name)
 	} else {

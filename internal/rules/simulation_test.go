@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"maps"
 	"strings"
 	"time"
 
@@ -22,7 +23,7 @@ const retriedAt = 1_000_000
 // workflow returns a completed Workflow named w, whose run began at retriedAt.
 func workflow(nodes mt.Object, templates ...any) *mt.Case {
 	return mt.New(mt.Object{
-		"metadata": mt.Object{"name": "w", "labels": mt.Object{"workflows.argoproj.io/completed": "true"}},
+		"metadata": mt.Object{"name": "w", "uid": "w", "labels": mt.Object{"workflows.argoproj.io/completed": "true"}},
 		"spec":     mt.Object{"templates": templates},
 		"status":   mt.Object{"phase": "Succeeded", "startedAt": at(retriedAt), "nodes": nodes},
 	})
@@ -35,6 +36,8 @@ type simulation struct {
 	nodes     mt.Object
 	templates []any
 	second    int
+	// failures counts, by boundary, the nodes over which failFast ends it.
+	failures map[string]int
 }
 
 // runner runs a template as the named node, and reports whether it succeeded.
@@ -53,6 +56,9 @@ func (s *simulation) node(name, kind, template, boundary, after string, body fun
 		mt.At(s.nodes, after)["children"] = append(children, name)
 	}
 	ok := body()
+	if !ok && (kind == "Pod" || kind == "Steps" || kind == "DAG") {
+		s.failures[boundary]++
+	}
 	s.second++
 	node["phase"], node["finishedAt"] = map[bool]string{true: "Succeeded", false: "Failed"}[ok], at(s.second)
 	return ok
@@ -69,12 +75,15 @@ func (s *simulation) template(depth int) (string, runner) {
 	case depth > 0 && choice == 1:
 		kind, body = "Steps", s.steps(template, depth-1)
 	}
+	failFast := kind == "DAG" && s.oneIn(5, "failFast")
+	template["failFast"] = failFast
 	once := func(name, boundary, after string) bool {
-		return s.node(name, kind, id, boundary, after, func() bool { return body(name) })
+		return s.node(name, kind, id, boundary, after, func() bool { return body(name) && (!failFast || s.failures[name] == 0) })
 	}
 	if !s.oneIn(4, "retryStrategy") {
 		return id, once
 	}
+	template["retryStrategy"] = mt.Object{"limit": 1}
 	return id, func(name, boundary, after string) bool {
 		return s.node(name, "Retry", id, boundary, after, func() bool {
 			return once(name+"(0)", boundary, name) || once(name+"(1)", boundary, name)
@@ -164,24 +173,41 @@ func (s *simulation) dag(template mt.Object, depth int) func(string) bool {
 	}
 }
 
-// retriedRun returns a run that a retry has damaged, and the phases that its nodes had. Any group may
-// be left open, and any failed pod or omitted task deleted.
-func retriedRun(t *rapid.T) (*mt.Case, map[string]string) {
-	s := &simulation{T: t, nodes: mt.Object{}}
+// addExtraAttempts gives some Retry nodes whose attempts are used up the one that Argo adds by mistake
+// when it returns to them after a retry, whether they had succeeded or not.
+func (s *simulation) addExtraAttempts() {
+	for _, id := range ids(s.nodes) {
+		retry := mt.At(s.nodes, id)
+		if last, ok := s.nodes[id+"(1)"].(mt.Object); ok && last["type"] != "Pod" && s.oneIn(3, "extra attempt") {
+			extra := maps.Clone(last)
+			extra["id"], extra["name"], extra["children"], extra["phase"] = id+"(2)", id+"(2)", nil, "Failed"
+			s.nodes[id+"(2)"], retry["children"] = extra, append(retry["children"].([]any), id+"(2)")
+		}
+	}
+}
+
+// retriedRun returns a run that a retry has damaged, and the Workflow as it had ended. Any group may be
+// left open, and any failed pod or omitted task deleted. Argo may since have closed a loop without an
+// item that it no longer has.
+func retriedRun(t *rapid.T) (c *mt.Case, earlier mt.Object) {
+	s := &simulation{T: t, nodes: mt.Object{}, failures: map[string]int{}}
 	_, run := s.template(3)
 	run("w", "", "")
-	truth := map[string]string{}
+	s.addExtraAttempts()
+	earlier = mt.Decode(mt.JSON(workflow(s.nodes, s.templates...).Workflow))
+	mt.At(earlier, "status")["startedAt"], mt.At(earlier, "status")["finishedAt"] = at(0), at(s.second)
 	for _, id := range ids(s.nodes) {
 		node := mt.At(s.nodes, id)
-		truth[id] = node["phase"].(string)
-		if node["type"] == "Pod" || node["type"] == "Skipped" {
+		switch {
+		case node["type"] == "Pod" || node["type"] == "Skipped":
 			if node["phase"] != "Succeeded" && !s.oneIn(3, "kept") {
 				delete(s.nodes, id)
 			}
-		} else if !s.oneIn(4, "closed") {
+		case strings.HasSuffix(id, "(2)") || !s.oneIn(4, "closed"):
 			node["phase"], node["startedAt"], node["finishedAt"] = "Running", at(retriedAt), nil
 		}
 	}
+	s.closeLoopsWithoutAnItem()
 	for id := range s.nodes {
 		children, _ := mt.At(s.nodes, id)["children"].([]any)
 		kept := []any{}
@@ -192,5 +218,20 @@ func retriedRun(t *rapid.T) (*mt.Case, map[string]string) {
 		}
 		mt.At(s.nodes, id)["children"] = kept
 	}
-	return workflow(s.nodes, s.templates...), truth
+	return workflow(s.nodes, s.templates...), earlier
+}
+
+// closeLoopsWithoutAnItem changes only loops that lie directly in the root, so that no other group has
+// a phase from before that change.
+func (s *simulation) closeLoopsWithoutAnItem() {
+	if root := mt.At(maps.Clone(s.nodes), "w"); root["phase"] != "Running" || root["type"] != "DAG" {
+		return
+	}
+	for _, id := range ids(s.nodes) {
+		loop := mt.At(s.nodes, id)
+		if loop["type"] == "TaskGroup" && loop["boundaryID"] == "w" && s.oneIn(2, "dropped item") {
+			loop["phase"], loop["startedAt"], loop["finishedAt"] = "Succeeded", at(retriedAt), at(retriedAt+9)
+			mt.At(s.nodes, "w")["phase"], mt.At(s.nodes, "w")["finishedAt"] = "Failed", at(retriedAt+9)
+		}
+	}
 }

@@ -2,7 +2,9 @@
 //
 // The right phases of daemons and reopened groups come from each run's history: whether Argo had marked
 // the daemon Succeeded first, and the phase that the group had before the retry. Those of nodes that
-// never had a final phase, the holds, and Stalled are model-labelled. Pods keep only what wfmend reads.
+// never had a final phase, the holds, and the reports are model-labelled. Pods keep only what wfmend reads.
+// Runs whose templates have the annotation explore/script had simulated pods. Those under edited/ were
+// changed into a state that Argo's source allows, and have no history.
 // scenarios/shapes.yaml describes each shape-* run, and has what was submitted for it.
 package recordings
 
@@ -14,6 +16,7 @@ import (
 	"io"
 	"io/fs"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,7 +32,11 @@ type Recording struct {
 	Expected map[string]Phases `json:"expected"`
 	// Stalled is nil where either answer is right.
 	Stalled *bool `json:"stalled"`
-	// Objects are the last Workflow, then the last state of each pod.
+	// Cause is the reason that a stall must have, if it is set.
+	Cause string `json:"cause"`
+	// FalseSuccess is nil where either answer is right, and false where the file does not say.
+	FalseSuccess *bool `json:"falseSuccess"`
+	// Objects are the last Workflow, then the last state of each pod and of whatever else bears on it.
 	Objects []*unstructured.Unstructured `json:"objects"`
 	History []Event                      `json:"history"`
 }
@@ -38,6 +45,8 @@ type Recording struct {
 type Phases struct {
 	WithPods     []string `json:"withPods"`
 	WorkflowOnly []string `json:"workflowOnly"`
+	// Witnessed, if set, are those allowed when the earlier runs are known too.
+	Witnessed []string `json:"witnessed"`
 }
 
 // Event is a watch event, or an ACTION such as `argo retry`.
@@ -49,7 +58,7 @@ type Event struct {
 
 // Names lists the recordings, such as "v4.1.2/daemon-sigterm".
 func Names() []string {
-	names := must(fs.Glob(data, "data/v*/*.json.gz"))
+	names := must(fs.Glob(data, "data/*/*.json.gz"))
 	for i, name := range names {
 		names[i] = strings.TrimSuffix(strings.TrimPrefix(name, "data/"), ".json.gz")
 	}
@@ -80,7 +89,23 @@ func LoadAged(name string, age time.Duration) *Recording {
 func (r *Recording) Workflow() *unstructured.Unstructured { return r.Objects[0] }
 
 // Pods returns the last state of each pod.
-func (r *Recording) Pods() []*unstructured.Unstructured { return r.Objects[1:] }
+func (r *Recording) Pods() []*unstructured.Unstructured {
+	return slices.DeleteFunc(slices.Clone(r.Objects), func(object *unstructured.Unstructured) bool { return object.GetKind() != "Pod" })
+}
+
+// EarlierRuns returns the Workflow as it was before each `argo retry`.
+func (r *Recording) EarlierRuns() []*unstructured.Unstructured {
+	var runs []*unstructured.Unstructured
+	var last *unstructured.Unstructured
+	for _, event := range r.History {
+		if strings.HasPrefix(event.Action, "argo retry") {
+			runs = append(runs, last)
+		} else if event.Object != nil && event.Object.GetKind() == "Workflow" {
+			last = event.Object
+		}
+	}
+	return runs
+}
 
 // BenchWorkflow is a healthy Workflow padded to 50 nodes, the unit for benchmarks.
 func BenchWorkflow() []byte { return read("bench-workflow") }
@@ -90,7 +115,7 @@ func read(name string) []byte {
 }
 
 func decode(raw []byte) *Recording {
-	recording := &Recording{}
+	recording := &Recording{FalseSuccess: new(false)}
 	return must(recording, json.Unmarshal(raw, recording))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/repair"
 	"github.com/wfmend/wfmend/test/recordings"
@@ -25,6 +26,11 @@ type Object = map[string]any
 type Case struct {
 	Workflow Object
 	Evidence []*argo.Pod
+	// TaskResults is what a list of them gives, and TaskResultsErr how it fails.
+	TaskResults    []*argo.TaskResult
+	TaskResultsErr error
+	// PodReads has the nodes of each request for pods. Nil is a request for all.
+	PodReads [][]*argo.Node
 	Policy   mend.Policy
 	Memory   mend.Memory
 	Now      time.Time
@@ -33,12 +39,25 @@ type Case struct {
 }
 
 // New returns a case under the default policy, long after every recording ended.
-func New(workflow Object, pods ...*unstructured.Unstructured) *Case {
+func New(workflow Object, others ...*unstructured.Unstructured) *Case {
 	c := &Case{Workflow: workflow, Policy: mend.DefaultPolicy(), Now: time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)}
-	for _, pod := range pods {
-		c.Evidence = append(c.Evidence, Must(argo.DecodePod(JSON(pod.Object))))
+	for _, object := range others {
+		switch object.GetKind() {
+		case "Pod":
+			c.Evidence = append(c.Evidence, Must(argo.DecodePod(JSON(object.Object))))
+		case argo.TaskResultKind:
+			c.TaskResults = append(c.TaskResults, argo.NewTaskResult(object))
+		}
 	}
 	return c
+}
+
+// Witness adds the record of an earlier run to the case's memory.
+func (c *Case) Witness(earlier Object) {
+	workflow := Must(argo.DecodeWorkflow(JSON(earlier)))
+	if run, ended := facts.EndedRun(workflow, Must(argo.NewGraph(workflow.Status.Nodes))); ended {
+		c.Memory.Earlier = append(c.Memory.Earlier, run)
+	}
 }
 
 var loaded sync.Map
@@ -122,7 +141,12 @@ func (c *Case) Annotate(ledger string) {
 }
 
 func (c *Case) mender() *mend.Mender {
-	return &mend.Mender{Source: c, Now: func() time.Time { return c.Now }}
+	return &mend.Mender{
+		Source: c, Now: func() time.Time { return c.Now },
+		TaskResults: func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error) {
+			return c.TaskResults, c.TaskResultsErr
+		},
+	}
 }
 
 // Judge runs mend.Mender.Judge.
@@ -140,8 +164,8 @@ func (c *Case) Undo(rules ...v1alpha1.Rule) (*mend.Result, error) {
 	return c.mender().Undo(context.Background(), JSON(c.Workflow), c.Policy, repair.Selection{Rules: rules}, &c.Memory)
 }
 
-// Says sums up the findings by node suffix: the phase of a repair, or the reason of a hold. A stall is
-// under "stalled".
+// Says sums up the findings by node suffix: the phase of a repair, or the reason of a hold. A report is
+// under its rule.
 func Says(r *mend.Result) map[string]string {
 	says := map[string]string{}
 	for _, f := range r.Findings {
@@ -161,7 +185,8 @@ func Says(r *mend.Result) map[string]string {
 func (c *Case) Reload(context.Context, *argo.Workflow) ([]byte, error) { return JSON(c.Workflow), nil }
 
 // Pods implements mend.Source.
-func (c *Case) Pods(context.Context, *argo.Workflow, []*argo.Node) (existing, gone []*argo.Pod, err error) {
+func (c *Case) Pods(_ context.Context, _ *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error) {
+	c.PodReads = append(c.PodReads, nodes)
 	return c.Evidence, nil, nil
 }
 

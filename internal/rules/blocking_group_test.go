@@ -1,0 +1,69 @@
+package rules_test
+
+import (
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+)
+
+func TestBlockingGroup(t *testing.T) {
+	cases := table{}
+	for name, edits := range waits(".gate") {
+		cases.add(name, "", edits...)
+	}
+	cases.add("not yet", "", quietFor(5*time.Minute-time.Second, ".gate"))
+	cases.add("due", "Succeeded", quietFor(5*time.Minute, ".gate"))
+	cases.add("Argo has yet to run the retried task", "", remove(".gate"))
+	cases.add("Argo has yet to see a pod end", "", set(".gate", "phase", "Running"))
+	cases.add("Argo has yet to act on a stop", "", merge(`{"spec":{"shutdown":"Stop"}}`))
+	cases.add("Argo has yet to act on failFast", "", onTemplate("main", "failFast", true), set(".gate", "phase", "Failed"))
+	cases.add("a dependent has yet to start", "", replace(`{"arguments":{},"depends":"inner"`, `{"name":"late","depends":"inner"},{"depends":"inner"`))
+	cases.add("the caller's template is unknown", "", set("", "templateName", "other"))
+	cases.add("a lock is listed as awaited", "unproven", merge(`{"status":{"synchronization":{"mutex":{"waiting":[{}]}}}}`))
+	cases.add("a group in it is unproven", "unproven", set(".inner.fan(0:1)", "phase", "Failed"))
+	cases.run(t, "retry-hangs-withparam", ".inner")
+}
+
+func TestQuietIsNoProofThatTheControllerHasLooked(t *testing.T) {
+	cases := table{}
+	cases.add("its first pass is stored", "Failed")
+	cases.add("as the retry leaves it on 4.x", "unproven", merge(`{"metadata":{"labels":null},"status":{"phase":null}}`))
+	cases.add("as the retry leaves it on 3.x", "unproven", merge(`{"metadata":{"labels":null}}`))
+	cases.add("a node ended in the second of the retry", "unproven", merge(`{"metadata":{"labels":null}}`),
+		func(c *mt.Case) { c.Node(".report")["finishedAt"] = c.Node("")["startedAt"] })
+	cases.run(t, "retry-hangs-exhausted", ".suite")
+}
+
+func TestTheShapesOfHungRetriesAreFreed(t *testing.T) {
+	for recording, want := range map[string]map[string]string{
+		"v4.1.2/retry-hangs-buried-attempt":     {".group(0)": "Failed", ".group(0)[0]": "Failed", ".group(2)": "Succeeded", ".group(2)[0]": "Succeeded"},
+		"v4.1.2/retry-hangs-nothing-downstream": {".inner.group": "Succeeded", ".inner.group[0]": "Succeeded"},
+		"v4.1.2/retry-hangs-exhausted":          {".suite": "Failed", ".suite(0)": "Failed", ".suite(1)": "Failed"},
+		"v4.1.2/retry-hangs-twice": {
+			".group": "Failed", ".group(0)": "Failed", ".group(0)[0]": "Failed", ".group(1)": "Failed", ".group(1)[1]": "Failed",
+			".group(2)": "Failed", ".group(2)[0]": "Succeeded",
+		},
+		"edited/retry-hangs-agent-pod": {".group": "Failed"},
+	} {
+		c := mt.Load(recording)
+		c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+		if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: got %v, want %v", recording, got, want)
+		}
+	}
+}
+
+func TestFreeingNamesResubmitOnlyWhereFailedWorkIsNotRunAgain(t *testing.T) {
+	for recording, want := range map[string]bool{
+		"retry-hangs-exhausted": true, "retry-hangs-twice": true, "retry-hangs-buried-attempt": false, "retry-hangs-nothing-downstream": false,
+	} {
+		advice := report(mt.Load(recording), v1alpha1.RuleBlockingGroup).Advice
+		if got := advice != nil && strings.Contains(advice.Command, "resubmit"); got != want {
+			t.Errorf("%s: got %v", recording, advice)
+		}
+	}
+}

@@ -1,0 +1,213 @@
+package rules_test
+
+import (
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+)
+
+// waits are the ways in which a quiet Workflow can still move, as edits of one finished Pod node.
+func waits(node string) map[string][]edit {
+	as := func(kind string) edit {
+		return func(c *mt.Case) { c.Node(node)["phase"], c.Node(node)["type"] = "Running", kind }
+	}
+	alive := onPod(node, func(p *argo.Pod) { p.Phase, p.Ended = corev1.PodRunning, nil })
+	return map[string][]edit{
+		"pending pod": {set(node, "phase", "Pending"), alive}, "running pod": {as("Pod"), alive},
+		"a pod that the file lacks": {as("Pod"), noPods},
+		"suspend":                   {as("Suspend")}, "HTTP": {as("HTTP")}, "plugin": {as("Plugin")},
+		"backoff":            {as("Retry"), set(node, "message", "Backoff for 20 minutes")},
+		"a node's lock":      {as("Steps"), set(node, "synchronizationStatus", mt.Object{"waiting": "ns/Mutex/m"})},
+		"suspended Workflow": {merge(`{"spec":{"suspend":true}}`)},
+		"queued Workflow":    {merge(`{"status":{"phase":"Pending"}}`)},
+		"the Workflow's lock": {merge(`{"spec":{"synchronization":{}},
+			"status":{"synchronization":{"semaphore":{"waiting":[{}]}}}}`)},
+		"a pod without a node": {func(c *mt.Case) {
+			c.Evidence = append(c.Evidence, &argo.Pod{Workflow: c.Name(), NodeID: "new", Phase: corev1.PodPending})
+		}},
+	}
+}
+
+func quietFor(d time.Duration, lastNode string) edit {
+	return func(c *mt.Case) { c.Now = timeOf(c, lastNode, "finishedAt").Add(d) }
+}
+
+func TestStalled(t *testing.T) {
+	cases := table{}
+	for name, edits := range waits(".job") {
+		cases.add(name, "", append(edits, remove(".service"), onTemplate("top", "dag", nil))...)
+	}
+	pending := set(".job", "phase", "Pending")
+	withoutItsPod := onPod(".job", func(p *argo.Pod) { p.WorkflowUID = "other" })
+	cases.add("not yet", "", quietFor(10*time.Minute-time.Second, ".job"))
+	cases.add("due", "report", quietFor(10*time.Minute, ".job"))
+	cases.add("a Pending node with no pod", "report", pending, set(".job", "message", nil), withoutItsPod)
+	cases.add("a pod that the quota refuses", "", pending, set(".job", "message", "exceeded quota"), withoutItsPod,
+		onTemplate("top", "dag", nil))
+	cases.add("an agent pod", "report", func(c *mt.Case) {
+		c.Evidence = append(c.Evidence, &argo.Pod{Workflow: c.Name(), Phase: corev1.PodRunning, Agent: true})
+	})
+	cases.add("a timestamp years ahead", "report", set(".job", "finishedAt", "2200-01-01T00:00:00Z"))
+	cases.run(t, "daemon-failfast-hang", "stalled")
+}
+
+func TestASuspendStepThatArgoWillNeverComeToIsNoWait(t *testing.T) {
+	cases := table{}
+	cases.add("reachable", "")
+	cases.add("in a step group of a closed template", "report", set("[0].hold", "phase", "Failed"), remove("[0].want"))
+	cases.run(t, "waiting-mutex", "stalled")
+}
+
+func TestOnlyALockThatNothingWillReleaseIsAStall(t *testing.T) {
+	says := func(message string) edit { return set(".two", "message", message) }
+	cases := table{}
+	cases.add("kept by a finished task", "report")
+	cases.add("held by another Workflow", "", merge(`{"status":{"synchronization":{"mutex":{"holding":null}}}}`))
+	cases.add("a semaphore that others hold too", "", says("Waiting for ns/ConfigMap/a/b lock. Lock status: 0/2"))
+	cases.add("a database's count of holders", "", says("Waiting for ns/Database/a lock (sem/a). Lock status: 1/1"))
+	cases.run(t, "hang-lock-kept-by-finished-task", "stalled")
+}
+
+func TestAPodsEndAndADeadlineStartTheQuietTime(t *testing.T) {
+	for name, event := range map[string]func(*mt.Case) time.Time{
+		"hang-controller-down":    func(c *mt.Case) time.Time { return c.Pod("[0].job").LastEnd() },
+		"hang-sidecar-survives":   func(c *mt.Case) time.Time { return c.Pod("[0].job").Leftover.KilledAt },
+		"hang-suspended-deadline": func(c *mt.Case) time.Time { return timeOf(c, "", "startedAt").Add(40 * time.Second) },
+	} {
+		c := mt.Load(name)
+		due := event(c).Add(10 * time.Minute)
+		c.Now = due.Add(-time.Second)
+		if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(due) {
+			t.Errorf("%s: got %v until %s, want nothing until %s", name, mt.Says(r), r.NextCheck, due)
+		}
+		c.Now = due
+		if report(c, v1alpha1.RuleStalled) == nil {
+			t.Errorf("%s is not stalled at %s", name, due)
+		}
+	}
+}
+
+func TestAdvice(t *testing.T) {
+	compressed := merge(`{"status":{"compressedNodes":"ignored beside inline nodes"}}`)
+	for name, tc := range map[string]struct {
+		recording string
+		edit      edit
+		// command is a part of it, or "" for none.
+		command, says string
+	}{
+		"a step group":      {"hang-missing-output-steps", nil, `/phase","value":"Error"}`, "outputs.parameters.label"},
+		"a compressed one":  {"hang-missing-output-steps", compressed, "", "compressed or offloaded"},
+		"a task":            {"hang-missing-output-dag", nil, " stop missing-output-dag", "exit handler"},
+		"another instance":  {"hang-missing-output-dag", merge(`{"metadata":{"labels":{"` + argo.InstanceLabel + `":"b"}}}`), "--instanceid b", ""},
+		"a link":            {"hang-unlinked-omitted", nil, `/children/-"`, "failures included"},
+		"a compressed link": {"hang-unlinked-omitted", compressed, " stop ", ""},
+		"an incomplete one": {"hang-result-resource-killed", nil, "report-outputs-completed=true", "stays failed"},
+		"a lost result":     {"hang-result-deleted", nil, `taskResultSynced","value":true}]`, "does not exist"},
+		"lost outputs":      {"hang-result-deleted-outputs", nil, `"value":"Error"`, "outputs are lost"},
+		"a compressed loss": {"hang-result-deleted", compressed, "", "compressed or offloaded"},
+		"no right to list":  {"hang-result-deleted", func(c *mt.Case) { c.TaskResultsErr = errors.New("forbidden") }, "", "forbidden"},
+		"an unsafe label": {"hang-result-deleted-outputs", func(c *mt.Case) {
+			c.TaskResults = []*argo.TaskResult{{Workflow: c.Name(), NodeID: c.Node("[0].job")["id"].(string), Incomplete: true}}
+		}, "", "no command is safe"},
+		"a controller":        {"hang-controller-down", nil, "", "controller is down"},
+		"a sidecar":           {"hang-sidecar-survives", nil, " helper=", "Do not delete the pod"},
+		"a kept lock":         {"hang-lock-kept-by-finished-task", nil, " terminate ", `"one" still holds`},
+		"a free lock":         {"hang-lock-queue-ghost", nil, " annotate ", "shows as free"},
+		"a suspension":        {"hang-suspended-terminate", nil, "/spec/suspend", "stop or terminate"},
+		"parallelism":         {"hang-daemon-parallelism", nil, `parallelism","value":2`, "one more pod"},
+		"a daemon":            {"daemon-failfast-hang", nil, " delete pod ", "Every failure stays"},
+		"an unseen daemon":    {"daemon-failfast-hang", noPods, "", "no command is safe"},
+		"a compressed daemon": {"daemon-failfast-hang", compressed, "", "compressed or offloaded"},
+		"a damaged daemon": {"daemon-failfast-hang", onPod(".service", func(p *argo.Pod) {
+			p.Ended = []argo.Container{{Name: "proxy", ExitCode: 1}}
+		}), "", "no command is safe"},
+		"a label":          {"labelled-completed-while-running", nil, "completed-", "labelled as completed"},
+		"a provable group": {"retry-hangs-exhausted", nil, "wfmend -n", "argo resubmit"},
+		"an unproven one":  {"v3.7.18/retry-hangs-exhausted", nil, " stop ", "lacks the proof"},
+	} {
+		c := mt.Load(tc.recording)
+		if tc.edit != nil {
+			tc.edit(c)
+		}
+		stall := report(c, v1alpha1.RuleStalled)
+		if stall == nil {
+			t.Errorf("%s: not stalled", name)
+			continue
+		}
+		command, words := stall.Advice.Command, stall.Evidence[0]+" "+stall.Advice.Text
+		if (command == "") != (tc.command == "") || !strings.Contains(command, tc.command) || !strings.Contains(words, tc.says) {
+			t.Errorf("%s: got %q and %q, want %q and %q", name, command, words, tc.command, tc.says)
+		}
+	}
+}
+
+func TestTheLinkStartsAtTheFailedTaskAndNotAtItsPod(t *testing.T) {
+	c := mt.Load("hang-unlinked-omitted")
+	want := fmt.Sprintf(`{"op":"add","path":"/status/nodes/%s/children/-","value":%q}`, c.Node(".make")["id"], c.Node(".use")["id"])
+	if command := report(c, v1alpha1.RuleStalled).Advice.Command; !strings.Contains(command, want) {
+		t.Errorf("got %s, want %s in it", command, want)
+	}
+}
+
+func TestNamesInACommandStayWords(t *testing.T) {
+	const hostile = `a b'; echo "$(id)" #`
+	c := mt.Load("hang-lock-kept-by-finished-task")
+	mt.At(c.Workflow, "metadata")["name"], mt.At(c.Workflow, "metadata")["namespace"] = hostile, hostile
+	script := `argo() { printf '%s\n' "$@"; }; ` + report(c, v1alpha1.RuleStalled).Advice.Command
+	got := string(mt.Must(exec.CommandContext(t.Context(), "sh", "-c", script).Output()))
+	if want := "-n\n" + hostile + "\nterminate\n" + hostile + "\n"; got != want {
+		t.Errorf("the shell read %q, want %q", got, want)
+	}
+}
+
+func TestTheQuietTimeIsExplained(t *testing.T) {
+	for recording, wants := range map[string][]string{
+		"waiting-suspend":         {`waiting for the suspend step "approve"`},
+		"waiting-lock-wait":       {"Mutex/fair"},
+		"waiting-daemon-failfast": {`waiting for the pod of "slow"`},
+		"hang-unlinked-omitted":   {`looks stalled: the task "use"`, "counts as stalled from"},
+		"retry-hangs-dag":         {"looks stalled", "blocking-group judges it from"},
+	} {
+		c := mt.Load(recording)
+		c.Now = mt.Must(c.Judge()).LastMoved.Add(time.Minute)
+		if quiet := mt.Must(c.Judge()); len(quiet.Waiting)+len(quiet.Findings) > 0 {
+			t.Errorf("%s: unasked, got %q and %v", recording, quiet.Waiting, mt.Says(quiet))
+		}
+		c.Policy.Rules.Explain = true
+		got := strings.Join(mt.Must(c.Judge()).Waiting, " ")
+		for _, want := range wants {
+			if !strings.Contains(got, want) {
+				t.Errorf("%s: got %q, want %q in it", recording, got, want)
+			}
+		}
+	}
+}
+
+func TestNextCheckIsWhenAQuietTimeIsUp(t *testing.T) {
+	c := mt.Load("retry-hangs-withparam")
+	moved := timeOf(c, ".gate", "finishedAt")
+	for quiet, want := range map[time.Duration]time.Time{0: moved.Add(5 * time.Minute), 5 * time.Minute: moved.Add(10 * time.Minute), time.Hour: {}} {
+		c.Now = moved.Add(quiet)
+		if got := mt.Must(c.Judge()).NextCheck; !got.Equal(want) {
+			t.Errorf("after %s: %s, want %s", quiet, got, want)
+		}
+	}
+}
+
+func TestRepairCountsAsAMove(t *testing.T) {
+	c := mt.Load("retry-hangs-withparam")
+	quietFor(time.Hour, ".gate")(c)
+	mt.Must(c.Repair())
+	if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(c.Now.Add(10*time.Minute)) {
+		t.Errorf("got %v until %s, want no finding for 10 minutes", mt.Says(r), r.NextCheck)
+	}
+}

@@ -1,0 +1,42 @@
+package rules_test
+
+import (
+	"testing"
+
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+)
+
+func TestAnUnknownFieldHoldsEveryGreen(t *testing.T) {
+	task := func(c *mt.Case) mt.Object { return mt.At(template(c, "main"), "dag")["tasks"].([]any)[0].(mt.Object) }
+	for node, open := range map[string]edit{
+		".db": func(*mt.Case) {}, ".client": set(".client", "phase", "Running"), "": set("", "phase", "Running"),
+	} {
+		own := map[string]string{".db": "db", ".client": "client", "": "main"}[node]
+		cases := table{}
+		cases.add("none", "Succeeded", open)
+		cases.add("a harmless one", "Succeeded", open, onTemplate(own, "nodeSelector", mt.Object{"any": "thing"}))
+		cases.add("one that is null", "Succeeded", open, onTemplate(own, "successWhen", nil))
+		cases.add("in an unrelated template", "Succeeded", open, onTemplate("bye", "successWhen", "x"))
+		cases.add("in its template", "unproven", open, onTemplate(own, "successWhen", "x"))
+		cases.add("in its retryStrategy", "unproven", open, onTemplate(own, "retryStrategy", mt.Object{"until": "x"}))
+		cases.add("in templateDefaults", "unproven", open, merge(`{"spec":{"templateDefaults":{"successWhen":"x"}}}`))
+		cases.add("in the DAG", "unproven", open, func(c *mt.Case) { mt.At(template(c, "main"), "dag")["quorum"] = 2 })
+		cases.add("in a task", "unproven", open, func(c *mt.Case) { task(c)["mustFail"] = true })
+		cases.add("in continueOn", "unproven", open, func(c *mt.Case) { mt.At(task(c), "continueOn")["timeout"] = true })
+		t.Run(own, func(t *testing.T) { cases.run(t, "daemon-sigterm", node) })
+	}
+}
+
+func TestAnUnknownFieldDoesNotHoldAFailure(t *testing.T) {
+	cases := table{}
+	cases.add("a task failed", "Failed", set("", "phase", "Running"), set(".client", "phase", "Failed"), onTemplate("main", "successWhen", "x"))
+	cases.run(t, "daemon-sigterm", "")
+}
+
+func TestATimeoutHoldsAGroupThatRanAsPending(t *testing.T) {
+	timeout := merge(`{"spec":{"templateDefaults":{"timeout":"1s"}}}`)
+	cases := table{}
+	cases.add("running", "Succeeded", set("", "phase", "Running"), timeout)
+	cases.add("pending", "unproven", set("", "phase", "Pending"), timeout)
+	cases.run(t, "daemon-sigterm", "")
+}

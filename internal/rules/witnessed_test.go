@@ -1,0 +1,77 @@
+package rules_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+)
+
+// In this recording the retry deleted a task of a DAG that had succeeded, so deduction says Failed.
+const thinned, thinnedDAG = "v4.1.2/retry-thinned", "[0].group(0)[0].inner"
+
+func TestWhatWasSeenOutranksDeduction(t *testing.T) {
+	seen := witnessed(thinned)
+	onRun := func(change func(*v1alpha1.EarlierRun, *mt.Case)) edit {
+		return func(c *mt.Case) { change(&c.Memory.Earlier[0], c) }
+	}
+	cases := table{}
+	cases.add("unseen", "Failed")
+	cases.add("seen", "Succeeded", seen)
+	cases.add("seen twice", "Succeeded", seen, seen)
+	cases.add("another uid", "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, _ *mt.Case) { run.UID = "other" }))
+	for name, offset := range map[string]time.Duration{"the same run": 0, "a later run": time.Hour} {
+		cases.add(name, "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, c *mt.Case) {
+			run.StartedAt = timeOf(c, "", "startedAt").Add(offset)
+		}))
+	}
+	cases.add("work has started in it since", "Failed", seen, func(c *mt.Case) {
+		for id := range c.Nodes() {
+			if node := mt.At(c.Nodes(), id); node["boundaryID"] == c.Node(thinnedDAG)["id"] {
+				node["startedAt"] = c.Node("")["finishedAt"]
+			}
+		}
+	})
+	cases.add("a run in between went unseen", "Failed", seen, merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`))
+	cases.add("a later run left it open with work in it", "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, c *mt.Case) {
+		open := v1alpha1.EarlierGroup{Node: c.Node(thinnedDAG)["id"].(string), Phase: "Running"}
+		c.Memory.Earlier = append(c.Memory.Earlier, v1alpha1.EarlierRun{
+			UID: run.UID, StartedAt: run.FinishedAt, FinishedAt: run.FinishedAt, Groups: []v1alpha1.EarlierGroup{open},
+		})
+	}))
+	cases.add("a record without times", "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, _ *mt.Case) {
+		for i := range run.Groups {
+			run.Groups[i].StartedAt = time.Time{}
+		}
+	}))
+	cases.add("an unknown field", "unproven", seen, onTemplate("inner", "successWhen", "x"))
+	cases.run(t, thinned, thinnedDAG)
+}
+
+func TestTheLedgerKeepsTheBasisAndServesTheNextRetry(t *testing.T) {
+	c := mt.Load(thinned)
+	witnessed(thinned)(c)
+	bases := map[string]v1alpha1.Basis{}
+	for _, entry := range mt.Must(c.Repair()).Written {
+		bases[entry.Node] = entry.Basis
+	}
+	abandoned := c.Node("[0].group(2)")["id"].(string)
+	dag := c.Node(thinnedDAG)
+	if bases[dag["id"].(string)] != v1alpha1.BasisWitnessed || bases[abandoned] != v1alpha1.BasisInferred {
+		t.Errorf("the bases are %v", bases)
+	}
+
+	first := fmt.Sprint(dag["phase"], dag["startedAt"], dag["finishedAt"])
+	c.Memory.Earlier = nil
+	c.Witness(c.Workflow)
+	c.Merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`)
+	dag = c.Node(thinnedDAG)
+	dag["phase"], dag["startedAt"], dag["finishedAt"], dag["message"] = "Running", "2030-01-01T00:00:00Z", nil, nil
+	mt.Must(c.Repair())
+	dag = c.Node(thinnedDAG)
+	if second := fmt.Sprint(dag["phase"], dag["startedAt"], dag["finishedAt"]); second != first {
+		t.Errorf("after a second retry: %s, want %s", second, first)
+	}
+}
