@@ -33,6 +33,10 @@ func (r *rig) offload(n *harness.Namespace, name string) *unstructured.Unstructu
 	workflow := faulty(name)
 	nodes := encode(r.t, status(workflow)["nodes"])
 	delete(status(workflow), "nodes")
+	return r.putOffloaded(n, workflow, nodes)
+}
+
+func (r *rig) putOffloaded(n *harness.Namespace, workflow *unstructured.Unstructured, nodes string) *unstructured.Unstructured {
 	status(workflow)[pointerField] = nodestore.Version([]byte(nodes))
 	workflow = n.Put(workflow)
 	r.exec("INSERT INTO argo_workflows (clustername, uid, version, namespace, nodes) VALUES ('default', ?, ?, ?, ?)",
@@ -86,7 +90,8 @@ func TestOffloadedNodesAreRepairedRowFirstThenUndoneAndRedone(t *testing.T) {
 			next.ServeHTTP(w, request)
 		})
 		operator := r.startOperator(n, url, proxy.Kubeconfig)
-		harness.Eventually(t, "a refused patch", func() bool { return operator.Metric("wfmend_repair_errors_total", `reason="forbidden"`) > 0 })
+		harness.Eventually(t, "refused patches", func() bool { return operator.Metric("wfmend_repair_errors_total", `reason="forbidden"`) > 3 })
+		equal(t, "rows after four refusals", r.value("SELECT count(*) FROM argo_workflows WHERE uid = ?", string(before.GetUID())), "2")
 		equal(t, "the version after a refusal", n.Get("big").GetResourceVersion(), before.GetResourceVersion())
 		equal(t, "the daemon after a refusal", daemonPhase(r.hydrate(n, "big")), "Failed")
 		refuse.Store(false)
@@ -99,6 +104,19 @@ func TestOffloadedNodesAreRepairedRowFirstThenUndoneAndRedone(t *testing.T) {
 		r.expect(url, 0, "Repaired 1 node", "repair", "--redo", "-n", n.Name, "big")
 		equal(t, "the redone daemon", daemonPhase(r.hydrate(n, "big")), "Succeeded")
 	}, oldSchema, newSchema)
+}
+
+func TestARowThatAppearsLateIsRead(t *testing.T) {
+	onEach(t, func(t *testing.T, r *rig) {
+		n := cluster.Namespace(t, v1alpha1.ModeRepair)
+		r.offload(n, "big")
+		r.exec("UPDATE argo_workflows SET clustername = 'elsewhere'")
+		operator := r.startOperator(n, r.url(operatorUser), "")
+		operator.AwaitMetric(1, "wfmend_unreadable_workflows")
+		r.exec("UPDATE argo_workflows SET clustername = 'default'")
+		operator.AwaitMetric(1, "wfmend_repairs_total")
+		operator.AwaitMetric(0, "wfmend_unreadable_workflows")
+	}, newSchema)
 }
 
 // relay passes connections on to the server while it is healthy, and hands them to fail otherwise.
