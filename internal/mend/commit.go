@@ -107,11 +107,29 @@ func (m *Mender) commit(ctx context.Context, r *Result, memory *Memory) error {
 	if err != nil {
 		return r.fail(WriteFailed, err)
 	}
+	if m.Reservation != nil { // A patch that hangs must not keep the budget from others.
+		r.shedGraph()
+		m.Reservation.Release()
+	}
 	// Waiting, compressing or offloading can take seconds, in which a policy may have been suspended.
 	if err := m.admit(r); err != nil {
 		return r.fail(Deferred, err)
 	}
 	return r.fail(WriteFailed, m.send(ctx, r, memory, patch))
+}
+
+// shedGraph frees the memory of the graph, but for the nodes of the findings, which lose their links.
+func (r *Result) shedGraph() {
+	kept := map[string]*argo.Node{}
+	for _, finding := range r.Findings {
+		if finding.Node != nil {
+			kept[finding.Node.ID] = finding.Node
+		}
+	}
+	for _, node := range r.Graph.Nodes {
+		node.Place = argo.Place{}
+	}
+	*r.Graph = argo.Graph{ByID: kept}
 }
 
 func (m *Mender) send(ctx context.Context, r *Result, memory *Memory, patch []byte) (err error) {

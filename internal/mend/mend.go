@@ -48,7 +48,8 @@ type Mender struct {
 	// WatchedPods returns the last state seen of a Workflow's pods, without a request. With it, the Mender
 	// keeps what may vanish in Memory, and writes it into a running Workflow's ledger.
 	WatchedPods func(*argo.Workflow) []*argo.Pod
-	// Reservation bounds the memory that compressed and offloaded nodes take.
+	// Reservation bounds the memory that compressed and offloaded nodes take. With it, a Result
+	// whose patch was prepared no longer has the whole Graph.
 	Reservation *nodestore.Reservation
 	// Gate is asked before every write, more than once, and stops it with an error.
 	Gate func(*Result) error

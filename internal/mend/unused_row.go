@@ -41,6 +41,9 @@ func (o offloadOnce) Store(ctx context.Context, patch []byte) (nodestore.Fields,
 			return nodestore.Fields{}, err
 		}
 	}
+	if o.mender.Reservation != nil {
+		o.result.shedGraph() // The database's driver makes several copies of the row.
+	}
 	fields, err := o.Nodes.Store(ctx, patch)
 	if err == nil {
 		o.memory.unusedRow = &unusedRow{result, fields, now}

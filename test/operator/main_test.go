@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -134,6 +135,15 @@ func (r *rig) errorsLogged() (lines []string) {
 		}
 	}
 	return lines
+}
+
+// archivedCopy saves a Workflow as it is now, without its pods, and returns the file.
+func (r *rig) archivedCopy(name string) string {
+	raw, err := r.Get(name).MarshalJSON()
+	harness.Must(r.t, err)
+	file := filepath.Join(r.t.TempDir(), "workflow.json")
+	harness.Must(r.t, os.WriteFile(file, raw, 0o600))
+	return file
 }
 
 func isWorkflowPatch(r *http.Request) bool {
