@@ -43,6 +43,7 @@ func (o offloadOnce) Store(ctx context.Context, patch []byte) (nodestore.Fields,
 	}
 	if o.mender.Reservation != nil {
 		o.result.shedGraph() // The database's driver makes several copies of the row.
+		o.mender.Reservation.FreeGarbage()
 	}
 	fields, err := o.Nodes.Store(ctx, patch)
 	if err == nil {

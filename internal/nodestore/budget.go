@@ -51,10 +51,17 @@ func (r *Reservation) cover(ctx context.Context, size int64) error {
 	return nil
 }
 
+// FreeGarbage returns the garbage of a large node map to the system, before more is allocated on top of it.
+func (r *Reservation) FreeGarbage() {
+	if r != nil && r.held == largeBytes {
+		debug.FreeOSMemory()
+	}
+}
+
 // Release returns the bytes to the budget. The caller must be done with the nodes.
 func (r *Reservation) Release() {
+	r.FreeGarbage()
 	if r.held == largeBytes {
-		debug.FreeOSMemory() // The next large map must not be decoded on top of this one's remains.
 		debug.SetGCPercent(r.usualGCPercent)
 	}
 	r.budget.bytes.Release(r.held)

@@ -63,7 +63,9 @@ func loadOffloaded(ctx context.Context, workflow *argo.Workflow, table Offloads,
 	if err := errors.Join(err, writer.Close()); err != nil {
 		return nil, err
 	}
-	return offloaded{workflow, table, packed.Bytes(), len(nodes)}, nil
+	loaded := offloaded{workflow, table, packed.Bytes(), len(nodes)}
+	reservation.FreeGarbage()
+	return loaded, nil
 }
 
 // readRow measures the row first, so that one which is too large costs no memory.

@@ -18,10 +18,11 @@ func TestLargeWorkflowsAreRepairedWithin400MiB(t *testing.T) {
 	type size struct{ nodes, mebibytes int }
 	limits := size{argo.MaxNodes, nodestore.MaxBytes >> 20}
 	for name, mix := range map[string]struct{ compressed, offloaded []size }{
-		"compressed":           {compressed: []size{{30_000, 59}, {30_000, 59}, {30_000, 59}, {30_000, 59}, {145_000, 59}}},
-		"offloaded":            {offloaded: []size{{100_000, 40}, {100_000, 40}}},
-		"compressed at limits": {compressed: []size{limits, {5_000, 3}}},
-		"offloaded at limits":  {offloaded: []size{limits, {5_000, 3}}},
+		"many": {
+			compressed: []size{{30_000, 59}, {30_000, 59}, {30_000, 59}, {30_000, 59}, {145_000, 59}},
+			offloaded:  []size{{100_000, 40}, {100_000, 40}},
+		},
+		"at the limits": {compressed: []size{limits, {10_000, 3}}, offloaded: []size{limits, {10_000, 3}}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, servers[0], newSchema)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/yaml"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -43,10 +44,10 @@ func TestACrashIsRecordedWhileTheWorkflowRunsAndOutlivesPodOperatorAndWorkflow(t
 	equal(t, "patches", r.patches(), 1)
 	equal(t, "Events", len(r.Events()), 0)
 
-	output, err := exec.CommandContext(t.Context(), harness.Binary(t), "repair", "-f", file, "-o", "json").Output()
+	output, err := exec.CommandContext(t.Context(), harness.Binary(t), "repair", "-f", file).Output()
 	harness.Must(t, err)
 	repaired := &unstructured.Unstructured{}
-	harness.Must(t, repaired.UnmarshalJSON(output))
+	harness.Must(t, yaml.Unmarshal(output, repaired))
 	equal(t, "the daemon for a command that has only the copy", harness.Node(repaired, ".db")["phase"], "Failed")
 }
 
