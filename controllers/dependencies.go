@@ -38,7 +38,7 @@ type cluster interface {
 	Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error)
 	DryRunPatch(ctx context.Context, workflow *argo.Workflow, patch []byte) error
 	AnnounceWritten(ctx context.Context, result *mend.Result) error
-	AnnounceReport(ctx context.Context, result *mend.Result, findings []rules.Finding) error
+	AnnounceReport(ctx context.Context, result *mend.Result, finding rules.Finding) error
 	SetPolicyStatus(ctx context.Context, namespace string, status v1alpha1.RepairPolicyStatus) error
 }
 

@@ -242,8 +242,8 @@ func (f *fakeCluster) AnnounceWritten(ctx context.Context, result *mend.Result) 
 	return f.announce(ctx, result.Workflow.Key(), "Repaired")
 }
 
-func (f *fakeCluster) AnnounceReport(ctx context.Context, result *mend.Result, findings []rules.Finding) error {
-	return f.announce(ctx, result.Workflow.Key(), string(findings[0].Rule))
+func (f *fakeCluster) AnnounceReport(ctx context.Context, result *mend.Result, finding rules.Finding) error {
+	return f.announce(ctx, result.Workflow.Key(), string(finding.Rule))
 }
 
 func (f *fakeCluster) SetPolicyStatus(ctx context.Context, namespace string, status v1alpha1.RepairPolicyStatus) error {

@@ -69,7 +69,7 @@ func (h *handlers) podChanged(before, after *watch.Pod, atStart bool) {
 	// A Workflow that the watch has yet to show is read when it does.
 	if workflow := h.cache.Workflow(pod.WorkflowKey()); workflow != nil {
 		daemonEnded := mend.DaemonMayHaveEnded(pod.Pod) && moreHasEnded(before, pod)
-		finishedOrWent := (before == nil || !before.Finished()) && (after == nil || after.Finished())
+		finishedOrWent := after == nil || after.Finished() && (before == nil || !before.Finished())
 		if daemonEnded || finishedOrWent {
 			h.tracker.podEnded(workflow, daemonEnded)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/utils/clock"
@@ -40,7 +41,7 @@ func (j *judge) source(c *claim) *source {
 
 func (j *judge) mender(s *source) *mend.Mender {
 	watchedPods := func(*argo.Workflow) []*argo.Pod { return s.watched }
-	return &mend.Mender{Source: s, Now: j.clock.Now, WatchedPods: watchedPods, TaskResults: s.taskResults}
+	return &mend.Mender{Source: s, Now: j.clock.Now, SeesAllPods: !s.offline, WatchedPods: watchedPods, TaskResults: s.taskResults}
 }
 
 // read gets the latest copy of the Workflow.
@@ -82,7 +83,7 @@ func (j *judge) evaluate(ctx context.Context, c *claim, s *source, workflow *arg
 	switch {
 	case result.Change != nil && result.Rearchives():
 		c.write.plan(now, c.memory.ArchivedSince.Add(mend.ArchiveSettleTime), size >= largeBytes)
-	case result.Change != nil || c.memory.Unconfirmed() || len(c.unannounced(result, now)) > 0:
+	case result.Change != nil || c.memory.Unconfirmed() || !s.incomplete && len(c.unannounced(result, now)) > 0:
 		c.write.plan(now, now, size >= largeBytes)
 	default:
 		c.write = write{}
@@ -109,6 +110,9 @@ func (j *judge) run(c *claim, call func() (*mend.Result, error)) (result *mend.R
 // noteResult takes in the findings of a Workflow. Provisional ones lack something that was not read.
 func (j *judge) noteResult(ctx context.Context, c *claim, result *mend.Result, provisional bool) {
 	open, before := stillOpen(result), c.summary
+	if provisional && !result.Workflow.Completed() {
+		open = nil // Without its pods, a Workflow that is only waiting looks stalled.
+	}
 	c.scope, c.judged, c.excluded = c.current, true, result.Excluded != ""
 	c.summary, c.fault = metrics.Summarize(open), ""
 	c.running, c.quietUntil, c.patchedVersion = !result.Workflow.Completed(), result.NextCheck, ""
@@ -130,6 +134,11 @@ func (j *judge) noteResult(ctx context.Context, c *claim, result *mend.Result, p
 		logOpen(ctx, result, open)
 		c.logged = true
 	}
+	warning := strings.Join(result.Warnings, "; ")
+	if warning != "" && warning != c.warning {
+		logf.FromContext(ctx).Info("Warning: judging a Workflow without some of its status", "warning", warning)
+	}
+	c.warning = warning
 }
 
 // nextRead is when the clock alone can change a Workflow's findings or objections, or zero.

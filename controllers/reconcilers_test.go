@@ -201,3 +201,36 @@ func TestAPolicyThatIsSuspendedWhileAWriteWaitsStopsIt(t *testing.T) {
 		s.noErrorsLogged()
 	})
 }
+
+func TestATimestampYearsAheadDoesNotHideAHang(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.put(run, recordings.LoadAged(stalling, time.Hour).Workflow())
+		s.merge(run, fmt.Sprintf(`{"status":{"nodes":{%q:{"finishedAt":"2040-01-01T00:00:00Z"}}}}`, s.node(run, "nested-output-error-hang").ID))
+		s.optIn("team")
+		s.start()
+		s.wait(time.Second)
+		s.merge(run, `{"status":{"message":"no move"}}`)
+		s.wait(time.Minute)
+		s.equal("stalled", s.metric("wfmend_findings", "stalled"), 1)
+		s.equal("warnings", len(logLines("2040-01-01T00:00:00Z, which lies in the future")), 1)
+	})
+}
+
+func TestAFalseSuccessIsAnnouncedOnceUnlessItIsOldAndIsNoStall(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		const lostDaemon = "v4.1.2/daemon-pod-deleted"
+		old := key{Namespace: "team", Name: "old"}
+		s.put(old, recordings.LoadAged(lostDaemon, 25*time.Hour).Workflow())
+		s.put(run, recordings.LoadAged(lostDaemon, time.Second).Workflow())
+		s.optIn("team")
+		s.start()
+		s.setPolicy("team", `{}`)
+		s.wait(time.Second)
+		s.merge(run, `{"metadata":{"labels":{"touched":"yes"}}}`)
+		s.wait(time.Minute)
+		s.equal("findings", s.metric("wfmend_findings", "false-success", "report"), 2)
+		s.equal("Events", [][]string{s.eventsOf(run), s.eventsOf(old)}, [][]string{{"false-success"}, {}})
+		s.equal("the policy's counts", s.policyStatus("team").Findings, v1alpha1.FindingCounts{})
+		s.equal("patches", len(s.sent("patch", "team")), 0)
+	})
+}

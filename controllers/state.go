@@ -92,18 +92,17 @@ func (s *state) missedRules(policy mend.Policy) []v1alpha1.Rule {
 	return missed
 }
 
-// unannounced returns, by rule, the reports that are due a Warning Event. A completed Workflow past
+// unannounced returns the reports that are due a Warning Event. A completed Workflow past
 // --max-age gets none, or each start of the operator would repeat the Events that have expired.
-func (s *state) unannounced(result *mend.Result, now time.Time) map[v1alpha1.Rule][]rules.Finding {
+func (s *state) unannounced(result *mend.Result, now time.Time) (reports []rules.Finding) {
 	if maxAge := result.Policy.MaxAge; result.Workflow.Completed() && maxAge > 0 && now.Sub(result.LastMoved) > maxAge {
 		return nil
 	}
-	reports := map[v1alpha1.Rule][]rules.Finding{}
 	for _, finding := range stillOpen(result) {
 		lastMoved, announced := s.announced[finding.Rule]
 		isNew := !announced || !lastMoved.Equal(result.LastMoved)
 		if finding.Verdict == v1alpha1.VerdictReport && result.Acts(finding) && isNew {
-			reports[finding.Rule] = append(reports[finding.Rule], finding)
+			reports = append(reports, finding)
 		}
 	}
 	return reports

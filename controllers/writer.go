@@ -185,7 +185,7 @@ func (w *writer) reportWritten(ctx context.Context, c *claim, result *mend.Resul
 
 // announceReports emits the Warning Events of stalls and false successes, under the same limits as a patch.
 func (w *writer) announceReports(ctx context.Context, c *claim, result *mend.Result) error {
-	for rule, findings := range c.unannounced(result, w.clock.Now()) {
+	for _, finding := range c.unannounced(result, w.clock.Now()) {
 		if err := w.limiter.Wait(ctx); err != nil {
 			return err
 		}
@@ -193,7 +193,7 @@ func (w *writer) announceReports(ctx context.Context, c *claim, result *mend.Res
 			return errScopeChanged
 		}
 		ctx, cancel := context.WithTimeout(ctx, eventTimeout)
-		err := w.cluster.AnnounceReport(ctx, result, findings)
+		err := w.cluster.AnnounceReport(ctx, result, finding)
 		cancel()
 		if err != nil {
 			return err
@@ -201,7 +201,7 @@ func (w *writer) announceReports(ctx context.Context, c *claim, result *mend.Res
 		if c.announced == nil {
 			c.announced = map[v1alpha1.Rule]time.Time{}
 		}
-		c.announced[rule] = result.LastMoved
+		c.announced[finding.Rule] = result.LastMoved
 	}
 	return nil
 }

@@ -57,26 +57,18 @@ func (c *Client) AnnounceWritten(ctx context.Context, r *mend.Result) error {
 		&eventsv1.Event{Type: corev1.EventTypeNormal, Reason: reason, Action: action, Note: withAdvice(note, advice)})
 }
 
-// AnnounceReport emits the Warning for the findings of one rule that only reports. However often it is
+// AnnounceReport emits the Warning for the finding of a rule that only reports. However often it is
 // called, there is one for each stall, and one for each run that shows a false success.
-func (c *Client) AnnounceReport(ctx context.Context, r *mend.Result, findings []rules.Finding) error {
-	first := findings[0]
+func (c *Client) AnnounceReport(ctx context.Context, r *mend.Result, finding rules.Finding) error {
 	reason, occasion := "Stalled", r.LastMoved
-	if first.Rule == v1alpha1.RuleFalseSuccess {
+	if finding.Rule == v1alpha1.RuleFalseSuccess {
 		reason, occasion = "FalseSuccess", r.Workflow.Status.StartedAt
 	}
-	var parts []string
-	if first.Reason != "" {
-		parts = append(parts, "cause: "+string(first.Reason))
+	note := strings.Join(finding.Evidence, "; ")
+	if finding.Reason != "" {
+		note = "cause: " + string(finding.Reason) + "; " + note
 	}
-	for _, finding := range findings {
-		evidence := strings.Join(finding.Evidence, "; ")
-		if finding.Node != nil {
-			evidence = fmt.Sprintf("%q: %s", finding.Node.Label(), evidence)
-		}
-		parts = append(parts, evidence)
-	}
-	note := withAdvice(strings.Join(parts, "; "), first.Advice)
+	note = withAdvice(note, finding.Advice)
 	return c.emit(ctx, r.Workflow, occasion.UTC().String(),
 		&eventsv1.Event{Type: corev1.EventTypeWarning, Reason: reason, Action: "Report", Note: note})
 }

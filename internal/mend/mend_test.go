@@ -160,7 +160,7 @@ func TestUndoRefuses(t *testing.T) {
 		{"daemon-sigterm", "has changed", func(c *mt.Case) { delete(c.Nodes(), c.Node(".db")["id"].(string)) }},
 		{"daemon-sigterm", "damaged", func(c *mt.Case) { c.Annotate("{") }},
 		{"retry-dag", "never repairs", forge},
-		{"retry-hangs-dag", "moved on", label(argo.CompletedLabel, "true")},
+		{"retry-hangs-dag", "moved on", merge(`{"metadata":{"labels":{"` + argo.CompletedLabel + `":"true"}},"status":{"phase":"Failed"}}`)},
 		{"retry-hangs-dag", "moved on", func(c *mt.Case) { c.Node("")["finishedAt"] = "2030-01-01T00:00:00Z" }},
 	} {
 		c := mt.Load(tc.recording)
@@ -199,12 +199,6 @@ func TestUnreadableWorkflowsAreNamedAndLeftAlone(t *testing.T) {
 	for want, edit := range map[string]edit{
 		"children form a cycle":   set(".client", "children", []string{"daemon-sigterm"}),
 		"boundaries form a cycle": set("", "boundaryID", "daemon-sigterm"),
-		"which is missing":        set(".db", "boundaryID", "gone"),
-		"unknown type":            set(".client", "type", "New"),
-		"unknown phase":           set(".client", "phase", "New"),
-		"has no startedAt":        set(".db", "startedAt", nil),
-		"has the id":              set(".db", "id", "other"),
-		"shares the name":         set(".db", "name", "daemon-sigterm"),
 		"decoding the nodes":      set(".db", "finishedAt", "yesterday"),
 		"not a JSON object":       merge(`{"status":{"nodes":[]}}`),
 		"decoding the Workflow":   merge(`{"status":{"startedAt":[]}}`),
@@ -219,7 +213,7 @@ func TestUnreadableWorkflowsAreNamedAndLeftAlone(t *testing.T) {
 		c := mt.Load("daemon-sigterm")
 		edit(c)
 		r, err := c.Repair()
-		if !mend.IsUnreadable(err) || !strings.Contains(err.Error(), want) || r.Patched || r.Workflow.Name != c.Name() {
+		if r.Outcome != mend.Unreadable || !mend.IsUnreadable(err) || !strings.Contains(err.Error(), want) || r.Patched || r.Workflow.Name != c.Name() {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

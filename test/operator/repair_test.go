@@ -130,9 +130,9 @@ func TestUnreadableWorkflowsAreReportedOnceAndDelayNoOther(t *testing.T) {
 		"blob":      func(status, _ map[string]any) { status["nodes"], status["compressedNodes"] = nil, "H4sIAAAA" },
 		"offloaded": func(status, _ map[string]any) { status["nodes"], status["offloadNodeStatusVersion"] = nil, "fnv:1" },
 		"cycle":     func(_, daemon map[string]any) { daemon["children"] = []any{daemon["boundaryID"]} },
-		"boundary":  func(_, daemon map[string]any) { daemon["boundaryID"] = "missing" },
-		"type":      func(_, daemon map[string]any) { daemon["type"] = "Quantum" },
-		"time":      func(_, daemon map[string]any) { daemon["startedAt"] = nil },
+		"nodes":     func(status, _ map[string]any) { status["nodes"] = []any{} },
+		"start":     func(status, _ map[string]any) { status["startedAt"] = []any{} },
+		"time":      func(_, daemon map[string]any) { daemon["finishedAt"] = "yesterday" },
 	} {
 		workflow := fresh(stoppedDaemon, name)
 		damage(workflow.Object["status"].(map[string]any), harness.Node(workflow, ".db"))

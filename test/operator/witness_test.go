@@ -46,9 +46,9 @@ func TestACrashIsRecordedWhileTheWorkflowRunsAndOutlivesPodOperatorAndWorkflow(t
 
 	output, err := exec.CommandContext(t.Context(), harness.Binary(t), "repair", "-f", file).Output()
 	harness.Must(t, err)
-	repaired := &unstructured.Unstructured{}
+	repaired := &unstructured.UnstructuredList{}
 	harness.Must(t, yaml.Unmarshal(output, repaired))
-	equal(t, "the daemon for a command that has only the copy", harness.Node(repaired, ".db")["phase"], "Failed")
+	equal(t, "the daemon for a command that has only the copy", harness.Node(&repaired.Items[0], ".db")["phase"], "Failed")
 }
 
 func TestAStrandedGroupGetsItsTimesBackAfterARestartInMidRetry(t *testing.T) {
