@@ -218,19 +218,21 @@ func TestATimestampYearsAheadDoesNotHideAHang(t *testing.T) {
 
 func TestAFalseSuccessIsAnnouncedOnceUnlessItIsOldAndIsNoStall(t *testing.T) {
 	simulate(t, func(s *simulation) {
-		const lostDaemon = "v4.1.2/daemon-pod-deleted"
-		old := key{Namespace: "team", Name: "old"}
-		s.put(old, recordings.LoadAged(lostDaemon, 25*time.Hour).Workflow())
-		s.put(run, recordings.LoadAged(lostDaemon, time.Second).Workflow())
-		s.optIn("team")
+		old := key{Namespace: "team", Name: "retry-plain"}
+		fresh := key{Namespace: "other", Name: old.Name}
+		for key, age := range map[key]time.Duration{old: 25 * time.Hour, fresh: time.Second} {
+			s.put(key, recordings.LoadAged("v4.1.2/retry-plain", age).Workflow())
+			s.merge(key, `{"status":{"nodes":{"retry-plain":{"phase":"Failed"}}}}`)
+		}
+		s.optIn("team", "other")
 		s.start()
 		s.setPolicy("team", `{}`)
 		s.wait(time.Second)
-		s.merge(run, `{"metadata":{"labels":{"touched":"yes"}}}`)
+		s.merge(fresh, `{"metadata":{"labels":{"touched":"yes"}}}`)
 		s.wait(time.Minute)
 		s.equal("findings", s.metric("wfmend_findings", "false-success", "report"), 2)
-		s.equal("Events", [][]string{s.eventsOf(run), s.eventsOf(old)}, [][]string{{"false-success"}, {}})
+		s.equal("Events", [][]string{s.eventsOf(fresh), s.eventsOf(old)}, [][]string{{"false-success"}, {}})
 		s.equal("the policy's counts", s.policyStatus("team").Findings, v1alpha1.FindingCounts{})
-		s.equal("patches", len(s.sent("patch", "team")), 0)
+		s.equal("patches", len(s.sent("patch", "other")), 0)
 	})
 }
