@@ -50,14 +50,18 @@ func TraceLineage(workflow *argo.Workflow, graph *argo.Graph) *Lineage {
 		if node.Type.Work() {
 			h.lastStart = began(node)
 		}
-		h.workedThisRun = node.Type.Work() && !began(node).Before(run)
+		if node.Type.Work() && !began(node).Before(run) {
+			h.workedThisRun = true
+		}
 		for _, member := range node.Members {
 			if !RunsOutside(member) {
 				l.noteSuccesses(h, member)
 				h.lastStart = argo.Latest(h.lastStart, l.history[member.Index].lastStart)
 			}
 			h.firstStart = argo.Earliest(h.firstStart, l.history[member.Index].firstStart)
-			h.workedThisRun = h.workedThisRun || l.history[member.Index].workedThisRun
+		}
+		if group := workOf(node); group != nil && h.workedThisRun {
+			l.history[group.Index].workedThisRun = true
 		}
 		l.retried = l.retried || l.ranBefore(node, run) || emptied(node)
 	}
