@@ -127,3 +127,26 @@ func TestHistoryTellsRunsAndWorkflowsApart(t *testing.T) {
 		}
 	}
 }
+
+func TestTaskResultsInAFileAreEvidence(t *testing.T) {
+	var others, result string
+	for line := range strings.Lines(recorded(t, "hang-result-resource-killed")) {
+		if strings.Contains(line, `"kind":"`+argo.TaskResultKind+`"`) {
+			result = line
+		} else {
+			others += line
+		}
+	}
+	adviceWith := func(result string) string {
+		return onlyFinding(t, wfmend(t, others+result, "scan -f - -o json")).Advice.Command
+	}
+	if got := adviceWith(result); !strings.Contains(got, "label workflowtaskresults") {
+		t.Errorf("with its incomplete result, the advice is %q", got)
+	}
+	if got := adviceWith(strings.Replace(result, `"namespace":"`, `"namespace":"other-`, 1)); strings.Contains(got, "label workflowtaskresults") {
+		t.Errorf("with a result in another namespace, the advice is %q", got)
+	}
+	if got := adviceWith(""); got != "" {
+		t.Errorf("with no results saved, the advice is %q", got)
+	}
+}

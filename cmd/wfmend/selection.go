@@ -60,7 +60,7 @@ func newSelection(command *cobra.Command, terminal *cli.Terminal, store store) *
 }
 
 func bindFormat(command *cobra.Command, format *cli.Format) {
-	command.Flags().VarP(format, "output", "o", "Output format: table (the default), wide, json or yaml")
+	command.Flags().VarP(format, "output", "o", "Output format: table, wide, json or yaml")
 	completeWith(command, "output", cli.Formats)
 }
 

@@ -10,6 +10,7 @@ kind: WorkflowTemplate
 metadata:
   name: wfmend-report-failures
 spec:
+  onExit: report # Without this, `argo template lint` does not know workflow.failures.
   templates:
   - name: report
     steps:
@@ -35,8 +36,8 @@ spec:
 
   - name: filter
     serviceAccountName: wfmend-failures
-    # This also ends a pod that cannot start, for instance because its image cannot be pulled.
-    timeout: 2m
+    # This also ends a pod whose image cannot be pulled. Argo's `timeout` would end the whole handler instead.
+    activeDeadlineSeconds: 120
     container:
       image: wfmend:dev # Use the image that your operator runs.
       imagePullPolicy: IfNotPresent
@@ -51,7 +52,7 @@ spec:
     container:
       image: busybox
       imagePullPolicy: IfNotPresent
-      command: [printenv, FAILURES]
+      command: [sh, -c, 'printf "%s\n" "$FAILURES"']
       env:
       - name: FAILURES
         value: "{{inputs.parameters.failures}}"

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
@@ -21,6 +22,8 @@ type fileWorkflow struct {
 	input.Workflow
 	pods    []*argo.Pod
 	results []*argo.TaskResult
+	// noResults reports an input without any task result, from which a missing one cannot be told.
+	noResults bool
 }
 
 // UseFiles makes files the job's store, and gives each Workflow the pods and task results that name it.
@@ -40,7 +43,7 @@ func (j *Job) UseFiles(ctx context.Context, paths []string) error {
 	j.files = &files{}
 	j.store = j.files
 	for _, workflow := range objects.Workflows {
-		w := &fileWorkflow{Workflow: workflow}
+		w := &fileWorkflow{Workflow: workflow, noResults: len(results) == 0}
 		metadata, _ := argo.DecodeMetadata(workflow.Readable()) // Judging it reports what cannot be read.
 		for _, pod := range pods[metadata.Name] {
 			if sameNamespace(pod.Namespace, metadata.Namespace) {
@@ -124,8 +127,11 @@ func (w *fileWorkflow) Pods(context.Context, *argo.Workflow, []*argo.Node) (exis
 	return slices.Clone(w.pods), nil, nil
 }
 
-func (w *fileWorkflow) taskResults(_ context.Context, workflow *argo.Workflow) ([]*argo.TaskResult, error) {
-	return slices.DeleteFunc(slices.Clone(w.results), func(result *argo.TaskResult) bool { return !result.Of(workflow) }), nil
+func (w *fileWorkflow) taskResults(context.Context, *argo.Workflow) ([]*argo.TaskResult, error) {
+	if w.noResults {
+		return nil, errors.New("the input has none; add the output of kubectl get workflowtaskresults")
+	}
+	return w.results, nil
 }
 
 func (w *fileWorkflow) Patch(_ context.Context, workflow *argo.Workflow, patch []byte) (string, error) {

@@ -1,12 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
 )
 
-// Format is the value of --output. The empty one is the command's default.
+// Format is the value of --output. The empty one was not chosen, and prints a table unless a command says otherwise.
 type Format string
 
 // The formats.
@@ -29,7 +30,7 @@ func (f *Format) Set(text string) error {
 	return nil
 }
 
-func (f *Format) String() string { return string(*f) }
+func (f *Format) String() string { return string(cmp.Or(*f, Table)) }
 
 // Type implements pflag.Value.
 func (*Format) Type() string { return "format" }

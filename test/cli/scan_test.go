@@ -66,7 +66,8 @@ func TestOnlyAScanDoesWithoutPodsAndPolicies(t *testing.T) {
 
 func TestForbiddenPodsAreNotTakenForMissing(t *testing.T) {
 	s := newShell(t)
-	s.put("v4.1.2/waiting-unschedulable", "pending")
+	node := harness.Node(s.put("v4.1.2/waiting-unschedulable", "lost"), ".ok")["id"]
+	s.Patch("lost", fmt.Sprintf(`{"status": {"nodes": {%q: {"phase": "Running", "message": null}}}}`, node))
 	s.run("scan --exit-code", 2, "stalled")
 	s.as("bare", readWorkflows).run("scan --exit-code", 0, "you may not read pods", "No findings")
 }
