@@ -13,36 +13,46 @@ spec:
   onExit: report # Without this, `argo template lint` does not know workflow.failures.
   templates:
   - name: report
-    steps:
-    - - name: filter
+    # Whatever happens to the filter, one of the other tasks runs. With steps, a pod that cannot be created
+    # would end the handler in spite of continueOn.
+    dag:
+      tasks:
+      - name: filter
         template: filter
-        # Whatever happens to this step, one of the next two runs.
-        continueOn: {failed: true, error: true}
-    - - name: notify
+      - name: notify
         template: notify
-        when: "{{steps.filter.status}} == Succeeded"
+        depends: filter.Succeeded || filter.Failed || filter.Errored
+        when: "{{tasks.filter.status}} == Succeeded"
         arguments:
           parameters:
           # Argo's own variable is the list inside a quoted string, and toJSON gives this one the same form.
           - name: failures
-            value: "{{=toJSON(steps.filter.outputs.result)}}"
+            value: "{{=toJSON(tasks.filter.outputs.result)}}"
       - name: notify-unfiltered
         template: notify
-        when: "{{steps.filter.status}} != Succeeded"
+        depends: filter.Succeeded || filter.Failed || filter.Errored
+        when: "{{tasks.filter.status}} != Succeeded"
         arguments:
           parameters:
           - name: failures
             value: "{{workflow.failures}}"
+      # A skipped last task would pass the filter's failure on, and fail a Workflow that had succeeded.
+      - name: done
+        template: done
+        depends: notify.Succeeded || notify-unfiltered.Succeeded
 
   - name: filter
     serviceAccountName: wfmend-failures
-    # This also ends a pod whose image cannot be pulled. Argo's `timeout` would end the whole handler instead.
-    activeDeadlineSeconds: 120
+    # This also ends a pod that cannot start, for instance because its image cannot be pulled.
+    timeout: 2m
     container:
       image: wfmend:dev # Use the image that your operator runs.
       imagePullPolicy: IfNotPresent
       command: [/wfmend]
       args: [failures, "{{workflow.name}}", "--namespace={{workflow.namespace}}"]
+
+  - name: done
+    suspend: {duration: "0"}
 
   # Replace this with your own notification.
   - name: notify

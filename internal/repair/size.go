@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
@@ -30,7 +31,7 @@ var ErrWorkflowTooLarge = fmt.Errorf("the Workflow would exceed Argo's limit of 
 // A Workflow that is past the limit already has a higher one, or is a copy that a reader has inflated.
 func (c *Change) Fit(nodes nodestore.Nodes) error {
 	workflow := c.workflow
-	if workflow.Size > MaxWorkflowBytes {
+	if contentSize(workflow) > MaxWorkflowBytes {
 		return nil
 	}
 	before, after, err := c.changedValues()
@@ -62,6 +63,17 @@ func (c *Change) Fit(nodes nodestore.Nodes) error {
 		return ErrWorkflowTooLarge
 	}
 	return nil
+}
+
+// contentSize leaves out the metadata. The API server adds managedFields after Argo has checked the size,
+// so those can take a Workflow past a limit that does apply to it.
+func contentSize(workflow *argo.Workflow) int {
+	status := workflow.Status
+	size := len(workflow.Spec) + len(status.StoredSpec) + len(status.Nodes) + len(status.CompressedNodes)
+	for _, template := range status.StoredTemplates {
+		size += len(template)
+	}
+	return size
 }
 
 func (c *Change) compress(nodes nodestore.Nodes, room int) error {

@@ -34,7 +34,7 @@ func TestARepairStaysWithinArgosLimit(t *testing.T) {
 		"inline with room":                 {daemons(1000), "inline"},
 		"inline without room":              {padTo(daemons(1000), limit-10_000), "compressed"},
 		"inline with few nodes":            {padTo(daemons(100), limit-10_000), "held"},
-		"inline past the limit":            {padTo(daemons(100), limit+1), "inline"},
+		"inline past the limit":            {padTo(daemons(100), limit+10_000), "inline"},
 		"compressed with room":             {compress(daemons(2000)), "compressed"},
 		"compressed with just enough room": {padTo(compress(daemons(2000)), limit-100_000), "compressed"},
 		"compressed without room":          {padTo(compress(daemons(2000)), limit-10_000), "held"},

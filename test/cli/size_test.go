@@ -10,6 +10,7 @@ import (
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/test/harness"
 	"github.com/wfmend/wfmend/test/large"
 )
 
@@ -37,8 +38,18 @@ func TestThousandsOfRepairsAreMadeAndUndoneWithinArgosLimit(t *testing.T) {
 
 func TestARepairThatWouldPassArgosLimitIsHeldAndFails(t *testing.T) {
 	s := newShell(t)
-	stored := s.Put(large.PadTo(large.StoppedDaemons(100), repair.MaxWorkflowBytes-50_000))
+	stored := s.Put(large.PadTo(large.StoppedDaemons(100), repair.MaxWorkflowBytes-10_000))
 	s.run("scan", 0, "hold (too-large)", "100 held")
 	s.run("repair "+stored.GetName(), 1, "Argo's limit of 1 MiB", "1 Workflow could not be changed")
 	s.wantUnwritten(stored)
+}
+
+func TestTheAdmissionPolicyLetsTheOperatorCompress(t *testing.T) {
+	s := newShell(t)
+	name := s.Put(large.PadTo(large.StoppedDaemons(600), repair.MaxWorkflowBytes-50_000)).GetName()
+	s.SetMode(v1alpha1.ModeRepair)
+	cluster.StartOperator(t, harness.OperatorOptions{Args: []string{"--max-age=0"}}).AwaitMetric(600, "wfmend_repairs_total", s.Label())
+	if status := mt.At(s.Get(name).Object, "status"); status["nodes"] != nil || status["compressedNodes"] == nil {
+		t.Error("the nodes were not compressed")
+	}
 }
