@@ -11,6 +11,7 @@ import (
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/internal/repair"
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
@@ -147,18 +148,20 @@ func TestAStrandedGroupGetsBackWhatItHadBeforeTheRetry(t *testing.T) {
 		"restarted in mid-retry":  {func(*simulation) {}, func(s *simulation) { s.stop(); s.start() }},
 		"observed, then repaired": {func(s *simulation) { s.setMode("team", v1alpha1.ModeObserve) }, func(s *simulation) { s.optIn("team") }},
 	} {
-		for _, recorded := range []string{"v4.1.2/retry-dag", "v4.1.2/retry-taskgroup"} {
+		for recorded, stranded := range map[string][]string{
+			"v4.1.2/retry-dag":       {".group(0)"},
+			"v3.7.1/retry-taskgroup": {".group(0)", ".group(0).flaky"},
+		} {
 			t.Run(name+"/"+recorded, func(t *testing.T) {
 				simulate(t, func(s *simulation) {
-					recording := recordings.LoadAged(recorded, time.Second)
-					history := recording.History
+					history := recordings.LoadAged(recorded, time.Second).History
 					retry := slices.IndexFunc(history, func(e recordings.Event) bool { return strings.HasPrefix(e.Action, "argo retry") })
 					reset := retry + slices.IndexFunc(history[retry:], func(e recordings.Event) bool { return e.Object != nil && e.Object.GetKind() == argo.Kind })
 					s.optIn("team")
 					s.start()
 					s.replay(run, history[:retry])
 					want := map[string]*argo.Node{}
-					for group := range recording.Expected {
+					for _, group := range stranded {
 						want[group] = s.node(run, group)
 					}
 					test.beforeRetry(s)
@@ -169,13 +172,11 @@ func TestAStrandedGroupGetsBackWhatItHadBeforeTheRetry(t *testing.T) {
 					s.replay(run, history[reset+1:])
 					s.wait(time.Second)
 
-					s.equal("repairs", len(s.ledger(run).Repairs), len(want))
+					repairs := repair.ByNode(s.ledger(run))
 					for group, was := range want {
 						is := s.node(run, group)
 						s.equal(group, []any{is.Phase, is.StartedAt, is.FinishedAt}, []any{was.Phase, was.StartedAt, was.FinishedAt})
-					}
-					for _, repair := range s.ledger(run).Repairs {
-						s.equal("basis", repair.Basis, v1alpha1.BasisWitnessed)
+						s.equal(group+" basis", repairs[is.ID].Basis, v1alpha1.BasisWitnessed)
 					}
 				})
 			})

@@ -22,6 +22,7 @@ import (
 const (
 	clients     = 8
 	faultyEvery = 10
+	failedEvery = 5
 	// placeholder stands for a copy's name, wherever the recorded name was.
 	placeholder = "workflow-name"
 )
@@ -70,11 +71,27 @@ func (f *fixtures) workflow(name string, faulty bool) *unstructured.Unstructured
 	return workflow
 }
 
+// fail makes the Workflow one whose last step failed, which `argo retry` could reopen.
+func fail(workflow *unstructured.Unstructured) {
+	name := workflow.GetName()
+	for _, failed := range []string{name, name + "[1]", name + "[1].after"} {
+		node := harness.Node(workflow, failed)
+		node["phase"], node["message"] = "Failed", "child '"+name+"-1482334110' failed"
+	}
+	workflow.Object["status"].(map[string]any)["phase"] = "Failed"
+}
+
 // populate creates the Workflows from..to, each with one finished pod that the operator has to watch.
+// A fifth of them are Failed, unless all are faulty.
 func (f *fixtures) populate(namespace *harness.Namespace, from, to, faultyEvery int) {
 	inParallel(f.t, to-from, func(i int) error {
 		name, pod := name(from+i), f.pod.DeepCopy()
-		owner := namespace.Put(f.workflow(name, (from+i)%faultyEvery == 0))
+		faulty := (from+i)%faultyEvery == 0
+		workflow := f.workflow(name, faulty)
+		if !faulty && (from+i)%failedEvery == 1 {
+			fail(workflow)
+		}
+		owner := namespace.Put(workflow)
 		pod.SetName(name + "-" + f.daemon.TemplateName + strings.TrimPrefix(f.daemonID(name), name))
 		labels, annotations := pod.GetLabels(), pod.GetAnnotations()
 		labels[argo.WorkflowLabel], annotations[argo.NodeIDAnnotation] = name, f.daemonID(name)

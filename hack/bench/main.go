@@ -3,6 +3,7 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"os"
@@ -44,25 +45,48 @@ func main() {
 func (b *bench) run() {
 	harness.Binary(b.t)
 	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
+	step("Draining a backlog")
 	b.measureDrain()
+	step("Creating a tenth of the Workflows")
 	// This operator sees everything come and go, and sleeps while the others are measured.
 	resident := b.startResident()
 	b.fixtures.populate(b.big, 0, b.count/10, faultyEvery)
 	resident.pause()
+	b.describeWorkflow()
 	small := b.startAndRepair(b.count/10, true)
 	b.breakAgain(b.count / 10)
 	resident.resume()
+	step("Creating the rest")
 	b.fixtures.populate(b.big, b.count/10, b.count, faultyEvery)
 	resident.pause()
+	step("Starting the operator and its baselines")
 	large := b.measureStart()
 	row("time to judge all, ten times the Workflows", large.judged.Seconds(), small.judged.Seconds(), "s", "<= 10")
 	// The API server shares the cores, so the operator's own time says more about its growth.
 	row("its own CPU time for that, ten times the Workflows", large.cpuSeconds, small.cpuSeconds, "s", "<= 10")
 	row("peak memory, ten times the Workflows", large.peak, small.peak, "MiB", "<= 10")
+	step("Sampling the time to a patch")
 	b.measureLatency()
 	b.measureNotOptedIn()
 	resident.resume()
+	step("Deleting the Workflows")
 	resident.measureAfterDeletion()
+	step("Repairing large Workflows")
+	b.measureLarge()
+	step("Done")
+}
+
+func step(what string) { fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), what) }
+
+// describeWorkflow shows that the API server tracks each field of each node, as under Argo 4's full CRD.
+func (b *bench) describeWorkflow() {
+	workflow := b.big.Get(name(1))
+	managed, err := json.Marshal(workflow.GetManagedFields())
+	harness.Must(b.t, err)
+	workflow.SetManagedFields(nil)
+	rest, err := workflow.MarshalJSON()
+	harness.Must(b.t, err)
+	row("a Workflow's managedFields / the rest of it", float64(len(managed))/1000, float64(len(rest))/1000, "KB", "")
 }
 
 func row(what string, value, baseline float64, unit, target string) {

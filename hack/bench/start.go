@@ -37,7 +37,8 @@ func (b *bench) startAndRepair(count int, streaming bool) (s start) {
 	b.await(operator, count, "wfmend_workflows", b.big.Label())
 	s.judged, s.cpuSeconds = time.Since(began), operator.Metric("process_cpu_seconds_total")
 	b.await(operator, count/faultyEvery, "wfmend_repairs_total")
-	b.await(operator, 0, "controller_runtime_active_workers")
+	operator.AwaitIdle()
+	b.await(operator, 0, "wfmend_findings", b.big.Label())
 	if count == b.count && streaming {
 		time.Sleep(time.Second)
 		before := operator.Metric("rest_client_requests_total")
@@ -59,8 +60,8 @@ func (b *bench) measureStart() start {
 	paged := b.startAndRepair(b.count, false)
 	b.breakAgain(b.count)
 	streamed := b.startAndRepair(b.count, true)
-	row("peak memory, streaming lists / metadata cache", streamed.peak, floor, "MiB", "<= 2")
-	row("peak memory, paged lists / metadata cache", paged.peak, floor, "MiB", "<= 2")
+	row("peak memory, streaming lists / metadata cache", streamed.peak, floor, "MiB", "<= 1.25")
+	row("peak memory, paged lists / metadata cache", paged.peak, floor, "MiB", "<= 1.25")
 	row("peak memory / stock cache", streamed.peak, stockPeak, "MiB", "")
 	row("start to all judged, streaming / stock cache sync", streamed.judged.Seconds(), stockTime.Seconds(), "s", "<= 1")
 	row("start to all judged, paged / stock cache sync", paged.judged.Seconds(), stockTime.Seconds(), "s", "<= 1")
@@ -76,7 +77,7 @@ func (b *bench) runBaseline(program string, args ...string) (took time.Duration,
 	began := time.Now()
 	harness.Must(b.t, command.Start())
 	for now := 1.0; now > 0; time.Sleep(10 * time.Millisecond) {
-		now = peakOf(command.Process)
+		now = harness.PeakMiB(command.Process)
 		peakMiB = max(peakMiB, now)
 	}
 	harness.Must(b.t, command.Wait())
@@ -84,20 +85,11 @@ func (b *bench) runBaseline(program string, args ...string) (took time.Duration,
 }
 
 func (b *bench) peak(operator *harness.Operator) float64 {
-	peak := peakOf(operator.Process)
+	peak := harness.PeakMiB(operator.Process)
 	if peak == 0 {
 		b.t.Fatalf("/proc does not show the operator's memory")
 	}
 	return peak
-}
-
-// peakOf is the highest resident set so far in MiB, or 0 once the process has ended.
-func peakOf(process *os.Process) float64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", process.Pid))
-	_, rest, _ := strings.Cut(string(status), "VmHWM:")
-	var kib float64
-	_, _ = fmt.Sscan(rest, &kib)
-	return kib / 1024
 }
 
 func (b *bench) measureNotOptedIn() {
@@ -127,7 +119,7 @@ func (b *bench) startResident() *resident {
 }
 
 func (r *resident) pause() {
-	r.bench.await(r.Operator, 0, "workqueue_depth")
+	r.AwaitIdle()
 	harness.Must(r.bench.t, r.Process.Signal(syscall.SIGSTOP))
 }
 
@@ -142,8 +134,9 @@ func (r *resident) measureAfterDeletion() {
 	row("live heap with all of them / when empty", r.liveHeap(), r.empty, "MiB", "")
 	deleteAll(b.t, b.big, b.count)
 	b.await(r.Operator, 0, "wfmend_workflows", b.big.Label())
-	time.Sleep(2 * idleTime) // Deleted pods without a Workflow are kept for 10 s.
+	time.Sleep(idleTime) // No metric shows when the watch of pods has caught up.
 	row("live heap after their deletion / when empty", r.liveHeap(), r.empty, "MiB", "1")
+	r.Kill()
 }
 
 // liveHeap collects twice, which also empties the pools.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/test/harness"
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
@@ -22,6 +23,8 @@ func TestABlockingGroupIsClosedWhenItsQuietTimeIsUpAlsoAfterARestart(t *testing.
 	r.start().awaitPhase("due-later", ".group", argo.Failed)
 	r.assertUnwritten(recent)
 	equal(t, "the root", r.phase("due", "retry-hangs-dag"), any("Running"))
+	harness.Eventually(t, "an Event for each", func() bool { return len(r.Events()) == 2 })
+	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, "argo resubmit"), true)
 }
 
 func TestNothingIsClosedWhileArgoIsDownAfterARetry(t *testing.T) {
@@ -44,8 +47,12 @@ func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
 	r.settle()
 	r.assertUnwritten(stalled)
 	if events := r.Events(); len(events) != 1 || events[0].Type != "Warning" || !strings.Contains(events[0].Note, `DAG "nested-output-error-hang" has been open since`) {
-		t.Errorf("want one Warning that names the open node, got %v", events)
+		t.Fatalf("want one Warning that names the open node, got %v", events)
 	}
+	r.awaitFindings(1, `reason="unlinked-task"`)
+	equal(t, "the Event has the cause", strings.HasPrefix(r.Events()[0].Note, "cause: unlinked-task; "), true)
+	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, " Run: argo "), true)
+	equal(t, "the log has the advice", strings.Contains(r.Log(), `"command":"argo `), true)
 	r.Put(fresh(stalling, "stalled"))
 	r.awaitFindings(0)
 }

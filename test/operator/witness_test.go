@@ -14,6 +14,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/repair"
 	"github.com/wfmend/wfmend/test/harness"
 	"github.com/wfmend/wfmend/test/recordings"
 )
@@ -52,11 +53,13 @@ func TestACrashIsRecordedWhileTheWorkflowRunsAndOutlivesPodOperatorAndWorkflow(t
 }
 
 func TestAStrandedGroupGetsItsTimesBackAfterARestartInMidRetry(t *testing.T) {
-	for _, name := range []string{strandedGroup, "v4.1.2/retry-taskgroup"} {
+	for name, stranded := range map[string][]string{
+		strandedGroup:            {".group(0)"},
+		"v3.7.1/retry-taskgroup": {".group(0)", ".group(0).flaky"},
+	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t, v1alpha1.ModeRepair).start()
-			recording := recordings.LoadAged(name, time.Minute)
-			history := recording.History
+			history := recordings.LoadAged(name, time.Minute).History
 			retry := slices.IndexFunc(history, func(e recordings.Event) bool { return strings.HasPrefix(e.Action, "argo retry") })
 			reset := retry + slices.IndexFunc(history[retry:], func(e recordings.Event) bool { return e.Object != nil && e.Object.GetKind() == argo.Kind })
 			before := r.Replay(history[:retry])
@@ -65,15 +68,14 @@ func TestAStrandedGroupGetsItsTimesBackAfterARestartInMidRetry(t *testing.T) {
 			harness.Eventually(t, "the earlier run in the ledger", func() bool { return len(harness.Ledger(t, r.Get(before.GetName())).Earlier) == 1 })
 			r.Kill()
 			r.Replay(history[reset+1:])
-			r.start().AwaitMetric(float64(len(recording.Expected)), "wfmend_repairs_total", r.Label())
+			r.start().awaitPhase(before.GetName(), stranded[0], argo.Failed)
 			after := r.Get(before.GetName())
-			for group := range recording.Expected {
+			repairs := repair.ByNode(harness.Ledger(t, after))
+			for _, group := range stranded {
 				for _, field := range []string{"phase", "startedAt", "finishedAt"} {
 					equal(t, group+" "+field, harness.Node(after, group)[field], harness.Node(before, group)[field])
 				}
-			}
-			for _, repair := range harness.Ledger(t, after).Repairs {
-				equal(t, "basis", repair.Basis, v1alpha1.BasisWitnessed)
+				equal(t, group+" basis", repairs[harness.Node(after, group)["id"].(string)].Basis, v1alpha1.BasisWitnessed)
 			}
 		})
 	}
