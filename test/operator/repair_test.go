@@ -20,6 +20,17 @@ import (
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
+// completingLast moves the Workflow's last event behind those of its pods. A pod that ends after its
+// Workflow has been repaired rightly causes a second patch, and whether it does would depend on timing.
+func completingLast(history []recordings.Event) []recordings.Event {
+	for i, event := range slices.Backward(history) {
+		if event.Object != nil && event.Object.GetKind() == argo.Kind {
+			return slices.Concat(history[:i], history[i+1:], history[i:i+1])
+		}
+	}
+	return history
+}
+
 func TestReplayedRunsEndRightWithATrailThatMatchesThePatches(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeRepair).start()
 	var statusPatches atomic.Int64 // The others only record evidence, and their number depends on timing.
@@ -39,7 +50,7 @@ func TestReplayedRunsEndRightWithATrailThatMatchesThePatches(t *testing.T) {
 		"v3.5.5/retry-steps", "v4.1.2/retry-loop-last-item", "v4.1.2/retry-plain",
 	} {
 		recording := recordings.LoadAged(name, time.Minute)
-		stored := r.Replay(recording.History)
+		stored := r.Replay(completingLast(recording.History))
 		r.settle()
 		changed := 0
 		for node, want := range recording.Expected {

@@ -51,8 +51,8 @@ func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
 	}
 	r.awaitFindings(1, `reason="unlinked-task"`)
 	equal(t, "the Event has the cause", strings.HasPrefix(r.Events()[0].Note, "cause: unlinked-task; "), true)
-	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, " Run: argo "), true)
-	equal(t, "the log has the advice", strings.Contains(r.Log(), `"command":"argo `), true)
+	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, " Run: kubectl "), true)
+	equal(t, "the log has the advice", strings.Contains(r.Log(), `"command":"kubectl `), true)
 	r.Put(fresh(stalling, "stalled"))
 	r.awaitFindings(0)
 }
