@@ -109,13 +109,17 @@ func (d *DAG) order() bool {
 	return len(d.Required) == len(all)
 }
 
-// FailureExpected reports whether a dependent's `depends` asks for this task's failure, as "build.Failed"
+// FailureExpected reports whether a dependent's `depends` asks for this failure of the task, as "build.Failed"
 // and "!build.Succeeded" do.
-func (t *Task) FailureExpected() bool {
+func (t *Task) FailureExpected(failure Phase) bool {
+	results := []string{"Failed", "AllFailed"}
+	if failure == Error {
+		results = []string{"Errored"}
+	}
 	return slices.ContainsFunc(t.Dependents, func(dependent *Task) bool {
 		terms := dependent.condition.terms
 		return slices.ContainsFunc(dependent.condition.operands[t.Name], func(at int) bool {
-			asksForFailure := slices.Contains([]string{"Failed", "Errored", "AllFailed"}, terms[at].result)
+			asksForFailure := slices.Contains(results, terms[at].result)
 			for ; at > 0; at = terms[at].parent {
 				asksForFailure = asksForFailure != (terms[at].operator == "!")
 			}

@@ -2,6 +2,8 @@ package argo
 
 import (
 	"bytes"
+	"maps"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -31,21 +33,29 @@ var (
 	continueOnFields    = fieldSet("failed error")
 	sequenceFields      = fieldSet("count start end format")
 	retryStrategyFields = fieldSet("limit retryPolicy backoff affinity expression")
+	backoffFields       = fieldSet("duration factor maxDuration cap")
+	hookFields          = fieldSet("template templateRef arguments expression")
+	parameterFields     = fieldSet("name value valueFrom default globalName enum description")
 	outputsFields       = fieldSet("parameters artifacts result exitCode")
 )
 
 // fields says which fields an object may have. One that maps to nil may have any content.
 type fields map[string]fields
 
+// anyName stands for the keys of a map whose names the author chooses.
+const anyName = "*"
+
 var knownTemplate = templateFields.with(fields{
 	"steps":         knownStep,
 	"dag":           dagFields.with(fields{"tasks": knownStep}),
-	"retryStrategy": retryStrategyFields,
-	"outputs":       outputsFields,
+	"retryStrategy": knownRetryStrategy,
+	"outputs":       outputsFields.with(fields{"parameters": parameterFields}),
 })
 
+var knownRetryStrategy = retryStrategyFields.with(fields{"backoff": backoffFields})
+
 // An inline template is checked when it is decoded itself.
-var knownStep = stepFields.with(fields{"continueOn": continueOnFields, "withSequence": sequenceFields})
+var knownStep = stepFields.with(fields{"continueOn": continueOnFields, "withSequence": sequenceFields, "hooks": {anyName: hookFields}})
 
 func fieldSet(lines ...string) fields {
 	set := fields{}
@@ -56,13 +66,11 @@ func fieldSet(lines ...string) fields {
 }
 
 func (f fields) with(inner fields) fields {
-	for name, content := range inner {
-		f[name] = content
-	}
+	maps.Copy(f, inner)
 	return f
 }
 
-// firstUnknown names a field that is set in valid JSON and is not known, or gives "".
+// firstUnknown quotes a field that is set in valid JSON and is not known, or gives "".
 func (f fields) firstUnknown(raw []byte) string {
 	name, _ := f.scan(jsontext.NewDecoder(bytes.NewBuffer(raw), trusting)) // The caller has decoded it before.
 	return name
@@ -98,8 +106,11 @@ func (f fields) scanField(decoder *jsontext.Decoder) (unknown string, err error)
 	}
 	name := token.String()
 	content, known := f[name]
-	if !known && name != "" && decoder.PeekKind() != 'n' {
-		return name, nil
+	if !known {
+		content, known = f[anyName]
+	}
+	if !known && decoder.PeekKind() != 'n' {
+		return strconv.Quote(name), nil
 	}
 	return content.scan(decoder)
 }

@@ -107,12 +107,6 @@ func decodeNodes(raw []byte, options json.Options) (map[string]*Node, error) {
 // maxClockSkew is how far ahead of ours the clock that wrote a timestamp may be.
 const maxClockSkew = 5 * time.Minute
 
-// LastMoved is the newest timestamp that Argo wrote in the Workflow's status, whenever that lies.
-func (g *Graph) LastMoved(workflow *Workflow) time.Time {
-	last, ahead := g.LastMovedBy(workflow, time.Time{})
-	return Latest(last, ahead)
-}
-
 // LastMovedBy is the newest timestamp in the Workflow's status that can have been written by now. ahead
 // is the newest of those that cannot, or zero.
 func (g *Graph) LastMovedBy(workflow *Workflow, now time.Time) (last, ahead time.Time) {

@@ -160,6 +160,11 @@ func mayBeDaemon(spec corev1.PodSpec) bool {
 // Finished reports whether the pod can change no more.
 func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
 
+// Healthy reports that the pod runs, and that nothing has begun to end it.
+func (p *Pod) Healthy() bool {
+	return p.Phase == corev1.PodRunning && len(p.Ended) == 0 && p.Failure == "" && p.DeletedAt.IsZero()
+}
+
 // Of reports whether the pod belongs to the Workflow.
 func (p *Pod) Of(workflow *Workflow) bool { return workflow.owns(p.Workflow, p.WorkflowUID) }
 

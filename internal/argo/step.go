@@ -28,6 +28,13 @@ type Step struct {
 		Failed bool `json:"failed"`
 		Error  bool `json:"error"`
 	} `json:"continueOn"`
+	OnExit string `json:"onExit"`
+	Hooks  map[string]struct {
+		Expression string `json:"expression"`
+	} `json:"hooks"`
+
+	// These are worked out once, since a list can be long and is asked about for each of its items.
+	fixedLength, currentLength *length
 }
 
 // Excuses reports whether the step's continueOn covers a phase.
@@ -38,27 +45,46 @@ func (s *Step) Excuses(phase Phase) bool {
 // MayFail reports whether the step's continueOn covers any failure.
 func (s *Step) MayFail() bool { return s.ContinueOn.Failed || s.ContinueOn.Error }
 
+// AlwaysRunsExitHook reports an exit hook that has no condition.
+func (s *Step) AlwaysRunsExitHook() bool {
+	hook, has := s.Hooks["exit"]
+	return s.OnExit != "" || has && hook.Expression == ""
+}
+
 // Items returns the length of the step's loop, unless that is only known at run time.
 func (s *Step) Items() (count int, known bool) {
+	if s.fixedLength == nil {
+		s.fixedLength = new(s.loopLength())
+	}
+	return s.fixedLength.count, s.fixedLength.known
+}
+
+type length struct {
+	count int
+	known bool
+}
+
+func (s *Step) loopLength() length {
 	switch {
 	case len(s.WithItems) > 0:
-		return len(s.WithItems), true
+		return length{len(s.WithItems), true}
 	case s.WithParam != "":
 		return listLength(s.WithParam)
 	case s.WithSequence == nil:
-		return 0, false
+		return length{}
 	case s.WithSequence.End == "":
-		return s.WithSequence.Count.int()
+		count, known := s.WithSequence.Count.int()
+		return length{count, known}
 	}
 	start, startKnown := s.WithSequence.Start.int()
 	end, endKnown := s.WithSequence.End.int()
-	return max(start, end) - min(start, end) + 1, endKnown && (startKnown || s.WithSequence.Start == "")
+	return length{max(start, end) - min(start, end) + 1, endKnown && (startKnown || s.WithSequence.Start == "")}
 }
 
-func listLength(text string) (count int, known bool) {
+func listLength(text string) length {
 	var items []jsontext.Value
 	err := json.Unmarshal([]byte(text), &items)
-	return len(items), err == nil && !strings.Contains(text, "{{")
+	return length{len(items), err == nil && !strings.Contains(text, "{{")}
 }
 
 // OutputReference is a step's use of another step's output.

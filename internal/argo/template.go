@@ -32,7 +32,7 @@ type Template struct {
 	Timeout        present `json:"timeout"`
 	PendingTimeout present `json:"pendingTimeout"`
 
-	// UnknownField names a field of the template, or of its steps, that the rules do not know.
+	// UnknownField quotes a field of the template, or of its steps, that the rules do not know.
 	UnknownField string `json:"-"`
 
 	// MaySetProgress reports whether the template mentions a way for its pod to set its own progress.

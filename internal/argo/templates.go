@@ -29,9 +29,11 @@ type Definition struct {
 	MaySetProgress bool
 
 	// templates has each node's, by Node.Index.
-	templates  []*Template
-	defaults   *Template
-	parameters map[string]string
+	templates []*Template
+	defaults  *Template
+	// unknownField is in a part of the spec that applies to every template.
+	unknownField string
+	parameters   map[string]string
 }
 
 type spec struct {
@@ -44,6 +46,7 @@ type spec struct {
 	Arguments        jsontext.Value `json:"arguments"`
 	PodMetadata      jsontext.Value `json:"podMetadata"`
 	PodSpecPatch     jsontext.Value `json:"podSpecPatch"`
+	RetryStrategy    jsontext.Value `json:"retryStrategy"`
 	TemplateDefaults jsontext.Value `json:"templateDefaults"`
 }
 
@@ -88,6 +91,7 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 	if s.DeadlineSeconds != nil {
 		d.Deadline = new(time.Duration(min(*s.DeadlineSeconds, maxDeadlineSeconds)) * time.Second)
 	}
+	d.unknownField = cmp.Or(d.unknownField, knownRetryStrategy.firstUnknown(s.RetryStrategy))
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||
 		MentionsProgress(slices.Concat(s.Arguments, s.PodMetadata, s.PodSpecPatch, s.TemplateDefaults))
@@ -128,10 +132,13 @@ func (d *Definition) addParameters(raw jsontext.Value) error {
 // CurrentItems returns the length of a step's loop as Argo would expand it now. Unlike Step.Items it
 // follows a parameter of the Workflow, which `argo retry -p` may have changed since the loop first ran.
 func (d *Definition) CurrentItems(step *Step) (count int, known bool) {
-	if list, ok := d.parameters[strings.ReplaceAll(step.WithParam, " ", "")]; ok {
-		return listLength(list)
+	if step.currentLength == nil {
+		step.currentLength = new(step.loopLength())
+		if list, ok := d.parameters[strings.ReplaceAll(step.WithParam, " ", "")]; ok {
+			step.currentLength = new(listLength(list))
+		}
 	}
-	return step.Items()
+	return step.currentLength.count, step.currentLength.known
 }
 
 // PastRetryLimit reports an attempt that its retryStrategy does not allow, and that Argo so made by mistake.
@@ -144,7 +151,7 @@ func (d *Definition) PastRetryLimit(attempt *Node) bool {
 	return known && attempt.Number > limit
 }
 
-// UnknownField names a field that bears on the node and that the rules do not know, or gives "". Those of
+// UnknownField quotes a field that bears on the node and that the rules do not know, or gives "". Those of
 // the template around the node count too, since that holds its step.
 func (d *Definition) UnknownField(node *Node) string {
 	for _, template := range []*Template{d.Template(node), d.Template(node.Boundary)} {
@@ -152,7 +159,7 @@ func (d *Definition) UnknownField(node *Node) string {
 			return template.UnknownField
 		}
 	}
-	return ""
+	return d.unknownField
 }
 
 // resolve needs the templates of the nodes around this one to be resolved already.

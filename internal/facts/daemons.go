@@ -169,8 +169,6 @@ func (e DaemonEvidence) unusable(daemon *argo.Node) string {
 		return "it has no start time"
 	case ClosedByArgo(daemon.Boundary) && daemon.Boundary.FinishedAt.IsZero():
 		return boundaryName(daemon) + " has no finishing time"
-	case e.Definition.Template(daemon) == nil:
-		return "its template cannot be found"
 	}
 	return unmodelled(e.Definition, daemon)
 }

@@ -22,7 +22,7 @@ type Facts struct {
 	Outcomes   func() Outcomes
 	Spans      func() Spans
 	Restarts   func() Restarts
-	Unhandled  func() Unhandled
+	DeadEnds   func() DeadEnds
 	Reach      func() Reach
 	NextPass   func() NextPass
 	Activity   func() Activity
@@ -54,11 +54,11 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	reach := sync.OnceValue(func() Reach { return TraceReach(graph, definition) })
 	nextPass := sync.OnceValue(func() NextPass { return PredictPass(graph, definition) })
 	activity := sync.OnceValue(func() Activity { return FindActivity(snapshot, definition, pods(), reach()) })
-	unhandled := sync.OnceValue(func() Unhandled { return FindUnhandled(graph, definition) })
+	deadEnds := sync.OnceValue(func() DeadEnds { return FindDeadEnds(graph, definition) })
 	return &Facts{
 		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, Daemons: daemons,
 		Outcomes: outcomes, Spans: spans, Restarts: restarts, Reach: reach, NextPass: nextPass, Activity: activity,
-		Unhandled: unhandled,
+		DeadEnds: deadEnds,
 	}, nil
 }
 

@@ -98,7 +98,7 @@ func (m *members) lostSuccesses(group *argo.Node) bool {
 func (m *members) tallyExtras(t *tally, group *argo.Node) {
 	if odd := m.oddAfter(group); odd != nil && t.Doubt != PodUnknown {
 		// It may stand for work that seems missing, so not even a failure is proven.
-		t.Outcome = contradicted(fmt.Sprintf("the node %q in it %s", odd.Label(), odd.Oddity))
+		t.Outcome = oddMember(odd)
 	}
 	if group.Dangling {
 		t.add(contradicted("it lists a member that does not exist"))

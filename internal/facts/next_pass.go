@@ -21,7 +21,7 @@ type NextPass struct {
 	InTheWay []*argo.Node
 }
 
-// Start is a step or task that is due in a group, and has no node.
+// Start is a step or task that is due in a group.
 type Start struct {
 	Group *argo.Node
 	Step  *argo.Step
@@ -90,7 +90,9 @@ func newPass(graph *argo.Graph, definition *argo.Definition) *pass {
 }
 
 // unfulfilled is Argo's word for a node that others must wait for. A ready daemon is not one.
-func unfulfilled(node *argo.Node) bool { return node.Phase.Open() && !node.Daemoned }
+func unfulfilled(node *argo.Node) bool {
+	return (node.Phase.Open() || !node.Phase.Known()) && !node.Daemoned
+}
 
 // assessedAfter follows `children` as Argo does to find a DAG's phase: it skips attempts, but not what is in them.
 func assessedAfter(node *argo.Node) []*argo.Node {
@@ -118,7 +120,20 @@ func (p *pass) visit(call *argo.Node) (waits bool) {
 			waits = true
 		}
 	}
+	if p.exitHookIsDue(call) {
+		p.advance(call)
+	}
 	return waits
+}
+
+// exitHookIsDue leaves out loops, whose items have the hooks.
+func (p *pass) exitHookIsDue(call *argo.Node) bool {
+	step := p.definition.Step(call)
+	ran := call.Phase == argo.Succeeded || call.Phase.Bad()
+	if !ran || call.Role != argo.RoleStep || call.Type == argo.TypeTaskGroup || step == nil || !step.AlwaysRunsExitHook() {
+		return false
+	}
+	return !slices.ContainsFunc(call.Members, func(member *argo.Node) bool { return member.Name == call.Name+".onExit" })
 }
 
 func (p *pass) enter(node *argo.Node) {
@@ -244,7 +259,13 @@ func (p *pass) enterDAG(group *argo.Node) {
 		if node != nil && len(node.Previous) == 0 {
 			unlinked = append(unlinked, node)
 		}
-		if !visited[task] || node != nil && !p.visit(node) {
+		if !visited[task] {
+			continue
+		}
+		if node != nil && unfulfilled(node) && (Start{group, task.Step}).LacksOutput(p.graph) != nil {
+			// Argo fills in a task's arguments each time that it comes to it, and so never gets into this one.
+			p.Starts = append(p.Starts, Start{group, task.Step})
+		} else if node != nil && !p.visit(node) {
 			continue
 		}
 		if node == nil && !slices.ContainsFunc(task.Needs, func(need *argo.Task) bool { return waitsFor[need] }) {

@@ -1,6 +1,7 @@
 package facts
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -65,6 +66,7 @@ func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence
 	around := &surroundings{graph, e.Definition, e.Lineage, map[*argo.Node]*argo.Decision{}}
 	inside := &members{graph, e.Definition, e.Lineage, outcomes, map[*argo.Task]*argo.Decision{}}
 	work := leaves{workflow, e.Definition, e.Pods}
+	oddInside := make([]*argo.Node, len(graph.Nodes))
 	constraints := around.constraints()
 	for _, node := range slices.Backward(graph.Nodes) {
 		switch {
@@ -82,10 +84,20 @@ func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence
 		default:
 			outcomes[node.Index] = work.outcome(node)
 		}
-		if node.Phase.Open() && outcomes[node.Index].Phase == argo.Succeeded {
-			if objection := unmodelled(e.Definition, node); objection != "" {
-				outcomes[node.Index] = contradicted(objection)
-			}
+		if node.Odd() {
+			oddInside[node.Index] = node
+		}
+		if node.Parent != nil && oddInside[node.Index] != nil {
+			oddInside[node.Parent.Index] = oddInside[node.Index]
+		}
+		if !node.Phase.Open() || outcomes[node.Index].Phase != argo.Succeeded {
+			continue
+		}
+		// Whatever the evidence, every open node that would become Succeeded passes here.
+		if odd := cmp.Or(oddInside[node.Index], inside.oddAfter(node)); odd != nil {
+			outcomes[node.Index] = oddMember(odd)
+		} else if objection := unmodelled(e.Definition, node); objection != "" {
+			outcomes[node.Index] = contradicted(objection)
 		}
 	}
 	return outcomes
@@ -100,13 +112,21 @@ func (e OutcomeEvidence) groupOutcome(group *argo.Node, around constraint, insid
 	return deduced
 }
 
-// unmodelled says why a node that would become Succeeded must not, or gives "". Every such node passes here.
+func oddMember(odd *argo.Node) Outcome {
+	return contradicted(fmt.Sprintf("the node %q in it %s", odd.Label(), odd.Oddity))
+}
+
+// unmodelled says why a node that would become Succeeded must not, or gives "".
 func unmodelled(definition *argo.Definition, node *argo.Node) string {
 	if node.Type == argo.TypeContainer && node.Parent != nil {
 		node = node.Parent
 	}
+	ownIsMissing := node.Type != argo.TypeStepGroup && definition.Template(node) == nil
+	if ownIsMissing || node.Boundary != nil && definition.Template(node.Boundary) == nil {
+		return "its template, or the one that calls it, cannot be found"
+	}
 	if field := definition.UnknownField(node); field != "" {
-		return fmt.Sprintf("its template, or the one that calls it, has the field %q, whose effect wfmend does not know", field)
+		return fmt.Sprintf("its template, or the one that calls it, has the field %s, whose effect wfmend does not know", field)
 	}
 	return ""
 }

@@ -3,6 +3,7 @@ package facts
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -41,12 +42,19 @@ func (l leaves) outcome(node *argo.Node) Outcome {
 	switch template := l.definition.Template(node); {
 	case outcome.Phase != argo.Succeeded:
 		return outcome
-	case template == nil:
-		return contradicted("its pod succeeded, but its template cannot be found, so it may be a daemon or lack an output")
-	case !template.Outputs.CoveredBy(node.Outputs):
+	case cutShort(pod, pod.LastEnd()):
+		return contradicted(mayBeCutShort)
+	case template != nil && !template.Outputs.CoveredBy(node.Outputs):
 		return contradicted("its pod succeeded, but Argo never recorded an output that it declares")
 	}
 	return outcome
+}
+
+const mayBeCutShort = "it exited with 0, but its pod had been deleted or evicted by then, so its work may have been cut short"
+
+// cutShort matters because a program that traps SIGTERM can exit with 0.
+func cutShort(pod *argo.Pod, end time.Time) bool {
+	return pod.Failure != "" || !pod.DeletedAt.IsZero() && pod.DeletedAt.Before(end)
 }
 
 // isDaemon includes one that never became ready. From 3.7 on, Argo fails it even if its pod succeeds.
@@ -73,6 +81,8 @@ func containerOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 		return proven(argo.Failed, "its pod failed before the container had ended")
 	case !ended:
 		return podUnknown("no pod shows how the container ended")
+	case container.ExitCode == 0 && cutShort(pod, container.FinishedAt):
+		return contradicted(mayBeCutShort)
 	case container.ExitCode == 0:
 		return proven(argo.Succeeded, exitOf(container))
 	case container.ExitCode == executorErrorCode:

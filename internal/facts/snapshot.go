@@ -19,6 +19,8 @@ type Snapshot struct {
 	// TaskResults is nil unless they were read. TaskResultsErr then says why not, if that was tried.
 	TaskResults    map[string]*argo.TaskResult
 	TaskResultsErr error
+	// TaskResultsFromFile says that one which is not there may only have been left out.
+	TaskResultsFromFile bool
 	// Holds are objections of pods that may be gone by now.
 	Holds []v1alpha1.Hold
 	// Earlier has the Workflow's earlier runs, as far as they were seen to end.

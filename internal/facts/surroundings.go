@@ -66,7 +66,7 @@ func (s *surroundings) constraints() []constraint {
 		c := s.fromFollowers(node)
 		parentSucceeded := s.succeededAround(node) || constraints[node.Parent.Index].provesSuccess()
 		if c.allows(argo.Succeeded) && !c.provesSuccess() && parentSucceeded && s.parentNeeds(node) {
-			c = succeeded(fmt.Sprintf("%q succeeded, which needs this group to", node.Parent.Label()))
+			c = succeeded(fmt.Sprintf("%q succeeded, which it could not have if this group had failed", node.Parent.Label()))
 		}
 		constraints[node.Index] = c
 	}

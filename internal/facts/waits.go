@@ -14,8 +14,8 @@ import (
 type Activity struct {
 	// Waits says what it rightly waits for, in words. It is empty if nothing runs or waits.
 	Waits []string
-	// Unsettled has the nodes whose pod has done its work, and that Argo has not gone past.
-	Unsettled []*argo.Node
+	// PodsDone has the nodes whose pod has done its work or is gone, and that Argo has not gone past.
+	PodsDone []*argo.Node
 	// DeadLocks has the waits for a lock that nothing is going to release.
 	DeadLocks []DeadLock
 	// SuspendedPastStop reports a suspension that keeps Argo from acting on a stop or a deadline.
@@ -155,21 +155,21 @@ func (f *activityFinder) checkPod(node *argo.Node) {
 	pod := f.pods[node]
 	switch {
 	case pod != nil && pod.Finished():
-		f.unsettled(node, pod.LastEnd())
+		f.podDone(node, pod.LastEnd())
 	case node.WasDaemon() && (node.Daemoned || !node.Phase.Open()):
 	case pod != nil && pod.Leftover != nil:
-		f.unsettled(node, pod.Leftover.KilledAt)
+		f.podDone(node, pod.Leftover.KilledAt)
 	case !f.AllPods || f.exists[pod]:
 		f.wait("the pod of %q, which is %s", node.Label(), node.Phase)
 	case node.Phase != argo.Pending:
-		f.unsettled(node, time.Time{})
+		f.podDone(node, time.Time{})
 	case node.Message != "" && !f.reach.Stranded(node):
 		// Argo keeps trying to create a pod that was refused, as over a quota.
 		f.wait("the pod of %q to be created: %q", node.Label(), node.Message)
 	}
 }
 
-func (f *activityFinder) unsettled(node *argo.Node, since time.Time) {
-	f.Unsettled = append(f.Unsettled, node)
+func (f *activityFinder) podDone(node *argo.Node, since time.Time) {
+	f.PodsDone = append(f.PodsDone, node)
 	f.LastEvent = argo.Latest(f.LastEvent, since)
 }

@@ -29,7 +29,7 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1al
 	witnessed := Witnessed{}
 	nextRun, runsUnseen := workflow.Status.StartedAt, false
 	for _, run := range slices.Backward(runs) {
-		runsUnseen = runsUnseen || startedBetween(graph, run.FinishedAt, nextRun.Add(-resetSlack))
+		runsUnseen = runsUnseen || startedBetween(graph, run.FinishedAt, nextRun)
 		for _, group := range run.Groups {
 			node := graph.ByID[group.Node]
 			lastStart := lastStarts[node.Index]

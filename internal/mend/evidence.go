@@ -68,6 +68,7 @@ func (m *Mender) readTaskResults(ctx context.Context, snapshot *rules.Snapshot) 
 		snapshot.TaskResultsErr = err
 		return
 	}
+	snapshot.TaskResultsFromFile = !m.SeesAllPods
 	snapshot.TaskResults = map[string]*argo.TaskResult{}
 	for _, result := range results {
 		if result.Of(snapshot.Workflow) {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // blockingGroup finds the groups that keep a retried Workflow from finishing. A wrong close makes Argo
@@ -23,8 +22,10 @@ var blockingGroup = Rule{
 
 func checkBlockingGroups(in input) []Finding {
 	nodes := blockers(in)
-	activity := in.Activity()
-	if len(nodes) == 0 || len(activity.Waits)+len(activity.Unsettled)+len(activity.DeadLocks) > 0 {
+	if len(nodes) == 0 {
+		return nil
+	}
+	if activity := in.Activity(); len(activity.Waits)+len(activity.PodsDone)+len(activity.DeadLocks) > 0 {
 		return nil
 	}
 	findings := make([]Finding, len(nodes))
@@ -41,93 +42,6 @@ func checkBlockingGroups(in input) []Finding {
 		}
 	}
 	return findings
-}
-
-// blockers returns the groups to close in a retried Workflow with which Argo can do nothing, or nil.
-func blockers(in input) []*argo.Node {
-	if !in.Retried() || !atStandstill(in) {
-		return nil
-	}
-	pass := in.NextPass()
-	chosen := make([]bool, len(in.Graph.Nodes))
-	for _, node := range pass.InTheWay {
-		chosen[node.Index] = in.Reach().Stranded(node) && node.Type.Group()
-	}
-	waitForNextGroups := !slices.Contains(chosen, true) && len(pass.Unlinked) == 0 && slices.ContainsFunc(pass.InTheWay, in.Reopened)
-	for _, start := range pass.Starts {
-		chosen[start.Group.Index] = true // atStandstill has shown that it can never start.
-	}
-	chooseAttempts(in, chosen)
-	for _, dag := range pass.Stuck {
-		if closesItself(in, dag, waitForNextGroups) {
-			chosen[dag.Index] = true
-		}
-	}
-	var nodes []*argo.Node
-	for _, node := range in.Graph.Nodes {
-		if chosen[node.Index] {
-			nodes = append(nodes, node)
-		}
-	}
-	return nodes
-}
-
-// atStandstill reports that another pass of Argo's controller would change nothing.
-func atStandstill(in input) bool {
-	pass := in.NextPass()
-	// Argo acts on a stop, and lifts a suspension, whatever is in the way.
-	return in.Definition.Shutdown == "" && !in.Definition.Suspended && len(pass.Advances) == 0 &&
-		!slices.ContainsFunc(pass.Starts, func(start facts.Start) bool { return !waitsForAbandonedOutput(in, start) })
-}
-
-// waitsForAbandonedOutput reports a step group that was seen to fail, and that cannot run again: Argo
-// looks for an output that it needs in the extra attempt that the retry abandoned.
-func waitsForAbandonedOutput(in input, start facts.Start) bool {
-	group := start.Group
-	if outcome := in.Outcomes()[group.Index]; group.Type != argo.TypeStepGroup || !outcome.Witnessed || !outcome.Phase.Bad() {
-		return false
-	}
-	source, _ := lackingSource(in.Graph, start)
-	return source != nil && source.LastAttempt() != nil && in.Reach().Stranded(source.LastAttempt()) && source.LastAttempt().Type.Group()
-}
-
-// chooseAttempts adds the stranded attempts that belong with the chosen groups. Argo does not wait for an
-// attempt itself, so one that is unproven stays open, and so does a last one that would fail a later retry.
-func chooseAttempts(in input, chosen []bool) {
-	for _, node := range in.Graph.Nodes {
-		if node.Role != argo.RoleAttempt || !node.Type.Group() || !in.Reach().Stranded(node) {
-			continue
-		}
-		belongs := chosen[node.Parent.Index] || slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return chosen[member.Index] })
-		outcome := in.Outcomes()[node.Index]
-		harmsRetry := outcome.Phase.Bad() && !outcome.Witnessed && inAbandonedAttempt(node)
-		if belongs && outcome.Phase != "" && !harmsRetry {
-			chosen[node.Index] = true
-		}
-	}
-}
-
-// closesItself reports a stuck DAG that must be closed in Argo's place. Without a stranded group to
-// blame, it waits for a reopened group after it, which in turn waits for the DAG. One that was seen to
-// succeed and is still whole is closed in any case, since Argo would give it the times of the retry.
-func closesItself(in input, dag *argo.Node, waitsForNextGroup bool) bool {
-	template := in.Definition.Template(dag)
-	if dag.Parent == nil || bool(template.Locks) {
-		return false
-	}
-	outcome := in.Outcomes()[dag.Index]
-	if outcome.Witnessed && outcome.Intact && outcome.Phase == argo.Succeeded {
-		return true
-	}
-	// After new work, only Argo can compute the outputs, stop the daemons, and link a dependent task to it.
-	inside := in.Graph.Nodes[dag.Index:dag.End]
-	needsArgo := template.Outputs.Any() && !outcome.Phase.Bad() ||
-		slices.ContainsFunc(inside, func(node *argo.Node) bool { return node.Daemoned }) ||
-		dag.Role != argo.RoleAttempt && dag.Parent.Type != argo.TypeStepGroup
-	if needsArgo && in.Lineage().WorkedThisRun(dag) {
-		return false
-	}
-	return waitsForNextGroup
 }
 
 // doubtAboutFreeing says why none of the groups may be closed, or gives "". One left open would block too.

@@ -21,6 +21,8 @@ func TestBlockingGroup(t *testing.T) {
 	cases.add("Argo has yet to see a pod end", "", set(".gate", "phase", "Running"))
 	cases.add("Argo has yet to act on a stop", "", merge(`{"spec":{"shutdown":"Stop"}}`))
 	cases.add("Argo has yet to act on failFast", "", onTemplate("main", "failFast", true), set(".gate", "phase", "Failed"))
+	cases.add("Argo has yet to run an exit hook", "", replace(`"depends":"middle"`, `"depends":"middle","hooks":{"exit":{"template":"ok"}}`))
+	cases.add("a task's phase is blank", "", set(".gate", "phase", ""))
 	cases.add("a dependent has yet to start", "", replace(`{"arguments":{},"depends":"inner"`, `{"name":"late","depends":"inner"},{"depends":"inner"`))
 	cases.add("the caller's template is unknown", "", set("", "templateName", "other"))
 	cases.add("a lock is listed as awaited", "unproven", merge(`{"status":{"synchronization":{"mutex":{"waiting":[{}]}}}}`))
@@ -54,6 +56,36 @@ func TestTheShapesOfHungRetriesAreFreed(t *testing.T) {
 		if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %v, want %v", recording, got, want)
 		}
+	}
+}
+
+func TestAGroupThatArgoComesToIsClosedOnlyAsALastResort(t *testing.T) {
+	inner, root := "(2)[0].d2(2)", ""
+	locked := func(name string) edit { return onTemplate(name, "synchronization", mt.Object{}) }
+	cases := table{}
+	cases.add("it waits for the step group after it", "Failed")
+	cases.add("Argo must release its lock", "", locked("d2"))
+	cases.run(t, "retry-hangs-next-group", inner)
+
+	cases = table{}
+	cases.add("the retry cut a link", "Succeeded")
+	cases.add("its last task failed", "Failed", set(".gate11", "phase", "Failed"))
+	cases.add("Argo must compute its outputs", "", onTemplate("d1", "outputs", mt.Object{"parameters": []any{mt.Object{"name": "p"}}}))
+	cases.add("Argo must stop a daemon", "", set(".d4.d8(2).p10", "daemoned", true))
+	cases.run(t, "retry-hangs-cut-link", root)
+
+	const abandonedOutput = "v4.1.2/retry-hangs-abandoned-output"
+	c := mt.Load(abandonedOutput)
+	witnessed(abandonedOutput)(c)
+	if says := mt.Says(mt.Must(c.Repair())); says[root] != "" || says[".s4(0)[0]"] != "Failed" {
+		t.Errorf("at first: %v, want only the stranded groups closed", says)
+	}
+	if says := mt.Says(mt.Must(c.Judge())); len(says) > 0 {
+		t.Errorf("before Argo has had time to act: %v", says)
+	}
+	c.Now = c.Now.Add(5 * time.Minute)
+	if says := mt.Says(mt.Must(c.Judge())); says[root] != "Failed" {
+		t.Errorf("after another quiet time: %v, want the DAG closed", says)
 	}
 }
 

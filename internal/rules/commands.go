@@ -6,6 +6,7 @@ import (
 
 	"al.essio.dev/pkg/shellescape"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/facts"
 )
@@ -64,4 +65,19 @@ func nodesAreInline(workflow *argo.Workflow) bool {
 	return workflow.Status.CompressedNodes == "" && workflow.Status.OffloadVersion == ""
 }
 
-const nodesOutOfReach = "Its nodes are compressed or offloaded, so no command can edit them."
+const (
+	nodesOutOfReach = "Its nodes are compressed or offloaded, so no command can edit them."
+	startOver       = " Delete the Workflow and submit it again."
+)
+
+// adviseStop is for a hang that only the end of the Workflow cures.
+func adviseStop(in input, why string) v1alpha1.Advice {
+	if in.Definition.Shutdown != "" {
+		return v1alpha1.Advice{Text: why + " It has been asked to stop and has not, so check that Argo's controller is running."}
+	}
+	return v1alpha1.Advice{
+		Text: why + " Stop the Workflow: it fails without running its remaining steps, and its exit handler runs. " +
+			"`argo resubmit` then runs all of it anew.",
+		Command: argoCommand(in.Workflow, "stop"),
+	}
+}

@@ -79,12 +79,6 @@ func daemonPodsAtHand(in input, _ []Finding) Needs {
 	return needs
 }
 
-// mayFail reports that the author allowed the node's step to fail.
-func mayFail(in input, node *argo.Node) bool {
-	step := in.Definition.Step(node)
-	return step != nil && step.MayFail()
-}
-
 func failedRoot(s subject, node *argo.Node) bool {
 	return node.Phase.Bad() && node.ID == s.Workflow.Name && s.Workflow.Status.Phase == argo.Succeeded && !node.WasDaemon()
 }
@@ -121,7 +115,7 @@ func failedTaskOfSucceededDAG(_ subject, node *argo.Node) bool {
 func proveUnhandledTask(in input, task *argo.Node) string {
 	dag := task.Parent
 	stoppedByArgo := facts.FailedDaemon(task) && !in.Daemons()[task].Crashed
-	if stoppedByArgo || mayFail(in, task) || mayFail(in, dag) || !in.Unhandled()[task] {
+	if stoppedByArgo || in.Handled(task, task.Phase) || in.Handled(dag, task.Phase) || !in.DeadEnds()[task] {
 		return ""
 	}
 	return fmt.Sprintf("%q is shown as Succeeded, but its task %q ended as %s, nothing allows or handles that, and the tasks after it never ran",
@@ -133,7 +127,7 @@ func failedAttemptOfSucceededDaemon(_ subject, node *argo.Node) bool {
 }
 
 func proveCrashedAttempt(in input, attempt *argo.Node) string {
-	if !in.Daemons()[attempt].Crashed || mayFail(in, attempt) || in.Handled(attempt.Call()) {
+	if !in.Daemons()[attempt].Crashed || in.Handled(attempt, argo.Failed) {
 		return ""
 	}
 	return fmt.Sprintf("the daemon %q is shown as Succeeded, but its last attempt crashed", attempt.Parent.Label())
@@ -150,7 +144,7 @@ func succeededDaemonThatEnded(_ subject, node *argo.Node) bool {
 }
 
 func proveCrashedDaemon(in input, daemon *argo.Node) string {
-	if mayFail(in, daemon) || in.Handled(daemon.Call()) {
+	if in.Handled(daemon, argo.Failed) {
 		return ""
 	}
 	death := in.EarlyEnd(daemon)

@@ -16,8 +16,10 @@ func outlook(in input, findings []Finding) []string {
 	}
 	activity := in.Activity()
 	var lines []string
-	for _, wait := range activity.Waits {
-		lines = append(lines, "It is waiting for "+wait+".")
+	if mayStillMove(in) {
+		for _, wait := range activity.Waits {
+			lines = append(lines, "It is waiting for "+wait+".")
+		}
 	}
 	if activity.SuspendedPastStop && activity.LastEvent.After(in.now) {
 		lines = append(lines, "It is waiting for `argo resume`, since it is suspended.")

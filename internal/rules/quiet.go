@@ -25,18 +25,19 @@ func (s subject) mayStall() bool {
 }
 
 // blocksAt is when a group may be closed in a Workflow that does not move until then.
-func (s subject) blocksAt() time.Time { return s.lastMoved.Add(s.options.BlockingAfter) }
+func (s subject) blocksAt() time.Time { return s.lastChange().Add(s.options.BlockingAfter) }
 
 // mayBlock reports a Workflow in which a group could be in Argo's way.
 func (s subject) mayBlock() bool { return s.Workflow.Running() && !s.lastMoved.IsZero() }
 
-// stallsAt counts a repair as a move, which gives Argo time to act on it.
-func (s subject) stallsAt() time.Time {
-	moved := s.quietSince()
-	if !s.RepairedAt.After(s.now) {
-		moved = argo.Latest(moved, s.RepairedAt)
+func (s subject) stallsAt() time.Time { return s.lastChange().Add(s.options.StalledAfter) }
+
+// lastChange counts a repair as a move, which gives Argo time to act on it.
+func (s subject) lastChange() time.Time {
+	if s.RepairedAt.After(s.now) {
+		return s.quietSince()
 	}
-	return moved.Add(s.options.StalledAfter)
+	return argo.Latest(s.quietSince(), s.RepairedAt)
 }
 
 // futureWarnings tells of the timestamp that lies furthest ahead, if any does.

@@ -58,7 +58,7 @@ var shapes = map[string]func(s *shape, n int) (repairs int){
 	},
 	"open-groups": func(s *shape, n int) int {
 		for i := range n {
-			s.add(s.task(i), "DAG", "w", open)
+			s.add(s.task(i), "DAG", "w", open, `"templateName":"leaf"`)
 		}
 		s.join(n, "t%d")
 		return n + 1
@@ -76,6 +76,14 @@ var shapes = map[string]func(s *shape, n int) (repairs int){
 			s.add(fmt.Sprintf("w.t0(%d)", i), "DAG", "w", open)
 		}
 		return n
+	},
+	"loop": func(s *shape, n int) int {
+		s.tasks = append(s.tasks, fmt.Sprintf(`{"name":"each","withParam":"[%s0]"}`, strings.Repeat("0,", n-1)))
+		s.add("w.each", "TaskGroup", "w", open, `"templateName":"leaf"`)
+		for i := range n {
+			s.add(fmt.Sprintf("w.each(%d:0)", i), "DAG", "w", open, `"templateName":"leaf"`)
+		}
+		return 0
 	},
 	"daemons": func(s *shape, n int) int {
 		for i := range n {
@@ -142,7 +150,7 @@ func BenchmarkJudgeHealthy(b *testing.B) {
 
 // BenchmarkScale should show about the same time per node at both sizes.
 func BenchmarkScale(b *testing.B) {
-	for _, name := range []string{"chain", "open-groups", "excused-failures", "attempts", "daemons"} {
+	for _, name := range []string{"chain", "open-groups", "excused-failures", "attempts", "loop", "daemons"} {
 		for _, n := range []int{1_000, 10_000} {
 			b.Run(fmt.Sprint(name, "/", n), func(b *testing.B) {
 				raw, pods, _ := build(name, n)

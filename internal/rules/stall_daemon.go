@@ -2,6 +2,7 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -64,9 +65,8 @@ func daemonsFillWorkflow(in input, daemons []*argo.Node, limit int) *stall {
 
 func stopDaemons(in input, daemons []*argo.Node, evidence string) *stall {
 	found := &stall{reason: v1alpha1.ReasonDaemonBlocks, evidence: evidence}
-	const resubmit = " Delete the Workflow and submit it again."
 	if !nodesAreInline(in.Workflow) {
-		found.advice.Text = nodesOutOfReach + resubmit
+		found.advice.Text = nodesOutOfReach + startOver
 		return found
 	}
 	var operations []operation
@@ -74,8 +74,9 @@ func stopDaemons(in input, daemons []*argo.Node, evidence string) *stall {
 	for _, daemon := range daemons {
 		// A daemon may be marked Succeeded only while its pod shows it alive and whole.
 		pod := in.NodePods()[daemon]
-		if pod == nil || pod.Finished() || len(pod.Ended) > 0 {
-			found.advice.Text = fmt.Sprintf("No pod shows that %q is still healthy, so no command is safe.", daemon.Label()) + resubmit
+		_, objected := in.Objections[daemon]
+		if objected || !slices.Contains(in.Pods, pod) || !pod.Healthy() {
+			found.advice.Text = fmt.Sprintf("No pod shows that %q is still healthy, so no command is safe.", daemon.Label()) + startOver
 			return found
 		}
 		operations = append(operations, markStopped(daemon)...)

@@ -27,7 +27,7 @@ func lockNotReleased(in input) *stall {
 	}
 	return &stall{
 		v1alpha1.ReasonLockNotReleased,
-		fmt.Sprintf("%s waits for the lock %q, which Argo's own message shows as free", waiter, dead.Lock),
+		fmt.Sprintf("%s waits for the lock %q, which Argo's own message shows as free; that is healthy only if the Workflow ahead of it waits for a second lock", waiter, dead.Lock),
 		v1alpha1.Advice{
 			Text: "Another Workflow heads the lock's queue: one that was terminated while it waited, or one that also waits for a second lock. " +
 				"Delete a terminated one, which removes it from the cluster, and wait a minute. Then update this Workflow so that Argo looks at it again.",

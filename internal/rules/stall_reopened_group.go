@@ -5,9 +5,26 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// reopenedGroup finds the hang that the rule blocking-group frees where it has the proof.
+// freeableGroup finds the hang that the rule blocking-group frees, whatever else is wrong with it.
+func freeableGroup(in input) *stall {
+	findings := checkBlockingGroups(in)
+	if len(findings) == 0 || findings[0].Verdict != v1alpha1.VerdictRepair {
+		return nil
+	}
+	advice := v1alpha1.Advice{
+		Text:    "wfmend can close the open groups under the rule blocking-group. Argo then goes on with the Workflow, and runs its exit handler.",
+		Command: command(in.Workflow, "wfmend", "repair", in.Workflow.Name),
+	}
+	if cost := findings[0].Advice; cost != nil {
+		advice.Text += " " + cost.Text
+	}
+	return &stall{v1alpha1.ReasonReopenedGroup, leftOpenByRetry(findings[0].Node), advice}
+}
+
+// reopenedGroup finds the same hang where the proof for that is lacking.
 func reopenedGroup(in input) *stall {
 	if !in.Retried() {
 		return nil
@@ -20,25 +37,14 @@ func reopenedGroup(in input) *stall {
 	if at < 0 {
 		return nil
 	}
-	found := &stall{
-		reason:   v1alpha1.ReasonReopenedGroup,
-		evidence: fmt.Sprintf("%q has been open since `argo retry`, and Argo waits for it without ever closing it", pass.InTheWay[at].Label()),
-		advice: v1alpha1.Advice{
-			Text: "wfmend lacks the proof to free it. Once you have seen that Argo's controller is running, stop the Workflow: " +
-				"it fails, and its exit handler runs. `argo resubmit` then runs all of it anew.",
-			Command: argoCommand(in.Workflow, "stop"),
-		},
+	return &stall{
+		v1alpha1.ReasonReopenedGroup, leftOpenByRetry(pass.InTheWay[at]),
+		adviseStop(in, "wfmend lacks the proof to free it. First see that Argo's controller is running."),
 	}
-	if findings := checkBlockingGroups(in); len(findings) > 0 && findings[0].Verdict == v1alpha1.VerdictRepair {
-		found.advice = v1alpha1.Advice{
-			Text:    "wfmend can free it under the rule blocking-group, by closing the open groups. Argo then goes on with the Workflow, and runs its exit handler.",
-			Command: command(in.Workflow, "wfmend", "repair", in.Workflow.Name),
-		}
-		if cost := findings[0].Advice; cost != nil {
-			found.advice.Text += " " + cost.Text
-		}
-	}
-	return found
+}
+
+func leftOpenByRetry(group *argo.Node) string {
+	return fmt.Sprintf("%q has been open since `argo retry`, and Argo waits for it without ever closing it", group.Label())
 }
 
 // abandonedGroup finds the same hang without a manual retry, as when Argo ends a template over a crashed
@@ -51,9 +57,6 @@ func abandonedGroup(in input) *stall {
 	}
 	return &stall{
 		evidence: fmt.Sprintf("Argo left %q open, and waits for it without ever closing it", pass.InTheWay[at].Label()),
-		advice: v1alpha1.Advice{
-			Text:    "Stop the Workflow: it fails, and its exit handler runs. `argo resubmit` then runs all of it anew.",
-			Command: argoCommand(in.Workflow, "stop"),
-		},
+		advice:   adviseStop(in, "Nothing will close it."),
 	}
 }

@@ -11,7 +11,7 @@ const noImage = "stopped.invalid/sidecar"
 
 // sidecarRunning finds a pod that is kept alive by a container which Argo's signals did not end.
 func sidecarRunning(in input) *stall {
-	for _, node := range in.Activity().Unsettled {
+	for _, node := range in.Activity().PodsDone {
 		pod := in.NodePods()[node]
 		if pod == nil || pod.Leftover == nil {
 			continue

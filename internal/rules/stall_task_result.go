@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"slices"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -10,17 +9,19 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// awaitedTaskResult finds a node whose pod Argo has seen end, and whose result it still waits for.
+// awaitedTaskResult finds a node whose pod has ended, and whose result Argo will wait for in vain.
 func awaitedTaskResult(in input) *argo.Node {
-	at := slices.IndexFunc(in.Activity().Unsettled, func(node *argo.Node) bool {
-		_, sawEnd := node.Outputs.ExitCode.Value()
-		result := in.TaskResults[node.ID]
-		return in.Workflow.AwaitsTaskResult(node) && (sawEnd || !node.Phase.Open()) && (result == nil || result.Incomplete)
-	})
-	if at < 0 {
-		return nil
+	for _, node := range in.Activity().PodsDone {
+		_, argoSawEnd := node.Outputs.ExitCode.Value()
+		pod, result := in.NodePods()[node], in.TaskResults[node.ID]
+		// Unless the result was looked for, only Argo's own record tells this from a controller that is down.
+		lookedFor := len(in.TaskResults) > 0 || in.TaskResults != nil && !in.TaskResultsFromFile
+		ended := argoSawEnd || !node.Phase.Open() || lookedFor && pod != nil && pod.Finished()
+		if in.Workflow.AwaitsTaskResult(node) && ended && (result == nil || result.Incomplete) {
+			return node
+		}
 	}
-	return in.Activity().Unsettled[at]
+	return nil
 }
 
 // taskResult finds a WorkflowTaskResult that is missing, or that its executor never completed.
@@ -44,6 +45,10 @@ func taskResult(in input) *stall {
 	default:
 		found.evidence = waits + ", which does not exist"
 		found.advice = goOnWithoutTaskResult(in, node)
+		if in.TaskResultsFromFile {
+			found.evidence = waits + ", which is not among the objects given"
+			found.advice.Text = "First see with `kubectl get workflowtaskresults` that it does not exist. " + found.advice.Text
+		}
 	}
 	return found
 }
@@ -51,7 +56,7 @@ func taskResult(in input) *stall {
 func completeTaskResult(in input, node *argo.Node) v1alpha1.Advice {
 	// Only a failure is certain. The executor of a pod that succeeded may not have saved all that it should.
 	if pod := in.NodePods()[node]; !node.Phase.Bad() && (pod == nil || pod.Phase != corev1.PodFailed) {
-		return v1alpha1.Advice{Text: "The step's outputs may be incomplete, so no command is safe. Delete the Workflow and submit it again."}
+		return v1alpha1.Advice{Text: "The step's outputs may be incomplete, so no command is safe." + startOver}
 	}
 	return v1alpha1.Advice{
 		Text: "Mark the result as complete. The step stays failed, with the outputs that it had reported, and the Workflow goes on from there.",
@@ -61,16 +66,15 @@ func completeTaskResult(in input, node *argo.Node) v1alpha1.Advice {
 }
 
 func goOnWithoutTaskResult(in input, node *argo.Node) v1alpha1.Advice {
-	const resubmit = " Delete the Workflow and submit it again."
 	switch {
 	case !nodesAreInline(in.Workflow):
-		return v1alpha1.Advice{Text: nodesOutOfReach + resubmit}
+		return v1alpha1.Advice{Text: nodesOutOfReach + startOver}
 	case node.TaskResultSynced == nil:
-		return v1alpha1.Advice{Text: "No command is known to work before Argo 3.7.1." + resubmit}
+		return v1alpha1.Advice{Text: "No command is known to work before Argo 3.7.1." + startOver}
 	}
 	operations := []operation{testPhase(node), {"replace", nodePath(node, "taskResultSynced"), true}}
 	text := "Tell Argo not to wait for it. The step then ends as its pod did, but anything that it printed as its result is lost."
-	if template := in.Definition.Template(node); node.Phase.Open() && (template == nil || template.Outputs.Any()) {
+	if template := in.Definition.Template(node); !node.Phase.Bad() && (template == nil || template.Outputs.Any()) {
 		operations = append(operations, closeAsError(in, node, "its outputs were lost with its WorkflowTaskResult")...)
 		text = "The step's outputs are lost, so mark it Error and tell Argo not to wait. The Workflow goes on as after any failure of that step."
 	}

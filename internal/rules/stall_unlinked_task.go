@@ -17,10 +17,7 @@ func unlinkedTask(in input) *stall {
 	found := &stall{
 		v1alpha1.ReasonUnlinkedTask,
 		fmt.Sprintf("the task %q is not linked to the tasks before it, so Argo cannot work out how %q ended", task.Label(), task.Parent.Label()),
-		v1alpha1.Advice{
-			Text:    "No link can be added safely here, so stop the Workflow. It fails, and its exit handler runs.",
-			Command: argoCommand(in.Workflow, "stop"),
-		},
+		adviseStop(in, "No link can be added safely here."),
 	}
 	if operations := links(in, task); operations != nil && nodesAreInline(in.Workflow) {
 		found.advice = v1alpha1.Advice{

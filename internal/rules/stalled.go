@@ -41,6 +41,7 @@ var causes = []func(input) *stall{
 	podUnnoticed,
 	lockNotReleased,
 	daemonBlocks,
+	freeableGroup,
 	missingOutput,
 	reopenedGroup,
 	unlinkedTask,
@@ -48,7 +49,7 @@ var causes = []func(input) *stall{
 }
 
 func checkStalled(in input) []Finding {
-	if len(in.Activity().Waits) > 0 || in.now.Before(in.stallCountsFrom()) {
+	if mayStillMove(in) || in.now.Before(in.stallCountsFrom()) {
 		return nil
 	}
 	cause := diagnose(in)
@@ -56,7 +57,7 @@ func checkStalled(in input) []Finding {
 	if cause.evidence != "" {
 		evidence = append(evidence, cause.evidence)
 	}
-	evidence = append(evidence, fmt.Sprintf("nothing has moved since %s, and nothing runs or waits", facts.FormatTime(in.quietSince())))
+	evidence = append(evidence, fmt.Sprintf("nothing has moved since %s, and nothing is going to move it", facts.FormatTime(in.quietSince())))
 	var open []string
 	for _, node := range in.Graph.Nodes {
 		if node.Phase.Open() {
@@ -65,6 +66,13 @@ func checkStalled(in input) []Finding {
 	}
 	evidence = append(evidence, firstFew(open, "nodes are open")...)
 	return []Finding{{Verdict: v1alpha1.VerdictReport, Reason: cause.reason, Evidence: evidence, Advice: &cause.advice}}
+}
+
+// mayStillMove reports that something may yet move the Workflow. Nothing does while Argo will not act on it.
+func mayStillMove(in input) bool {
+	activity := in.Activity()
+	ignored := in.Workflow.LabelledCompleted() || activity.SuspendedPastStop && !activity.LastEvent.After(in.now)
+	return len(activity.Waits) > 0 && !ignored
 }
 
 // stallCountsFrom gives Argo the whole quiet time after the end of a pod or a deadline, too.
@@ -89,8 +97,8 @@ func stallNeeds(in input, findings []Finding) Needs {
 		return node.Type == argo.TypePod && (node.Phase.Open() && node.Lock.Waiting == "" || in.Workflow.AwaitsTaskResult(node))
 	})
 	return Needs{
-		AllPods:     hasPod || len(in.Activity().Waits) == 0,
-		TaskResults: len(findings) > 0 && awaitedTaskResult(in) != nil,
+		AllPods:     hasPod || !mayStillMove(in),
+		TaskResults: len(findings) > 0 && slices.ContainsFunc(in.Activity().PodsDone, in.Workflow.AwaitsTaskResult),
 	}
 }
 

@@ -111,7 +111,7 @@ func TestAdvice(t *testing.T) {
 		"a link":            {"hang-unlinked-omitted", nil, `/children/-"`, "failures included"},
 		"a compressed link": {"hang-unlinked-omitted", compressed, " stop ", ""},
 		"an incomplete one": {"hang-result-resource-killed", nil, "report-outputs-completed=true", "stays failed"},
-		"a lost result":     {"hang-result-deleted", nil, `taskResultSynced","value":true}]`, "does not exist"},
+		"a lost result":     {"hang-result-deleted", nil, `taskResultSynced","value":true}]`, "not among the objects given"},
 		"lost outputs":      {"hang-result-deleted-outputs", nil, `"value":"Error"`, "outputs are lost"},
 		"a compressed loss": {"hang-result-deleted", compressed, "", "compressed or offloaded"},
 		"no right to list":  {"hang-result-deleted", func(c *mt.Case) { c.TaskResultsErr = errors.New("forbidden") }, "", "forbidden"},
@@ -130,9 +130,14 @@ func TestAdvice(t *testing.T) {
 		"a damaged daemon": {"daemon-failfast-hang", onPod(".service", func(p *argo.Pod) {
 			p.Ended = []argo.Container{{Name: "proxy", ExitCode: 1}}
 		}), "", "no command is safe"},
-		"a label":          {"labelled-completed-while-running", nil, "completed-", "labelled as completed"},
-		"a provable group": {"retry-hangs-exhausted", nil, "wfmend -n", "argo resubmit"},
-		"an unproven one":  {"v3.7.18/retry-hangs-exhausted", nil, " stop ", "lacks the proof"},
+		"an evicted daemon":            {"daemon-failfast-hang", onPod(".service", func(p *argo.Pod) { p.Failure = "Evicted" }), "", "no command is safe"},
+		"lost outputs of a success":    {"hang-result-deleted-outputs", set("[0].job", "phase", "Succeeded"), `"value":"Error"`, ""},
+		"a stop that was asked for":    {"hang-missing-output-dag", merge(`{"spec":{"shutdown":"Stop"}}`), "", "controller is running"},
+		"a daemon after the end":       {"hang-daemon-after-end", nil, " delete pod ", "entrypoint has ended"},
+		"a wait that a stop would end": {"waiting-suspend", merge(`{"spec":{"suspend":true,"shutdown":"Stop"}}`), "/spec/suspend", ""},
+		"a label":                      {"labelled-completed-while-running", nil, "completed-", "labelled as completed"},
+		"a provable group":             {"retry-hangs-exhausted", nil, "wfmend -n", "argo resubmit"},
+		"an unproven one":              {"v3.7.18/retry-hangs-exhausted", nil, " stop ", "lacks the proof"},
 	} {
 		c := mt.Load(tc.recording)
 		if tc.edit != nil {
@@ -146,6 +151,17 @@ func TestAdvice(t *testing.T) {
 		command, words := stall.Advice.Command, stall.Evidence[0]+" "+stall.Advice.Text
 		if (command == "") != (tc.command == "") || !strings.Contains(command, tc.command) || !strings.Contains(words, tc.says) {
 			t.Errorf("%s: got %q and %q, want %q and %q", name, command, words, tc.command, tc.says)
+		}
+	}
+}
+
+func TestALostTaskResultIsToldFromAControllerThatIsDown(t *testing.T) {
+	another := []*argo.TaskResult{{Workflow: "healthy-group-unseen", NodeID: "another"}}
+	for want, results := range map[v1alpha1.Reason][]*argo.TaskResult{v1alpha1.ReasonTaskResult: another, v1alpha1.ReasonPodUnnoticed: nil} {
+		c := mt.Load("hang-controller-down")
+		c.TaskResults = results
+		if got := report(c, v1alpha1.RuleStalled).Reason; got != want {
+			t.Errorf("with %d results: got %s, want %s", len(results), got, want)
 		}
 	}
 }
@@ -207,7 +223,7 @@ func TestRepairCountsAsAMove(t *testing.T) {
 	c := mt.Load("retry-hangs-withparam")
 	quietFor(time.Hour, ".gate")(c)
 	mt.Must(c.Repair())
-	if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(c.Now.Add(10*time.Minute)) {
-		t.Errorf("got %v until %s, want no finding for 10 minutes", mt.Says(r), r.NextCheck)
+	if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(c.Now.Add(5*time.Minute)) {
+		t.Errorf("got %v until %s, want no finding for a whole quiet time", mt.Says(r), r.NextCheck)
 	}
 }

@@ -43,6 +43,8 @@ func TestUnfinishedPod(t *testing.T) {
 	cases.add("sidecar failed", "Failed", running, ends(ok, saved, exits("proxy", 143), exits("shipper", 1)))
 	cases.add("sidecar out of memory", "unproven", running, ends(ok, saved, argo.Container{Name: "proxy", ExitCode: 137, Reason: "OOMKilled"}))
 	cases.add("evicted", "Failed", running, ends(ok, saved), onPod(".client", func(p *argo.Pod) { p.Failure = "Evicted" }))
+	cases.add("exit 0 after an eviction", "unproven", running, onPod(".client", func(p *argo.Pod) { p.Failure = "disrupted" }))
+	cases.add("exit 0 after its deletion", "unproven", running, onPod(".client", func(p *argo.Pod) { p.DeletedAt = p.CreatedAt }))
 	cases.add("a daemon that was never ready", "unproven", running, onTemplate("client", "daemon", true))
 	cases.add("a daemon by default", "unproven", running, merge(`{"spec":{"templateDefaults":{"daemon":true}}}`))
 	cases.add("no template", "unproven", running, set(".client", "templateName", "other"))

@@ -35,6 +35,16 @@ func TestWhatWasSeenOutranksDeduction(t *testing.T) {
 		}
 	})
 	cases.add("a run in between went unseen", "Failed", seen, merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`))
+	cases.add("that run ended a second before the last retry", "Failed", seen, onRun(func(_ *v1alpha1.EarlierRun, c *mt.Case) {
+		c.Node("[1].gate")["startedAt"] = timeOf(c, "", "startedAt").Add(-time.Second).Format(time.RFC3339)
+	}))
+	cases.add("an odd node in it", "unproven", seen, func(c *mt.Case) {
+		for id := range c.Nodes() {
+			if node := mt.At(c.Nodes(), id); node["boundaryID"] == c.Node(thinnedDAG)["id"] {
+				node["phase"] = "New"
+			}
+		}
+	})
 	cases.add("a later run left it open with work in it", "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, c *mt.Case) {
 		open := v1alpha1.EarlierGroup{Node: c.Node(thinnedDAG)["id"].(string), Phase: "Running"}
 		c.Memory.Earlier = append(c.Memory.Earlier, v1alpha1.EarlierRun{
