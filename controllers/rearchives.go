@@ -1,7 +1,6 @@
 package controllers
 
 import (
-	"math"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -36,35 +35,35 @@ func (r *rearchives) total() (total int) {
 	return total
 }
 
-// room is how many more Workflows a namespace may set back to Pending.
-func (r *rearchives) room(namespace string) int {
+// hasRoom reports whether a namespace may set another Workflow back to Pending.
+func (r *rearchives) hasRoom(namespace string) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.roomLocked(namespace)
+	return r.hasRoomLocked(namespace)
 }
 
-// roomLocked gives a namespace a place only while it has fewer than are free. One namespace therefore
+// hasRoomLocked gives a namespace a place only while it has fewer than are free. One namespace therefore
 // takes half of the cap at most, the next half of the rest, and so on.
-func (r *rearchives) roomLocked(namespace string) int {
-	if r.limit == 0 {
-		return math.MaxInt
-	}
+func (r *rearchives) hasRoomLocked(namespace string) bool {
 	outstanding := r.outstanding()
+	if r.limit == 0 {
+		return true
+	}
 	if !r.shared {
-		return r.limit - outstanding[namespace]
+		return outstanding[namespace] < r.limit
 	}
 	free := r.limit
 	for _, count := range outstanding {
 		free -= min(count, (r.limit+1)/2) // A tenant can make any number of Workflows look like ours.
 	}
-	return (free - outstanding[namespace] + 1) / 2
+	return outstanding[namespace] < free
 }
 
 func (r *rearchives) reserve(workflow *argo.Workflow) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := workflow.Key()
-	if _, has := r.reserved[key]; !has && r.roomLocked(key.Namespace) <= 0 {
+	if _, has := r.reserved[key]; !has && !r.hasRoomLocked(key.Namespace) {
 		return false
 	}
 	if r.reserved == nil {

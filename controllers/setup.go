@@ -11,6 +11,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/go-logr/logr"
 	"golang.org/x/time/rate"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
@@ -77,6 +78,7 @@ func Setup(mgr manager.Manager, options Options) error {
 	}
 	o := newOperator(options, informers, client, clock.RealClock{})
 	for name, options := range o.controllers {
+		options.LogConstructor = logFor(mgr.GetLogger().WithValues("controller", name))
 		if _, err := controller.New(name, mgr, options); err != nil {
 			return err
 		}
@@ -116,8 +118,8 @@ func newOperator(options Options, cache cache, cluster cluster, clock clock.Pass
 		controllers: map[string]controller.Options{
 			"namespace":    workers(3, q.namespaces, namespaces),
 			"workflow":     workers(5, q.workflows, &workflowReconciler{tracker: tracker, judge: judge}),
-			"repair":       workers(8, q.repairs, &repairReconciler{tracker: tracker, writer: writer, batchSize: 4}),
-			"large-repair": workers(3, q.largeRepairs, &repairReconciler{tracker: tracker, writer: writer, batchSize: 1, large: true}),
+			"repair":       workers(8, q.repairs, &repairReconciler{tracker: tracker, writer: writer, concurrency: 4}),
+			"large-repair": workers(3, q.largeRepairs, &repairReconciler{tracker: tracker, writer: writer, concurrency: 1, large: true}),
 			"repairpolicy": workers(4, q.policies, policies),
 		},
 		handlers: &handlers{cache: cache, witness: seen, tracker: tracker, queues: q},
@@ -142,6 +144,19 @@ func workers(count int, q queue, reconciler reconcile.Reconciler) controller.Opt
 		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
 			return q
 		},
+	}
+}
+
+// logFor leaves the name out of the log of a request that has only a namespace.
+func logFor(log logr.Logger) func(*reconcile.Request) logr.Logger {
+	return func(request *reconcile.Request) logr.Logger {
+		switch {
+		case request == nil:
+			return log
+		case request.Name == "":
+			return log.WithValues("namespace", request.Namespace)
+		}
+		return log.WithValues("namespace", request.Namespace, "name", request.Name)
 	}
 }
 

@@ -50,10 +50,11 @@ type write struct {
 // obstacle is something outside wfmend that a write waits for, and that can be checked without a request.
 type obstacle int
 
+// The obstacles are bits, so that a value can be a set of them.
 const (
-	noObstacle obstacle = iota
-	archiverBusy
+	archiverBusy obstacle = 1 << iota
 	databaseDown
+	noObstacle obstacle = 0
 )
 
 func (w *write) due() bool { return !w.since.IsZero() }

@@ -3,7 +3,6 @@ package controllers
 import (
 	"context"
 	"errors"
-	"math"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -32,13 +31,15 @@ type writer struct {
 	database   *databaseProbe
 }
 
-// room says how many of a namespace's writes that wait for each obstacle could go ahead now.
-func (w *writer) room(namespace string) map[obstacle]int {
-	room := map[obstacle]int{archiverBusy: w.rearchives.room(namespace)}
-	if !w.database.down() {
-		room[databaseDown] = math.MaxInt
+// obstacles returns those that a namespace's writes would meet now.
+func (w *writer) obstacles(namespace string) (present obstacle) {
+	if !w.rearchives.hasRoom(namespace) {
+		present |= archiverBusy
 	}
-	return room
+	if w.database.down() {
+		present |= databaseDown
+	}
+	return present
 }
 
 // write reads a Workflow, judges it again, and writes what is due then.

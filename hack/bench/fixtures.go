@@ -81,14 +81,14 @@ func fail(workflow *unstructured.Unstructured) {
 	workflow.Object["status"].(map[string]any)["phase"] = "Failed"
 }
 
-// populate creates the Workflows from..to, each with one finished pod that the operator has to watch.
+// populate creates this many Workflows, each with one finished pod that the operator has to watch.
 // A fifth of them are Failed, unless all are faulty.
-func (f *fixtures) populate(namespace *harness.Namespace, from, to, faultyEvery int) {
-	inParallel(f.t, to-from, func(i int) error {
-		name, pod := name(from+i), f.pod.DeepCopy()
-		faulty := (from+i)%faultyEvery == 0
+func (f *fixtures) populate(namespace *harness.Namespace, count, faultyEvery int) {
+	inParallel(f.t, count, func(i int) error {
+		name, pod := name(i), f.pod.DeepCopy()
+		faulty := i%faultyEvery == 0
 		workflow := f.workflow(name, faulty)
-		if !faulty && (from+i)%failedEvery == 1 {
+		if !faulty && i%failedEvery == 1 {
 			fail(workflow)
 		}
 		owner := namespace.Put(workflow)
@@ -105,8 +105,8 @@ func (f *fixtures) populate(namespace *harness.Namespace, from, to, faultyEvery 
 // breakAgain is the patch that undoes a repair. It is the bare baseline's too, being a repair's size.
 func (f *fixtures) breakAgain(name string) []byte {
 	return fmt.Appendf(nil,
-		`{"metadata":{"annotations":{%q:null}},"status":{"nodes":{%q:{"phase":"Failed","message":"main: Error (exit code 143): %d"}}}}`,
-		v1alpha1.LedgerAnnotation, f.daemonID(name), time.Now().UnixNano())
+		`{"metadata":{"annotations":{%q:%q}},"status":{"nodes":{%q:{"phase":"Failed","message":"main: Error (exit code 143): %d"}}}}`,
+		v1alpha1.LedgerAnnotation, `{"version":1}`, f.daemonID(name), time.Now().UnixNano())
 }
 
 // bare is one GET and one PATCH with the operator's credentials, and no decoding.

@@ -1,4 +1,4 @@
-// Command bench runs the real operator and its baselines on one control plane, and prints their ratios.
+// Command bench runs the real operator and its baselines on throwaway control planes, and prints their ratios.
 // It reads memory from /proc, so it needs Linux. docs/performance.md describes the method.
 package main
 
@@ -30,47 +30,58 @@ type bench struct {
 func main() {
 	count := flag.Int("workflows", 10_000, "How many Workflows, and pods, to create")
 	flag.Parse()
-	os.Exit(harness.Run(harness.Options{}, func(t harness.T, cluster *harness.Cluster) {
+	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
+	var full start
+	code := onControlPlane(*count, func(b *bench) { full = b.measureFullSize() })
+	if code == 0 {
+		code = onControlPlane(*count, func(b *bench) { b.measureSmallSizes(full) })
+	}
+	os.Exit(code)
+}
+
+func onControlPlane(count int, measure func(*bench)) int {
+	return harness.Run(harness.Options{}, func(t harness.T, cluster *harness.Cluster) {
+		harness.Binary(t)
 		config, err := clientcmd.BuildConfigFromFlags("", cluster.KubeconfigFor(t, "wfmend-system", "wfmend"))
 		harness.Must(t, err)
 		config.QPS = -1
-		b := &bench{
-			t: t, cluster: cluster, fixtures: newFixtures(t), big: cluster.Namespace(t, ""), count: *count,
+		measure(&bench{
+			t: t, cluster: cluster, fixtures: newFixtures(t), big: cluster.Namespace(t, ""), count: count,
 			asOperator: discovery.NewDiscoveryClientForConfigOrDie(config).RESTClient(),
-		}
-		b.run()
-	}))
+		})
+	})
 }
 
-func (b *bench) run() {
-	harness.Binary(b.t)
-	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
-	step("Draining a backlog")
-	b.measureDrain()
-	step("Creating a tenth of the Workflows")
+func (b *bench) measureFullSize() start {
+	step("Creating the Workflows")
 	// This operator sees everything come and go, and sleeps while the others are measured.
 	resident := b.startResident()
-	b.fixtures.populate(b.big, 0, b.count/10, faultyEvery)
+	b.fixtures.populate(b.big, b.count, faultyEvery)
 	resident.pause()
 	b.describeWorkflow()
-	small := b.startAndRepair(b.count/10, true)
-	b.breakAgain(b.count / 10)
-	resident.resume()
-	step("Creating the rest")
-	b.fixtures.populate(b.big, b.count/10, b.count, faultyEvery)
-	resident.pause()
 	step("Starting the operator and its baselines")
-	large := b.measureStart()
-	row("time to judge all, ten times the Workflows", large.judged.Seconds(), small.judged.Seconds(), "s", "<= 10")
-	// The API server shares the cores, so the operator's own time says more about its growth.
-	row("its own CPU time for that, ten times the Workflows", large.cpuSeconds, small.cpuSeconds, "s", "<= 10")
-	row("peak memory, ten times the Workflows", large.peak, small.peak, "MiB", "<= 10")
+	full := b.measureStart()
 	step("Sampling the time to a patch")
 	b.measureLatency()
 	b.measureNotOptedIn()
-	resident.resume()
 	step("Deleting the Workflows")
+	resident.resume()
 	resident.measureAfterDeletion()
+	return full
+}
+
+// measureSmallSizes has a control plane of its own, since etcd lists slowly after many deletions.
+func (b *bench) measureSmallSizes(full start) {
+	step("Starting the operator on a tenth of the Workflows")
+	b.fixtures.populate(b.big, b.count/10, faultyEvery)
+	tenth := b.startAndRepair(b.count/10, true)
+	b.big.SetMode("")
+	row("time to judge all, ten times the Workflows", full.judged.Seconds(), tenth.judged.Seconds(), "s", "<= 10")
+	// The API server shares the cores, so the operator's own time says more about its growth.
+	row("its own CPU time for that, ten times the Workflows", full.cpuSeconds, tenth.cpuSeconds, "s", "<= 10")
+	row("peak memory, ten times the Workflows", full.peak, tenth.peak, "MiB", "<= 10")
+	step("Draining a backlog")
+	b.measureDrain()
 	step("Repairing large Workflows")
 	b.measureLarge()
 	step("Done")

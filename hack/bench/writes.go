@@ -18,14 +18,14 @@ import (
 const (
 	// samples is the least for which a p99 is not simply the maximum.
 	samples    = 200
-	drainTurns = 3
+	drainTurns = 2
 )
 
 // measureDrain times a namespace of faulty Workflows from its label to its last repair. The operator and
 // the baseline take turns, since the speed of a shared machine drifts.
 func (b *bench) measureDrain() {
 	namespace, count := b.cluster.Namespace(b.t, ""), b.count/faultyEvery
-	b.fixtures.populate(namespace, 0, count, 1)
+	b.fixtures.populate(namespace, count, 1)
 	var drain, bare time.Duration
 	for range drainTurns {
 		operator := b.launch()
@@ -41,7 +41,6 @@ func (b *bench) measureDrain() {
 	}
 	total := float64(drainTurns * count)
 	row("draining a backlog / bare GET and PATCH", total/drain.Seconds(), total/bare.Seconds(), "/s", ">= 0.8")
-	deleteAll(b.t, namespace, count)
 }
 
 // probe takes turns at completing a faulty Workflow, and at a bare GET and PATCH of one that is skipped.
