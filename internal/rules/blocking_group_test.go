@@ -77,7 +77,7 @@ func TestAGroupThatArgoComesToIsClosedOnlyAsALastResort(t *testing.T) {
 	const abandonedOutput = "v4.1.2/retry-hangs-abandoned-output"
 	c := mt.Load(abandonedOutput)
 	witnessed(abandonedOutput)(c)
-	if says := mt.Says(mt.Must(c.Repair())); says[root] != "" || says[".s4(0)[0]"] != "Failed" {
+	if says := mt.Says(mt.Must(c.Repair())); says[root] != "" || says[".s4(0)"] != "Error" {
 		t.Errorf("at first: %v, want only the stranded groups closed", says)
 	}
 	if says := mt.Says(mt.Must(c.Judge())); len(says) > 0 {
