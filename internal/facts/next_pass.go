@@ -2,6 +2,7 @@ package facts
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -115,7 +116,8 @@ func (p *pass) advance(group *argo.Node) { p.Advances = append(p.Advances, group
 // visit comes to a step or task and its hooks, and reports whether any of them is unfulfilled.
 func (p *pass) visit(call *argo.Node) (waits bool) {
 	for _, node := range append(call.MembersIn(argo.RoleHook), call) {
-		if unfulfilled(node) {
+		// An exit hook that a retry has reopened must wait for its step to end.
+		if unfulfilled(node) && (!isExitHook(node) || !unfulfilled(call)) {
 			p.queue = append(p.queue, node)
 			waits = true
 		}
@@ -133,7 +135,11 @@ func (p *pass) exitHookIsDue(call *argo.Node) bool {
 	if !ran || call.Role != argo.RoleStep || call.Type == argo.TypeTaskGroup || step == nil || !step.AlwaysRunsExitHook() {
 		return false
 	}
-	return !slices.ContainsFunc(call.Members, func(member *argo.Node) bool { return member.Name == call.Name+".onExit" })
+	return !slices.ContainsFunc(call.Members, isExitHook)
+}
+
+func isExitHook(node *argo.Node) bool {
+	return node.Role == argo.RoleHook && strings.HasSuffix(node.Name, ".onExit")
 }
 
 func (p *pass) enter(node *argo.Node) {

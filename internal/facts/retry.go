@@ -2,7 +2,6 @@ package facts
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -62,7 +61,7 @@ func resumed(graph *argo.Graph, restarted, containsRestart []bool) []bool {
 	entered := make([]bool, count)
 	for _, node := range graph.Nodes {
 		around := workOf(node)
-		exitHandler := node.Role == argo.RoleHook && around == nil && strings.HasSuffix(node.Name, ".onExit")
+		exitHandler := around == nil && isExitHook(node)
 		if deleted[node.Index] || exitHandler || node.NextAttempt() != nil || around != nil && !entered[around.Index] {
 			continue
 		}

@@ -83,9 +83,9 @@ func TestAGroupThatArgoComesToIsClosedOnlyAsALastResort(t *testing.T) {
 	if says := mt.Says(mt.Must(c.Judge())); len(says) > 0 {
 		t.Errorf("before Argo has had time to act: %v", says)
 	}
-	c.Now = c.Now.Add(5 * time.Minute)
+	c.Now = c.Now.Add(10 * time.Second)
 	if says := mt.Says(mt.Must(c.Judge())); says[root] != "Failed" {
-		t.Errorf("after another quiet time: %v, want the DAG closed", says)
+		t.Errorf("once it has: %v, want the DAG closed", says)
 	}
 }
 

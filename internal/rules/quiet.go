@@ -24,20 +24,29 @@ func (s subject) mayStall() bool {
 	return !s.quietSince().IsZero() && (status.Phase == argo.Running || s.Workflow.Running() || queuedForFreeLock)
 }
 
+// reactionTime lets Argo's answer to a repair arrive before more is closed. It need not be a whole quiet
+// time: if the repair has given Argo anything to do, the Workflow is no longer at a standstill.
+const reactionTime = 10 * time.Second
+
 // blocksAt is when a group may be closed in a Workflow that does not move until then.
-func (s subject) blocksAt() time.Time { return s.lastChange().Add(s.options.BlockingAfter) }
+func (s subject) blocksAt() time.Time {
+	return argo.Latest(s.lastMoved.Add(s.options.BlockingAfter), s.lastRepair().Add(reactionTime))
+}
 
 // mayBlock reports a Workflow in which a group could be in Argo's way.
 func (s subject) mayBlock() bool { return s.Workflow.Running() && !s.lastMoved.IsZero() }
 
-func (s subject) stallsAt() time.Time { return s.lastChange().Add(s.options.StalledAfter) }
+// stallsAt counts a repair as a move, which gives Argo time to act on it.
+func (s subject) stallsAt() time.Time {
+	return argo.Latest(s.quietSince(), s.lastRepair()).Add(s.options.StalledAfter)
+}
 
-// lastChange counts a repair as a move, which gives Argo time to act on it.
-func (s subject) lastChange() time.Time {
+// lastRepair ignores a time in the future, since tenants can edit the ledger.
+func (s subject) lastRepair() time.Time {
 	if s.RepairedAt.After(s.now) {
-		return s.quietSince()
+		return time.Time{}
 	}
-	return argo.Latest(s.quietSince(), s.RepairedAt)
+	return s.RepairedAt
 }
 
 // futureWarnings tells of the timestamp that lies furthest ahead, if any does.

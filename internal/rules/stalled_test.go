@@ -223,7 +223,9 @@ func TestRepairCountsAsAMove(t *testing.T) {
 	c := mt.Load("retry-hangs-withparam")
 	quietFor(time.Hour, ".gate")(c)
 	mt.Must(c.Repair())
-	if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(c.Now.Add(5*time.Minute)) {
-		t.Errorf("got %v until %s, want no finding for a whole quiet time", mt.Says(r), r.NextCheck)
+	stallsAt := c.Now.Add(10 * time.Minute)
+	c.Now = c.Now.Add(time.Minute)
+	if r := mt.Must(c.Judge()); len(r.Findings) > 0 || !r.NextCheck.Equal(stallsAt) {
+		t.Errorf("got %v until %s, want no finding for 10 minutes", mt.Says(r), r.NextCheck)
 	}
 }
