@@ -109,9 +109,9 @@ func TestAWebhookThatHangsDelaysOnlyItsNamespace(t *testing.T) {
 
 func TestNoNamespaceTakesTheWholeCapOnRearchives(t *testing.T) {
 	simulate(t, func(s *simulation) {
-		lookalike := withLabel(faulty(), argo.ArchivingLabel, argo.ArchivingPending)
+		lookalike := withArchiving(faulty(), argo.ArchivingPending)
 		mt.At(lookalike.Object, "metadata", "annotations")[v1alpha1.LedgerAnnotation] = `{"version":1}`
-		archived := withLabel(faulty(), argo.ArchivingLabel, argo.ArchivingDone)
+		archived := withArchiving(faulty(), argo.ArchivingDone)
 		s.putMany("outside", 100, lookalike)
 		s.putMany("observed", 100, lookalike)
 		s.setMode("observed", v1alpha1.ModeObserve)
@@ -141,7 +141,7 @@ func TestASingleNamespaceInstallHasTheWholeCap(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.options.Namespace, s.options.MaxRearchives = "only", 5
 		s.optIn("only")
-		keys := s.putMany("only", 8, withLabel(faulty(), argo.ArchivingLabel, argo.ArchivingDone))
+		keys := s.putMany("only", 8, withArchiving(faulty(), argo.ArchivingDone))
 		s.start()
 		s.wait(time.Minute)
 		s.equal("repairs", s.repaired(keys...), 5)
@@ -230,7 +230,7 @@ func TestLargeWorkflowsMakeSteadyProgressOnASlowAPIServer(t *testing.T) {
 func TestASweepOfCompressedWorkflowsTakesFewReconciles(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.options.MaxRearchives = 0
-		keys := s.putMany("team", 1000, compressed(withLabel(faulty(), argo.ArchivingLabel, argo.ArchivingDone)))
+		keys := s.putMany("team", 1000, compressed(withArchiving(faulty(), argo.ArchivingDone)))
 		s.optIn("team")
 		s.start()
 		s.wait(2 * time.Minute)

@@ -79,7 +79,11 @@ func (j *judge) evaluate(ctx context.Context, c *claim, s *source, workflow *arg
 		c.write = write{}
 		return nil
 	}
-	j.noteResult(ctx, c, result, s.incomplete)
+	if s.incomplete {
+		j.noteProvisional(c, result)
+	} else {
+		j.noteResult(ctx, c, result)
+	}
 	switch {
 	case result.Change != nil && result.Rearchives():
 		c.write.plan(now, c.memory.ArchivedSince.Add(mend.ArchiveSettleTime), size >= largeBytes)
@@ -107,12 +111,36 @@ func (j *judge) run(c *claim, call func() (*mend.Result, error)) (result *mend.R
 	return call()
 }
 
-// noteResult takes in the findings of a Workflow. Provisional ones lack something that was not read.
-func (j *judge) noteResult(ctx context.Context, c *claim, result *mend.Result, provisional bool) {
+// noteResult takes in the findings of a Workflow, and logs them if they have changed.
+func (j *judge) noteResult(ctx context.Context, c *claim, result *mend.Result) {
 	open, before := stillOpen(result), c.summary
-	if provisional && !result.Workflow.Completed() {
+	j.noteFindings(c, result, open)
+	if !c.logged || !slices.Equal(before.Findings, c.summary.Findings) {
+		logOpen(ctx, result, open)
+		c.logged = true
+	}
+	warning := strings.Join(result.Warnings, "; ")
+	if warning != "" && warning != c.warning {
+		logf.FromContext(ctx).Info("Warning: judging a Workflow without some of its status", "warning", warning)
+	}
+	c.warning = warning
+}
+
+// noteProvisional takes in findings that lack something which a sweep does not read. The Workflow is then
+// read on its own, unless the writer is about to do that.
+func (j *judge) noteProvisional(c *claim, result *mend.Result) {
+	open := result.Findings
+	if !result.Workflow.Completed() {
 		open = nil // Without its pods, a Workflow that is only waiting looks stalled.
 	}
+	j.noteFindings(c, result, open)
+	c.logged = false
+	if result.Change == nil {
+		c.readAt = j.clock.Now()
+	}
+}
+
+func (j *judge) noteFindings(c *claim, result *mend.Result, open []rules.Finding) {
 	c.scope, c.judged, c.excluded = c.current, true, result.Excluded != ""
 	c.summary, c.fault = metrics.Summarize(open), ""
 	c.running, c.quietUntil, c.patchedVersion = !result.Workflow.Completed(), result.NextCheck, ""
@@ -124,21 +152,6 @@ func (j *judge) noteResult(ctx context.Context, c *claim, result *mend.Result, p
 		c.quietUntil = time.Time{}
 	}
 	c.readAt = nextRead(result, open)
-
-	switch {
-	case provisional && result.Change == nil:
-		c.readAt, c.logged = j.clock.Now(), false
-	case provisional:
-		c.logged = false // The writer reads the rest.
-	case !c.logged || !slices.Equal(before.Findings, c.summary.Findings):
-		logOpen(ctx, result, open)
-		c.logged = true
-	}
-	warning := strings.Join(result.Warnings, "; ")
-	if warning != "" && warning != c.warning {
-		logf.FromContext(ctx).Info("Warning: judging a Workflow without some of its status", "warning", warning)
-	}
-	c.warning = warning
 }
 
 // nextRead is when the clock alone can change a Workflow's findings or objections, or zero.

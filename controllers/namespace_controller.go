@@ -47,10 +47,10 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, request reconcile.R
 	log.Info("Sweeping the namespace", "mode", scope.policy.Mode())
 	started := r.judge.clock.Now()
 	count, err := r.sweep(ctx, namespace, scope, started)
-	switch {
-	case errors.Is(err, errScopeChanged), ctx.Err() != nil:
-		return reconcile.Result{}, nil // The change has queued the namespace again.
-	case err != nil:
+	if errors.Is(err, errScopeChanged) || errors.Is(err, context.Canceled) {
+		return reconcile.Result{}, nil // The change has queued the namespace again, or the operator is stopping.
+	}
+	if err != nil {
 		counters.Error(namespace, metrics.ErrorRead)
 		return reconcile.Result{}, err
 	}
@@ -84,7 +84,7 @@ func (r *namespaceReconciler) judgeListed(ctx context.Context, scope *scope, raw
 	defer r.tracker.release(c)
 	if decodeErr != nil || workflow.ResourceVersion != c.watched.Version {
 		c.readAt = r.judge.clock.Now()
-		return nil //nolint:nilerr // The read reports it.
+		return nil
 	}
 	source := r.judge.source(c)
 	source.offline = true

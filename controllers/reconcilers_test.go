@@ -24,8 +24,8 @@ func (s *simulation) eventsOf(key key) []string {
 	return locked(s.fakeCluster, func() []string { return s.events[key] })
 }
 
-func (s *simulation) policyStatus(namespace string) (status v1alpha1.RepairPolicyStatus) {
-	mt.Must(0, runtime.DefaultUnstructuredConverter.FromUnstructured(mt.At(s.Policy(namespace).DeepCopy().Object, "status"), &status))
+func (s *simulation) policyStatus() (status v1alpha1.RepairPolicyStatus) {
+	mt.Must(0, runtime.DefaultUnstructuredConverter.FromUnstructured(mt.At(s.Policy("team").DeepCopy().Object, "status"), &status))
 	return status
 }
 
@@ -173,17 +173,17 @@ func TestAPolicysStatusFollowsTheFindingsAndHasAHeartbeat(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.optIn("team")
 		s.start()
-		s.setPolicy("team", `{"suspend":true}`)
+		s.setPolicy(`{"suspend":true}`)
 		s.putMany("team", 3, faulty())
 		s.put(run, recordings.LoadAged(stalling, time.Hour).Workflow())
 		s.wait(3 * time.Second)
-		status := s.policyStatus("team")
+		status := s.policyStatus()
 		s.equal("status", []any{status.Mode, status.Conditions[0].Reason, status.Findings}, []any{"observe", "Suspended", "{3 0 1}"})
 
 		s.wait(time.Hour)
 		s.equal("writes in an hour", len(s.sent("status", "team")), 1+12)
-		s.equal("the heartbeat is recent", time.Since(s.policyStatus("team").LastHeartbeatTime.Time) < v1alpha1.HeartbeatPeriod, true)
-		s.equal("the condition's time", s.policyStatus("team").Conditions[0].LastTransitionTime, status.Conditions[0].LastTransitionTime)
+		s.equal("the heartbeat is recent", time.Since(s.policyStatus().LastHeartbeatTime.Time) < v1alpha1.HeartbeatPeriod, true)
+		s.equal("the condition's time", s.policyStatus().Conditions[0].LastTransitionTime, status.Conditions[0].LastTransitionTime)
 	})
 }
 
@@ -194,7 +194,7 @@ func TestAPolicyThatIsSuspendedWhileAWriteWaitsStopsIt(t *testing.T) {
 		s.optIn("team")
 		s.start()
 		s.wait(time.Second)
-		s.setPolicy("team", `{"suspend":true}`)
+		s.setPolicy(`{"suspend":true}`)
 		s.wait(time.Hour)
 		s.equal("patches", len(s.sent("patch", "team")), 1)
 		s.equal("observed", s.metric("wfmend_findings", "observe"), 3)
@@ -226,13 +226,13 @@ func TestAFalseSuccessIsAnnouncedOnceUnlessItIsOldAndIsNoStall(t *testing.T) {
 		}
 		s.optIn("team", "other")
 		s.start()
-		s.setPolicy("team", `{}`)
+		s.setPolicy(`{}`)
 		s.wait(time.Second)
 		s.merge(fresh, `{"metadata":{"labels":{"touched":"yes"}}}`)
 		s.wait(time.Minute)
 		s.equal("findings", s.metric("wfmend_findings", "false-success", "report"), 2)
 		s.equal("Events", [][]string{s.eventsOf(fresh), s.eventsOf(old)}, [][]string{{"false-success"}, {}})
-		s.equal("the policy's counts", s.policyStatus("team").Findings, v1alpha1.FindingCounts{})
+		s.equal("the policy's counts", s.policyStatus().Findings, v1alpha1.FindingCounts{})
 		s.equal("patches", len(s.sent("patch", "other")), 0)
 	})
 }

@@ -153,7 +153,9 @@ func (s *simulation) optIn(namespaces ...string) {
 	}
 }
 
-func (s *simulation) setPolicy(namespace, spec string) {
+// setPolicy gives the namespace "team" a RepairPolicy.
+func (s *simulation) setPolicy(spec string) {
+	const namespace = "team"
 	before, after := s.Policy(namespace), &unstructured.Unstructured{Object: mt.Object{"spec": mt.Decode([]byte(spec))}}
 	after.SetNamespace(namespace)
 	after.SetGeneration(revisionOf(before).generation + 1)
@@ -279,8 +281,8 @@ func faulty() *unstructured.Unstructured {
 	return recordings.LoadAged(stoppedDaemon, time.Second).Workflow()
 }
 
-func withLabel(workflow *unstructured.Unstructured, name, value string) *unstructured.Unstructured {
-	mt.At(workflow.Object, "metadata", "labels")[name] = value
+func withArchiving(workflow *unstructured.Unstructured, value string) *unstructured.Unstructured {
+	mt.At(workflow.Object, "metadata", "labels")[argo.ArchivingLabel] = value
 	return workflow
 }
 

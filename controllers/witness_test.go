@@ -118,8 +118,8 @@ func TestWhatWasOnlyObservedIsRecordedOnceItsRuleMayWrite(t *testing.T) {
 			func(s *simulation) { s.setMode("team", ""); s.wait(time.Second); s.optIn("team") },
 		},
 		"policy": {
-			func(s *simulation) { s.optIn("team"); s.setPolicy("team", `{"rules":{"daemonTeardown":"Observe"}}`) },
-			func(s *simulation) { s.setPolicy("team", `{}`) },
+			func(s *simulation) { s.optIn("team"); s.setPolicy(`{"rules":{"daemonTeardown":"Observe"}}`) },
+			func(s *simulation) { s.setPolicy(`{}`) },
 		},
 	} {
 		simulate(t, func(s *simulation) {

@@ -93,16 +93,16 @@ func (w *writer) conclude(ctx context.Context, c *claim, result *mend.Result, er
 	case mend.Unreadable:
 		w.concludeUnreadable(ctx, c, err)
 	case mend.Deferred:
-		w.noteResult(ctx, c, result, false)
+		w.noteResult(ctx, c, result)
 		if errors.Is(err, mend.ErrArchiveBusy) {
 			c.write.waitsFor = archiverBusy
 		}
 		c.write.notBefore = result.RetryAt
 	case mend.WriteFailed:
-		w.noteResult(ctx, c, result, false)
+		w.noteResult(ctx, c, result)
 		w.retry(ctx, c, writeErrorReason(err), err)
 	case mend.Judged, mend.Patched:
-		w.noteResult(ctx, c, result, false)
+		w.noteResult(ctx, c, result)
 		if err := w.announceReports(ctx, c, result); err != nil {
 			w.retry(ctx, c, metrics.ErrorEvent, err)
 		} else {

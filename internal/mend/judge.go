@@ -89,10 +89,11 @@ func (m *Mender) judge(ctx context.Context, r *Result, memory *Memory) error {
 			return err
 		}
 	}
-	if m.WatchedPods == nil || ledgerErr != nil {
-		return nil
+	// A damaged ledger is never overwritten, so the evidence then stays in memory.
+	if m.WatchedPods != nil && ledgerErr == nil {
+		return r.planRecord(stored, memory, now)
 	}
-	return r.planRecord(stored, memory, now)
+	return nil
 }
 
 func (m *Mender) loadNodes(ctx context.Context, r *Result) (err error) {

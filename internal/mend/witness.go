@@ -17,7 +17,7 @@ import (
 func (m *Mender) witness(r *Result, memory *Memory) error {
 	snapshot := r.snapshot(memory)
 	if run, ended := facts.EndedRun(r.Workflow, r.Graph); ended {
-		memory.Earlier = append(snapshot.Earlier, run)
+		memory.Earlier = slices.Concat(snapshot.Earlier, []v1alpha1.EarlierRun{run})
 	}
 	if r.Workflow.Completed() {
 		return nil

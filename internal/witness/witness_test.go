@@ -16,9 +16,9 @@ func pod(workflow types.UID, node string) *argo.Pod {
 	return &argo.Pod{WorkflowUID: workflow, NodeID: node}
 }
 
-func runs(uid string, groups int) []v1alpha1.EarlierRun {
+func runs(groups int) []v1alpha1.EarlierRun {
 	start := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	run := v1alpha1.EarlierRun{UID: uid, StartedAt: start, FinishedAt: start.Add(time.Hour)}
+	run := v1alpha1.EarlierRun{UID: "a", StartedAt: start, FinishedAt: start.Add(time.Hour)}
 	for i := range groups {
 		run.Groups = append(run.Groups, v1alpha1.EarlierGroup{
 			Node: fmt.Sprint("pipeline-x7k2p-", uint32(i+1)*2654435761), Phase: "Failed", Message: "child failed",
@@ -30,9 +30,9 @@ func runs(uid string, groups int) []v1alpha1.EarlierRun {
 
 func TestWhatIsKeptIsRecalledWholeAndTakesLittleMemory(t *testing.T) {
 	w, holds := New(), []v1alpha1.Hold{{Node: "db", Reason: v1alpha1.ReasonDiedFirst}}
-	w.Keep("a", holds, runs("a", 10), true)
+	w.Keep("a", holds, runs(10), true)
 	gotHolds, gotRuns := w.Recall("a")
-	if diff := cmp.Diff(holds, gotHolds) + cmp.Diff(runs("a", 10), gotRuns); diff != "" {
+	if diff := cmp.Diff(holds, gotHolds) + cmp.Diff(runs(10), gotRuns); diff != "" {
 		t.Error(diff)
 	}
 	if w.runBytes == 0 || w.runBytes > 400 {
@@ -42,11 +42,11 @@ func TestWhatIsKeptIsRecalledWholeAndTakesLittleMemory(t *testing.T) {
 
 func TestHalfOfTheRoomForRunsIsKeptForWorkflowsThatFailed(t *testing.T) {
 	w, holds := New(), []v1alpha1.Hold{{Node: "db"}}
-	w.maxRunBytes = 4 * len(w.packer.pack(runs("a", 10)))
+	w.maxRunBytes = 4 * len(w.packer.pack(runs(10)))
 	var kept []bool
 	for i, failed := range []bool{false, false, false, true, true, true} {
 		uid := types.UID(fmt.Sprint(i))
-		w.Keep(uid, holds, runs("a", 10), failed)
+		w.Keep(uid, holds, runs(10), failed)
 		gotHolds, gotRuns := w.Recall(uid)
 		kept = append(kept, gotRuns != nil)
 		if len(gotHolds) != 1 {
@@ -83,7 +83,7 @@ func TestAPodThatReplacesADeletedOneIsNotEvictedInItsPlace(t *testing.T) {
 
 func TestNothingIsLeftOfADeletedWorkflowWhicheverGoesFirst(t *testing.T) {
 	w := New()
-	w.Keep("a", []v1alpha1.Hold{{Node: "db"}}, runs("a", 2), true)
+	w.Keep("a", []v1alpha1.Hold{{Node: "db"}}, runs(2), true)
 	w.SawPod(pod("a", "early"))
 	w.SawPod(pod("a", "late"))
 	w.PodDeleted(pod("a", "early"), true)
