@@ -61,7 +61,7 @@ func checkStalled(in input) []Finding {
 	var open []string
 	for _, node := range in.Graph.Nodes {
 		if node.Phase.Open() {
-			open = append(open, fmt.Sprintf("%s %q has been open since %s", node.Type, node.Name, facts.FormatTime(node.StartedAt)))
+			open = append(open, fmt.Sprintf("%q has been open since %s", node.Label(), facts.FormatTime(node.StartedAt)))
 		}
 	}
 	evidence = append(evidence, firstFew(open, "nodes are open")...)
