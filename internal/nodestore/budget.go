@@ -2,6 +2,7 @@ package nodestore
 
 import (
 	"context"
+	"runtime"
 	"runtime/debug"
 
 	"golang.org/x/sync/semaphore"
@@ -12,9 +13,10 @@ const (
 	largeBytes = 16 << 20
 	// budgetBytes leaves room for small node maps beside a large one.
 	budgetBytes = largeBytes + 4<<20
-	// tightGCPercent keeps the garbage of a large node map to a tenth of the heap. By default Go lets the
-	// heap double, which a pod's memory limit does not allow here.
+	// tightGCPercent keeps the garbage of a large node map to a tenth of the heap.
 	tightGCPercent = 10
+	// largeAllowance is about what a node map at the limits needs once it is decoded.
+	largeAllowance = 290 << 20
 )
 
 // Budget bounds the bytes of compressed and offloaded nodes that one process decodes at once.
@@ -27,8 +29,8 @@ func NewBudget() *Budget { return &Budget{semaphore.NewWeighted(budgetBytes)} }
 type Reservation struct {
 	budget *Budget
 	held   int64
-	// usualGCPercent is the setting to restore after a large node map.
-	usualGCPercent int
+	// relaxGC restores the collector's settings after a large node map.
+	relaxGC func()
 }
 
 // Reservation returns an empty reservation, which the caller must Release.
@@ -46,9 +48,24 @@ func (r *Reservation) cover(ctx context.Context, size int64) error {
 	}
 	r.held = weight
 	if r.held == largeBytes {
-		r.usualGCPercent = debug.SetGCPercent(tightGCPercent)
+		r.relaxGC = tightenGC()
 	}
 	return nil
+}
+
+// tightenGC keeps the process close to the memory that it really needs. By default Go lets the heap double,
+// and is slow to return free pages, which a pod's memory limit does not allow for a large node map.
+func tightenGC() (relax func()) {
+	debug.FreeOSMemory()
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	inUse := int64(stats.Sys - stats.HeapReleased) //nolint:gosec // No process has 2^63 bytes.
+	percent, limit := debug.SetGCPercent(tightGCPercent), debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(limit, inUse+largeAllowance))
+	return func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	}
 }
 
 // FreeGarbage returns the garbage of a large node map to the system, before more is allocated on top of it.
@@ -62,7 +79,7 @@ func (r *Reservation) FreeGarbage() {
 func (r *Reservation) Release() {
 	r.FreeGarbage()
 	if r.held == largeBytes {
-		debug.SetGCPercent(r.usualGCPercent)
+		r.relaxGC()
 	}
 	r.budget.bytes.Release(r.held)
 	r.held = 0
