@@ -3,8 +3,6 @@ package facts
 import (
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -132,60 +130,6 @@ func (m *members) oddAfter(group *argo.Node) *argo.Node {
 	return nil
 }
 
-// tallyTemplate looks at the ways in which Argo fails a group although continueOn or depends excuse
-// every failure in it, and at those that need no failure.
-func (m *members) tallyTemplate(t *tally, group *argo.Node) {
-	if t.excused != nil {
-		if t.Phase == argo.Succeeded {
-			t.Why = fmt.Sprintf("all its work is there, and the failure of %q in it is allowed", t.excused.Label())
-		}
-		if StoppedByShutdown(t.excused) {
-			t.add(lacksProof(fmt.Sprintf("%q in it was cut short when the Workflow was stopped", t.excused.Label())))
-		}
-	}
-	if failure := m.failsFast(group); failure != nil {
-		t.add(lacksProof(fmt.Sprintf("%q did not succeed, and failFast overrides whatever allows that", failure.Label())))
-	}
-	template := m.definition.Template(group)
-	// A group that waits for a lock, or is memoized, runs in phase Pending, in which a timeout fails it.
-	if template != nil && bool(template.Timeout || template.PendingTimeout) && (bool(template.Locks || template.Memoized) || group.Phase == argo.Pending) {
-		t.add(lacksProof("its work succeeded, but its template has a timeout that it may have passed"))
-	}
-	boundary := group.Type == argo.TypeSteps || group.Type == argo.TypeDAG
-	if boundary && template != nil && !template.Outputs.CoveredBy(group.Outputs) {
-		t.add(Outcome{Doubt: LacksOutputs, Why: "its work succeeded, but it lacks the outputs that it declares"})
-	}
-}
-
-// failsFast returns a node over which Argo would fail this group because its template has failFast. Argo
-// counts every attempt and hook, and fails the last step group along with the steps template.
-func (m *members) failsFast(group *argo.Node) *argo.Node {
-	boundary := group
-	if group.Role == argo.RoleStepGroup {
-		boundary = group.Parent
-	}
-	template := m.definition.Template(boundary)
-	if template == nil || !template.FailFast || boundary.Type != argo.TypeSteps && boundary.Type != argo.TypeDAG {
-		return nil
-	}
-	for at := group.Index + 1; at < group.End; at++ {
-		node := m.graph.Nodes[at]
-		if outcome := m.outcomes[at]; node.Boundary == boundary && (outcome.Phase.Bad() || outcome.Doubt != NoDoubt) {
-			return node
-		}
-		if node.Boundary != boundary {
-			at = node.End - 1
-		}
-	}
-	return nil
-}
-
-// StoppedByShutdown reports a node that Argo failed because of `argo stop` or `argo terminate`.
-func StoppedByShutdown(node *argo.Node) bool {
-	return node.Phase.Bad() &&
-		(strings.HasPrefix(node.Message, "workflow shutdown") || strings.HasPrefix(node.Message, "Stopped with strategy"))
-}
-
 // memberOutcome is a member's outcome, in the words of the group around it.
 func (m *members) memberOutcome(member *argo.Node) Outcome {
 	o := m.outcomes[member.Index]
@@ -217,114 +161,4 @@ func (m *members) missing(group *argo.Node, what string, mayFail bool) Outcome {
 		return proven(argo.Failed, what+" did not succeed: it never ran, or `argo retry` removed it")
 	}
 	return proven(argo.Failed, what+" never ran")
-}
-
-func (m *members) tallySteps(t *tally, steps *argo.Node) {
-	for _, member := range steps.Members {
-		if member.Role == argo.RoleStepGroup {
-			t.add(m.memberOutcome(member))
-		}
-	}
-	template := m.definition.Template(steps)
-	if template == nil || len(template.Steps) == 0 {
-		t.add(lacksProof(lacksTemplate))
-		return
-	}
-	for number := range template.Steps {
-		if m.graph.Member(steps, argo.RoleStepGroup, number) == nil {
-			t.add(m.missing(steps, fmt.Sprintf("its step group %d", number+1), false))
-		}
-	}
-}
-
-func (m *members) tallyStepGroup(t *tally, group *argo.Node) {
-	byStep := map[string][]*argo.Node{}
-	for _, member := range group.Members {
-		if member.Role != argo.RoleStep && member.Role != argo.RoleItem {
-			continue
-		}
-		byStep[member.Step] = append(byStep[member.Step], member)
-		if m.definition.Step(member) == nil {
-			m.tallyUnplanned(t, member)
-		}
-	}
-	steps, known := m.definition.Steps(group)
-	if !known {
-		t.add(lacksProof(lacksTemplate))
-	}
-	for i := range steps {
-		m.tallyLoop(t, group, &steps[i], byStep[steps[i].Name], steps[i].Name)
-	}
-}
-
-// tallyUnplanned counts a member whose step is not known, and with it whether it may fail.
-func (m *members) tallyUnplanned(t *tally, member *argo.Node) {
-	o := m.memberOutcome(member)
-	if o.Phase.Bad() {
-		o = contradicted(o.Why + ", and no template says whether it may")
-	}
-	t.add(o)
-}
-
-// tallyLoop counts the nodes of one step, looped or not. In a DAG, continueOn excuses the whole loop
-// and not its items.
-func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes []*argo.Node, name string) {
-	excusable := group.Type == argo.TypeStepGroup
-	mayFail := excusable && step.MayFail()
-	for _, node := range nodes {
-		switch o := m.memberOutcome(node); {
-		case excusable && step.Excuses(o.Phase):
-			t.excuse(node)
-		case mayFail && o.unproven():
-			t.add(lacksProof(o.Why))
-		default:
-			t.add(o)
-		}
-	}
-	if len(nodes) == 0 {
-		t.add(m.missing(group, "its step "+strconv.Quote(name), mayFail))
-		return
-	}
-	if nodes[0].Role != argo.RoleItem {
-		return
-	}
-	count, known := 0, false
-	if step != nil {
-		count, known = step.Items()
-	}
-	if step != nil && m.abandoned(group) {
-		count, known = m.definition.CurrentItems(step)
-	}
-	if last := nodes[len(nodes)-1]; len(nodes) < max(count, last.Number+1) {
-		t.add(m.missing(group, "an item of "+strconv.Quote(name), mayFail))
-	} else if !known {
-		t.add(lacksProof(fmt.Sprintf("the length of the loop %q is not known, so a failed item may be gone", name)))
-	}
-}
-
-func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
-	all := retry.MembersIn(argo.RoleAttempt)
-	if len(all) == 0 {
-		t.add(m.missing(retry, "its first attempt", false))
-		return
-	}
-	last := all[len(all)-1]
-	o := m.memberOutcome(last)
-	if o.Phase == argo.Succeeded {
-		t.Why = "its last attempt succeeded"
-		return
-	}
-	for _, attempt := range all[:len(all)-1] {
-		// Argo repeats a success only by mistake, and then abandons the extra attempt.
-		if m.outcomes[attempt.Index].Phase == argo.Succeeded && !ClosedByArgo(last) {
-			o = lacksProof(fmt.Sprintf("%q succeeded, and was followed by another attempt", attempt.Label()))
-		}
-	}
-	if len(all) > 1 && !ClosedByArgo(last) && m.definition.PastRetryLimit(last) && o.Phase.Bad() {
-		// The attempt before the extra one is the one that counted.
-		if counted := m.memberOutcome(all[len(all)-2]); counted.Doubt != NoDoubt {
-			o = counted
-		}
-	}
-	t.add(o)
 }
