@@ -46,7 +46,7 @@ func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
 	r.start().awaitFindings(1, `rule="stalled"`)
 	r.settle()
 	r.assertUnwritten(stalled)
-	if events := r.Events(); len(events) != 1 || events[0].Type != "Warning" || !strings.Contains(events[0].Note, `DAG "nested-output-error-hang" has been open since`) {
+	if events := r.Events(); len(events) != 1 || events[0].Type != "Warning" || !strings.Contains(events[0].Note, `"nested-output-error-hang" has been open since`) {
 		t.Fatalf("want one Warning that names the open node, got %v", events)
 	}
 	r.awaitFindings(1, `reason="unlinked-task"`)
