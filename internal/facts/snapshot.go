@@ -54,9 +54,18 @@ type Objections map[*argo.Node]v1alpha1.Hold
 func MatchObjections(graph *argo.Graph, holds []v1alpha1.Hold) Objections {
 	objections := Objections{}
 	for _, hold := range holds {
-		if node := graph.ByID[hold.Node]; node != nil && hold.NodeStartedAt.Equal(node.StartedAt) {
+		if node := HeldNode(graph, hold); node != nil {
 			objections[node] = hold
 		}
 	}
 	return objections
+}
+
+// HeldNode returns the node that the hold is against, or nil if a retry has removed or replaced it.
+func HeldNode(graph *argo.Graph, hold v1alpha1.Hold) *argo.Node {
+	node := graph.ByID[hold.Node]
+	if node == nil || !node.StartedAt.Equal(hold.NodeStartedAt) {
+		return nil
+	}
+	return node
 }

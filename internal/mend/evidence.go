@@ -83,8 +83,7 @@ func (memory *Memory) keepHolds(r *Result) {
 	var kept []v1alpha1.Hold
 	seen := map[string]bool{}
 	for _, hold := range slices.Concat(memory.Holds, repair.Holds(r.Findings)) {
-		node := r.Graph.ByID[hold.Node]
-		if node != nil && node.StartedAt.Equal(hold.NodeStartedAt) && !seen[hold.Node] {
+		if facts.HeldNode(r.Graph, hold) != nil && !seen[hold.Node] {
 			seen[hold.Node] = true
 			kept = append(kept, hold)
 		}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 	"github.com/wfmend/wfmend/internal/rules"
 )
 
@@ -92,8 +93,7 @@ func (c *Change) recordHolds(findings []rules.Finding, now time.Time) (added boo
 	earlier := c.Ledger.Holds
 	c.Ledger.Holds = nil
 	for i, hold := range slices.Concat(earlier, Holds(findings)) {
-		node := c.graph.ByID[hold.Node]
-		if node != nil && node.StartedAt.Equal(hold.NodeStartedAt) && !recorded[hold.Node] {
+		if facts.HeldNode(c.graph, hold) != nil && !recorded[hold.Node] {
 			recorded[hold.Node] = true
 			if i >= len(earlier) {
 				hold.At, added = now.UTC().Truncate(time.Second), true

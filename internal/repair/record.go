@@ -6,6 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // Evidence is what was seen of a running Workflow, and may be gone when the Workflow completes.
@@ -31,8 +32,7 @@ func Record(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, 
 		holds[i].At = now.UTC().Truncate(time.Second)
 	}
 	ledger.Holds = slices.DeleteFunc(slices.Concat(ledger.Holds, holds), func(hold v1alpha1.Hold) bool {
-		node := graph.ByID[hold.Node]
-		return node == nil || !node.StartedAt.Equal(hold.NodeStartedAt)
+		return facts.HeldNode(graph, hold) == nil
 	})
 	if newGroups {
 		ledger.Earlier = evidence.Earlier

@@ -61,7 +61,7 @@ func doubtAboutFreeing(in input, findings []Finding) string {
 }
 
 // controllerHasLooked finds a write of Argo's controller since the retry. From 4.0 on, its first pass
-// sets the phase and the label that the retry removed. Before that, it must have started or closed a node.
+// sets the phase and the label that the retry removed. Before that, it must have ended a node.
 func controllerHasLooked(in input) bool {
 	status := in.Workflow.Status
 	if status.Phase != argo.Running {
