@@ -129,7 +129,7 @@ func (r *rig) value(query string, args ...any) (value string) {
 }
 
 func (r *rig) url(user string) string {
-	return fmt.Sprintf("%s://%s@%s/%s", r.name, url.UserPassword(user, password), r.address, r.database)
+	return fmt.Sprintf("%s://%s@%s/%s", r.name, url.UserPassword(user, password), r.port.Address, r.database)
 }
 
 func (r *rig) wfmend(url string, args ...string) *exec.Cmd {

@@ -128,7 +128,7 @@ func (r *rig) relay(healthy *atomic.Bool, fail func(net.Conn)) (address string) 
 		defer client.Close() //nolint:errcheck // Either end may have gone.
 		if !healthy.Load() {
 			fail(client)
-		} else if server, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", r.address); err == nil {
+		} else if server, err := new(net.Dialer).DialContext(r.t.Context(), "tcp", r.port.Address); err == nil {
 			go func() { _, _ = io.Copy(server, client); _ = server.Close() }()
 			_, _ = io.Copy(client, server)
 		}
@@ -157,7 +157,7 @@ func testOutage(t *testing.T, fail func(net.Conn)) {
 			r.offload(n, fmt.Sprint("big-", i))
 		}
 		var healthy atomic.Bool
-		operator := r.startOperator(n, strings.Replace(r.url(operatorUser), r.address, r.relay(&healthy, fail), 1), "")
+		operator := r.startOperator(n, strings.Replace(r.url(operatorUser), r.port.Address, r.relay(&healthy, fail), 1), "")
 		n.Put(faulty("small"))
 		operator.AwaitMetric(1, "wfmend_repairs_total")
 		equal(t, "the inline daemon", daemonPhase(n.Get("small")), "Succeeded")

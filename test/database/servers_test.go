@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -26,10 +25,11 @@ const nobody = 65534
 // server is a real database server on loopback, which offers TLS.
 type server struct {
 	// name is both the tool's and the URL's scheme.
-	name         string
-	dir, address string
-	process      *exec.Cmd
-	admin        *sql.DB
+	name    string
+	dir     string
+	port    *harness.Port
+	process *exec.Cmd
+	admin   *sql.DB
 }
 
 func (s *server) postgres() bool { return s.name == "postgres" }
@@ -37,7 +37,7 @@ func (s *server) postgres() bool { return s.name == "postgres" }
 func (s *server) file(name string) string { return filepath.Join(s.dir, name) }
 
 func (s *server) connect(name string) (*database.DB, error) {
-	return database.Open(fmt.Sprintf("%s://root@%s/%s?sslmode=disable", s.name, s.address, name), "default")
+	return database.Open(fmt.Sprintf("%s://root@%s/%s?sslmode=disable", s.name, s.port.Address, name), "default")
 }
 
 func (s *server) start() error {
@@ -48,16 +48,15 @@ func (s *server) start() error {
 	if err := s.prepare(); err != nil {
 		return err
 	}
-	_, port, _ := net.SplitHostPort(s.address)
 	data, crt, key, first := s.file("data"), s.file("tls.crt"), s.file("tls.key"), "mysql"
 	install := s.command("mariadb-install-db", "--no-defaults", "--datadir="+data, "--skip-test-db", "--auth-root-authentication-method=normal")
 	s.process = s.command(filepath.Join(bin, "mariadbd"), "--no-defaults", "--datadir="+data, "--socket="+s.file("socket"),
-		"--bind-address=127.0.0.1", "--port="+port, "--skip-name-resolve", "--ssl-cert="+crt, "--ssl-key="+key,
+		"--bind-address=127.0.0.1", "--port="+s.port.Number, "--skip-name-resolve", "--ssl-cert="+crt, "--ssl-key="+key,
 		"--character-set-server=utf8mb4", "--innodb-flush-log-at-trx-commit=0", "--innodb-doublewrite=0")
 	if s.postgres() {
 		first = "postgres"
 		install = s.command(filepath.Join(bin, "initdb"), "-D", data, "-U", "root", "-E", "UTF8", "--no-locale", "--no-sync")
-		s.process = s.command(filepath.Join(bin, "postgres"), "-D", data, "-h", "127.0.0.1", "-p", port, "-k", "", "-F", "--ssl=on",
+		s.process = s.command(filepath.Join(bin, "postgres"), "-D", data, "-h", "127.0.0.1", "-p", s.port.Number, "-k", "", "-F", "--ssl=on",
 			"--ssl_cert_file="+crt, "--ssl_key_file="+key, "--hba_file="+s.file("hba"))
 	}
 	if output, err := install.CombinedOutput(); err != nil {
@@ -74,18 +73,16 @@ func (s *server) start() error {
 	return s.addUsers(first)
 }
 
-// prepare picks the address, and writes the files that the server starts with.
-func (s *server) prepare() error {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	if err != nil {
+// prepare reserves the port, and writes the files that the server starts with.
+func (s *server) prepare() (err error) {
+	if s.port, err = harness.ReservePort(); err != nil {
 		return err
 	}
-	s.address = listener.Addr().String()
 	if s.dir, err = os.MkdirTemp("", "wfmend-"+s.name); err != nil {
 		return err
 	}
 	crt, key, err := cert.GenerateSelfSignedCertKey("127.0.0.1", nil, nil)
-	err = errors.Join(err, listener.Close(), handOver(s.dir))
+	err = errors.Join(err, handOver(s.dir))
 	hba := "host all root 127.0.0.1/32 trust\nhost all all 127.0.0.1/32 scram-sha-256\n"
 	for name, content := range map[string][]byte{"tls.crt": crt, "tls.key": key, "hba": []byte(hba)} {
 		err = errors.Join(err, os.WriteFile(s.file(name), content, 0o600), handOver(s.file(name)))
@@ -144,5 +141,9 @@ func (s *server) stop() error {
 		_ = s.process.Process.Signal(signal) // It may have ended already.
 		_ = s.process.Wait()                 // Its data is of no further use.
 	}
-	return os.RemoveAll(s.dir)
+	err := os.RemoveAll(s.dir)
+	if s.port != nil {
+		err = errors.Join(err, s.port.Release())
+	}
+	return err
 }

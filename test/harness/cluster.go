@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -42,6 +43,7 @@ type Cluster struct {
 
 	env    *envtest.Environment
 	assets string
+	ports  []*Port
 	serial atomic.Int64
 }
 
@@ -73,7 +75,26 @@ func Start(options Options) (c *Cluster, err error) {
 	return c, nil
 }
 
+// reservePorts replaces envtest's choice of ports, which it guards only against other envtests.
+func (c *Cluster) reservePorts() error {
+	for range 3 {
+		port, err := ReservePort()
+		if err != nil {
+			return err
+		}
+		c.ports = append(c.ports, port)
+	}
+	etcd, etcdPeers, apiServer := c.ports[0], c.ports[1], c.ports[2]
+	c.env.ControlPlane.Etcd.URL = &url.URL{Scheme: "http", Host: etcd.Address}
+	c.env.ControlPlane.Etcd.Configure().Set("listen-peer-urls", "http://"+etcdPeers.Address)
+	c.env.ControlPlane.GetAPIServer().ListenAddr = envtest.ListenAddr{Address: apiServer.Host, Port: apiServer.Number}
+	return nil
+}
+
 func (c *Cluster) start(options Options) (err error) {
+	if err := c.reservePorts(); err != nil {
+		return err
+	}
 	if c.Config, err = c.env.Start(); err != nil {
 		return err
 	}
@@ -110,7 +131,13 @@ func (c *Cluster) install(file string) error {
 }
 
 // Stop ends the control plane and removes its files.
-func (c *Cluster) Stop() error { return errors.Join(c.env.Stop(), os.RemoveAll(c.Dir)) }
+func (c *Cluster) Stop() error {
+	err := c.env.Stop()
+	for _, port := range c.ports {
+		err = errors.Join(err, port.Release())
+	}
+	return errors.Join(err, os.RemoveAll(c.Dir))
+}
 
 // Main runs a package's tests on one cluster, and returns the exit code.
 func Main(m interface{ Run() int }, cluster **Cluster, options Options) int {

@@ -5,7 +5,6 @@ package harness
 import (
 	"context"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -102,13 +101,4 @@ func Await(t T, what string, done <-chan struct{}) {
 	case <-time.After(patience):
 		t.Fatalf("gave up waiting for %s", what)
 	}
-}
-
-// FreeAddress returns a loopback address that nothing listens on.
-func FreeAddress(t T) string {
-	t.Helper()
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
-	Must(t, err)
-	Must(t, listener.Close())
-	return listener.Addr().String()
 }
