@@ -4,78 +4,125 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // blockers returns the groups to close in a retried Workflow with which Argo can do nothing, or nil.
-// Closing the stranded ones lets Argo go on by itself. Only where there are none, a group that Argo still
-// comes to is closed in its place.
+// It takes the first of three ways that is open, since each costs more than the one before.
 func blockers(in input) []*argo.Node {
 	if !in.Retried() || !atStandstill(in) {
 		return nil
 	}
+	if stranded := strandedBlockers(in); len(stranded) > 0 {
+		return withStuckDAGs(in, stranded)
+	}
+	if stuck := stuckGroups(in); len(stuck) > 0 {
+		return withAttempts(in, stuck)
+	}
+	return withAttempts(in, awaitedStepGroups(in))
+}
+
+// strandedBlockers are the groups in Argo's way that it never comes to. Once they are closed, it goes on by itself.
+func strandedBlockers(in input) []*argo.Node {
+	return filter(in.NextPass().InTheWay, func(node *argo.Node) bool { return node.Type.Group() && in.Reach().Stranded(node) })
+}
+
+// withStuckDAGs adds the DAGs to close along with the stranded groups. A stranded group that is unproven must
+// stay open, so the DAGs that wait for it are then closed instead, if all were seen to fail. Deduction is not
+// enough for that, since the DAG's outcome may rest on the unproven group.
+func withStuckDAGs(in input, stranded []*argo.Node) []*argo.Node {
+	stuck := in.NextPass().Stuck
+	closable := filter(stuck, func(dag *argo.Node) bool { return canCloseForArgo(in, dag) })
+	failed := filter(closable, func(dag *argo.Node) bool { return seenToFail(in, dag) })
+	proven := filter(stranded, func(group *argo.Node) bool { return in.Outcomes()[group.Index].Phase != "" })
+	if len(proven) < len(stranded) && len(stuck) > 0 && len(failed) == len(stuck) {
+		return withAttempts(in, slices.Concat(proven, failed))
+	}
+	// Argo would close these once their stranded groups are closed, but with the times of the retry.
+	whole := filter(closable, func(dag *argo.Node) bool { return seenWhole(in, dag) })
+	return withAttempts(in, slices.Concat(stranded, whole))
+}
+
+// stuckGroups are the groups that Argo comes to and cannot end, and that can be closed in its place.
+func stuckGroups(in input) []*argo.Node {
 	pass := in.NextPass()
-	chosen := make([]bool, len(in.Graph.Nodes))
-	for _, node := range pass.InTheWay {
-		chosen[node.Index] = in.Reach().Stranded(node) && node.Type.Group()
-	}
-	lastResort := !slices.Contains(chosen, true)
-	chooseAttempts(in, chosen)
 	retryIsToBlame := len(pass.Unlinked) > 0 || slices.ContainsFunc(pass.InTheWay, in.Reopened)
-	for _, dag := range pass.Stuck {
-		if canCloseForArgo(in, dag) && (seenWhole(in, dag) || lastResort && retryIsToBlame) {
-			chosen[dag.Index] = true
-		}
-	}
+	groups := filter(pass.Stuck, func(dag *argo.Node) bool { return retryIsToBlame || seenWhole(in, dag) })
 	for _, start := range pass.Starts {
 		// atStandstill has shown that the step can never start.
-		if lastResort && in.Outcomes()[start.Group.Index].Phase.Bad() && canCloseForArgo(in, start.Group) {
-			chosen[start.Group.Index] = true
+		if in.Outcomes()[start.Group.Index].Phase.Bad() {
+			groups = append(groups, start.Group)
 		}
 	}
-	return slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool { return !chosen[node.Index] })
+	return filter(groups, func(group *argo.Node) bool { return canCloseForArgo(in, group) })
 }
 
-// atStandstill reports that another pass of Argo's controller would change nothing.
-func atStandstill(in input) bool {
+// awaitedStepGroups are the reopened step groups that a stuck DAG waits for while they wait for the DAG, and
+// the groups in them. With those closed, Argo ends the DAG itself, but does not run their work again. So each
+// must have been seen to fail, or have lost nothing: otherwise the Workflow could succeed without that work.
+func awaitedStepGroups(in input) []*argo.Node {
 	pass := in.NextPass()
-	// Argo acts on a stop, and on the end of a suspension, whatever is in the way.
-	return in.Definition.Shutdown == "" && !in.Definition.Suspended && len(pass.Advances) == 0 &&
-		!slices.ContainsFunc(pass.Starts, func(start facts.Start) bool { return !waitsForAbandonedOutput(in, start) })
+	if len(pass.Stuck) == 0 || len(pass.Unlinked) > 0 {
+		return nil
+	}
+	var groups []*argo.Node
+	var stepGroup *argo.Node
+	for _, node := range pass.InTheWay {
+		if stepGroup != nil && stepGroup.Contains(node) {
+			groups = append(groups, node)
+		} else if followsOpenStepGroup(in.Graph, node) {
+			if !seenToFail(in, node) && !seenWhole(in, node) {
+				return nil
+			}
+			stepGroup = node
+			groups = append(groups, node)
+		}
+	}
+	return filter(groups, func(node *argo.Node) bool { return node.Type.Group() })
 }
 
-// waitsForAbandonedOutput reports a step that cannot start because Argo looks for an output that it needs
-// in the extra attempt that it made after the retry, and then abandoned.
-func waitsForAbandonedOutput(in input, start facts.Start) bool {
-	missing := start.LacksOutput(in.Graph)
-	if missing == nil {
+func followsOpenStepGroup(graph *argo.Graph, node *argo.Node) bool {
+	if node.Role != argo.RoleStepGroup {
 		return false
 	}
-	attempt := missing.Source.LastAttempt()
-	return attempt != nil && attempt.Type.Group() && !facts.ClosedByArgo(attempt)
+	previous := graph.Member(node.Parent, argo.RoleStepGroup, node.Number-1)
+	return previous != nil && previous.Phase.Open()
 }
 
-// chooseAttempts adds the stranded attempts that belong with the chosen groups. Argo does not wait for an
-// attempt itself, so one that is unproven stays open, and so does a last one that would fail a later retry.
-func chooseAttempts(in input, chosen []bool) {
+// withAttempts adds the open attempts that belong with the groups, and gives all in the graph's order. Argo does
+// not wait for an attempt itself, so one that is unproven stays open, and so does a last one that would fail a later retry.
+func withAttempts(in input, groups []*argo.Node) []*argo.Node {
+	chosen := make([]bool, len(in.Graph.Nodes))
+	for _, group := range groups {
+		chosen[group.Index] = true
+	}
+	isChosen := func(node *argo.Node) bool { return chosen[node.Index] }
 	for _, node := range in.Graph.Nodes {
-		if node.Role != argo.RoleAttempt || !node.Type.Group() || !in.Reach().Stranded(node) {
+		if node.Role != argo.RoleAttempt || !node.Type.Group() || !node.Phase.Open() {
 			continue
 		}
-		belongs := chosen[node.Parent.Index] || slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return chosen[member.Index] })
+		belongs := isChosen(node.Parent) || in.Reach().Stranded(node) && slices.ContainsFunc(node.Members, isChosen)
 		outcome := in.Outcomes()[node.Index]
 		harmsRetry := outcome.Phase.Bad() && !outcome.Witnessed && inAbandonedAttempt(node)
 		if belongs && outcome.Phase != "" && !harmsRetry {
 			chosen[node.Index] = true
 		}
 	}
+	return filter(in.Graph.Nodes, isChosen)
 }
 
-// seenWhole reports a DAG that was seen to succeed and has lost nothing. Argo would close it once its
-// stranded groups are closed, but with the times of the retry.
-func seenWhole(in input, dag *argo.Node) bool {
-	outcome := in.Outcomes()[dag.Index]
-	return dag.Parent != nil && outcome.Witnessed && outcome.Intact && outcome.Phase == argo.Succeeded
+func filter(nodes []*argo.Node, keep func(*argo.Node) bool) []*argo.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node *argo.Node) bool { return !keep(node) })
+}
+
+// seenWhole reports an inner group that was seen to succeed and has lost nothing.
+func seenWhole(in input, group *argo.Node) bool {
+	outcome := in.Outcomes()[group.Index]
+	return group.Parent != nil && outcome.Witnessed && outcome.Intact && outcome.Phase == argo.Succeeded
+}
+
+func seenToFail(in input, group *argo.Node) bool {
+	outcome := in.Outcomes()[group.Index]
+	return outcome.Witnessed && outcome.Phase.Bad()
 }
 
 // canCloseForArgo reports that closing a group leaves undone none of what Argo does when it closes one:

@@ -1,6 +1,7 @@
 package rules_test
 
 import (
+	"maps"
 	"reflect"
 	"strings"
 	"testing"
@@ -98,4 +99,64 @@ func TestFreeingNamesResubmitOnlyWhereFailedWorkIsNotRunAgain(t *testing.T) {
 			t.Errorf("%s: got %v", recording, advice)
 		}
 	}
+}
+
+// seenAs changes the phase with which the earlier runs saw a group end.
+func seenAs(node, phase string) edit {
+	return func(c *mt.Case) {
+		for _, run := range c.Memory.Earlier {
+			for i := range run.Groups {
+				if run.Groups[i].Node == c.Node(node)["id"] {
+					run.Groups[i].Phase = phase
+				}
+			}
+		}
+	}
+}
+
+func TestAnAwaitedStepGroupIsClosedWhereArgoMustEndTheDAGItself(t *testing.T) {
+	const daemon, outputs = "v4.1.2/retry-hangs-next-group-daemon", "v4.1.2/retry-hangs-next-group-outputs"
+	seen := witnessed(daemon)
+	cases := table{}
+	cases.add("it was seen to fail", "Failed", seen)
+	cases.add("it was not seen", "")
+	cases.add("it had succeeded, and the retry deleted its work", "", seen, seenAs("[1]", "Succeeded"))
+	cases.add("it had succeeded, and has lost nothing", "Succeeded", seen, seenAs("[1]", "Succeeded"), func(c *mt.Case) {
+		group, step := c.Node("[1]"), maps.Clone(c.Node("[0].d2(0).p5"))
+		step["id"], step["name"], step["boundaryID"] = "gate", group["name"].(string)+".gate6", group["boundaryID"]
+		c.Nodes()["gate"], group["children"] = step, []any{"gate"}
+	})
+	cases.add("the DAG has a task to start", "", seen, remove("[0].d2(0).p5"))
+	cases.add("the daemon is not ready yet", "", seen, set("[0].d2(0).db4", "daemoned", false))
+	cases.add("the controller has not looked", "unproven", seen, merge(`{"metadata":{"labels":null},"status":{"phase":null}}`))
+	cases.run(t, daemon, "[1]")
+
+	seen = witnessed(outputs)
+	cases = table{}
+	cases.add("Argo must compute the outputs", "Failed", seen)
+	cases.add("the DAG can be closed instead, so that the work runs again", "", seen, onTemplate("d2", "outputs", mt.Object{}))
+	cases.add("a pod in it is open", "", seen, set("[1].d6(0).p8", "phase", "Pending"))
+	cases.run(t, outputs, "[1]")
+
+	c := mt.Load(daemon)
+	witnessed(daemon)(c)
+	if advice := report(c, v1alpha1.RuleBlockingGroup).Advice; advice == nil || !strings.Contains(advice.Command, "resubmit") {
+		t.Errorf("the advice is %v, want it to name resubmit", advice)
+	}
+}
+
+func TestADAGIsClosedOverAnUnprovenGroupOnlyIfItWasSeenToFail(t *testing.T) {
+	const recording, root, unproven = "v4.1.2/retry-hangs-unproven-group", "", ".s2(0)[0]"
+	seen := witnessed(recording)
+	cases := table{}
+	cases.add("it was seen to fail", "Failed", seen)
+	cases.add("its failure is only deduced", "")
+	cases.add("it was seen to succeed", "", seen, seenAs(root, "Succeeded"))
+	cases.add("Argo must release its lock", "", seen, onTemplate("d1", "synchronization", mt.Object{}))
+	cases.run(t, recording, root)
+
+	cases = table{}
+	cases.add("it stays open", "", seen)
+	cases.add("it is held while it keeps the Workflow from being freed", "unproven")
+	cases.run(t, recording, unproven)
 }

@@ -85,3 +85,21 @@ func TestTheLedgerKeepsTheBasisAndServesTheNextRetry(t *testing.T) {
 		t.Errorf("after a second retry: %s, want %s", second, first)
 	}
 }
+
+func TestAnExtraAttemptLeavesASeenSuccessStandingUnlessItFailed(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-extra-attempt-ran"
+	seen := witnessed(recording)
+	cases := table{}
+	cases.add("what ran in it succeeded", "Succeeded", seen)
+	cases.add("the success was not seen", "unproven")
+	cases.add("the Retry node was seen to fail", "unproven", seen, seenAs(".d2", "Failed"))
+	cases.add("a pod in it failed", "unproven", seen, set(".d2(2).p3", "phase", "Failed"))
+	cases.add("a pod in it ended in Error", "unproven", seen, set(".d2(2).p3", "phase", "Error"))
+	cases.add("Argo closed it as Failed", "Failed", seen, set(".d2(2)", "phase", "Failed"))
+	cases.add("no attempt has succeeded", "Failed", seen, set(".d2(1)", "phase", "Failed"))
+	cases.add("the attempt that succeeded ended after the sighting", "unproven", seen, func(c *mt.Case) {
+		c.Node(".d2(1)")["finishedAt"] = c.Node(".gate13")["finishedAt"]
+	})
+	cases.add("the run before this one went unseen", "unproven", seen, func(c *mt.Case) { c.Memory.Earlier = c.Memory.Earlier[:1] })
+	cases.run(t, recording, ".d2")
+}
