@@ -15,7 +15,6 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/metrics"
-	"github.com/wfmend/wfmend/internal/nodestore"
 	"github.com/wfmend/wfmend/internal/rules"
 	"github.com/wfmend/wfmend/internal/witness"
 )
@@ -58,7 +57,7 @@ func (j *judge) read(ctx context.Context, c *claim, s *source) ([]byte, error) {
 // or the database, so it leaves those for the writer to judge. It fails only if a read does.
 func (j *judge) evaluate(ctx context.Context, c *claim, s *source, workflow *argo.Workflow, size int) error {
 	now := j.clock.Now()
-	if !nodestore.Inline(workflow) && c.current.policy.Covers(workflow.Labels) {
+	if !workflow.NodesAreInline() && c.current.policy.Covers(workflow.Labels) {
 		c.scope = c.current
 		c.memory.NoteArchiving(workflow, now)
 		notBefore := now

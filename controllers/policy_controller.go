@@ -8,13 +8,13 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/metrics"
 	"github.com/wfmend/wfmend/internal/version"
 )
@@ -39,10 +39,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	if scope != nil && scope.revision != revisionOf(policy) {
 		return reconcile.Result{}, nil // The policy has just changed, which queues it again.
 	}
-	var stored v1alpha1.RepairPolicyStatus
-	if fields, ok := policy.Object["status"].(map[string]any); ok {
-		_ = runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &stored) // A bad status is replaced.
-	}
+	stored := kube.PolicyStatus(policy)
 	status := r.status(policy, scope, stored)
 	if heartbeat := stored.LastHeartbeatTime; heartbeat != nil && equality.Semantic.DeepEqual(status, stored) {
 		if age := r.clock.Since(heartbeat.Time); age >= 0 && age < v1alpha1.HeartbeatPeriod {

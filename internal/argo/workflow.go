@@ -3,6 +3,7 @@
 package argo
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
@@ -159,6 +160,13 @@ func (w *Workflow) AwaitsTaskResult(node *Node) bool {
 // Run identifies the Workflow's current run.
 func (w *Workflow) Run() v1alpha1.Run {
 	return v1alpha1.Run{UID: string(w.UID), StartedAt: w.Status.StartedAt}
+}
+
+// NodesAreInline reports that the nodes are neither compressed nor offloaded, so that a patch can reach them.
+// Like Argo, it ignores compressed nodes beside inline ones.
+func (w *Workflow) NodesAreInline() bool {
+	status := &w.Status
+	return status.OffloadVersion == "" && (status.CompressedNodes == "" || bytes.ContainsRune(status.Nodes, '"'))
 }
 
 // QueuedForLock reports whether the status lists a lock as awaited. Argo leaves the entry in place

@@ -28,6 +28,18 @@ func (c *Client) Policy(ctx context.Context, namespace string) (*unstructured.Un
 	return policy, err
 }
 
+// PolicyStatus is empty for no policy, and for a status that cannot be read, which the operator will replace.
+func PolicyStatus(policy *unstructured.Unstructured) (status v1alpha1.RepairPolicyStatus) {
+	if policy == nil {
+		return status
+	}
+	fields, _, _ := unstructured.NestedMap(policy.Object, "status")
+	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status); err != nil {
+		return v1alpha1.RepairPolicyStatus{}
+	}
+	return status
+}
+
 // SetPolicyStatus replaces the status of a namespace's RepairPolicy.
 func (c *Client) SetPolicyStatus(ctx context.Context, namespace string, status v1alpha1.RepairPolicyStatus) error {
 	value, err := json.Marshal(status)

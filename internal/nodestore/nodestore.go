@@ -3,7 +3,6 @@
 package nodestore
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 
@@ -38,7 +37,7 @@ func Load(ctx context.Context, workflow *argo.Workflow, offloads Offloads) (Node
 // unless they are inline, which the API server keeps small.
 func LoadWithin(ctx context.Context, workflow *argo.Workflow, offloads Offloads, reservation *Reservation) (Nodes, error) {
 	switch {
-	case Inline(workflow):
+	case workflow.NodesAreInline():
 		return inline(workflow.Status.Nodes), nil
 	case workflow.Status.OffloadVersion != "":
 		return loadOffloaded(ctx, workflow, offloads, reservation)
@@ -48,12 +47,6 @@ func LoadWithin(ctx context.Context, workflow *argo.Workflow, offloads Offloads,
 		return nil, err
 	}
 	return nodes, reservation.cover(ctx, nodes.size)
-}
-
-// Inline reports whether the Workflow's nodes are neither compressed nor offloaded.
-func Inline(workflow *argo.Workflow) bool {
-	status := &workflow.Status
-	return status.OffloadVersion == "" && (status.CompressedNodes == "" || bytes.ContainsRune(status.Nodes, '"'))
 }
 
 type inline []byte

@@ -42,7 +42,7 @@ func (c *Change) Fit(nodes nodestore.Nodes) error {
 	room := MaxWorkflowBytes - workflow.Size - managedBytes -
 		len(stringOrNull(c.encoded)) + len(stringOrNull(workflow.Annotations[v1alpha1.LedgerAnnotation]))
 	switch {
-	case nodestore.Inline(workflow):
+	case workflow.NodesAreInline():
 		if growth+managedBytesPerNode*len(c.nodes) <= room {
 			return nil
 		}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/wfmend/wfmend/internal/argo"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
-	"github.com/wfmend/wfmend/internal/nodestore"
 	"github.com/wfmend/wfmend/internal/repair"
 	"github.com/wfmend/wfmend/internal/rules"
 	"github.com/wfmend/wfmend/test/large"
@@ -46,7 +45,7 @@ func TestARepairStaysWithinArgosLimit(t *testing.T) {
 			continue
 		}
 		repaired, got := s.apply(change), "compressed"
-		if nodestore.Inline(repaired.workflow) {
+		if repaired.workflow.NodesAreInline() {
 			got = "inline"
 		}
 		equal(t, name, got, c.want)

@@ -60,11 +60,6 @@ func closeAsError(in input, node *argo.Node, message string) []operation {
 	}
 }
 
-// nodesAreInline reports whether a patch of the Workflow can reach its nodes.
-func nodesAreInline(workflow *argo.Workflow) bool {
-	return workflow.Status.CompressedNodes == "" && workflow.Status.OffloadVersion == ""
-}
-
 const (
 	nodesOutOfReach = "Its nodes are compressed or offloaded, so no command can edit them."
 	startOver       = " Delete the Workflow and submit it again."

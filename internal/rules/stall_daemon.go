@@ -65,7 +65,7 @@ func daemonsFillWorkflow(in input, daemons []*argo.Node, limit int) *stall {
 
 func stopDaemons(in input, daemons []*argo.Node, evidence string) *stall {
 	found := &stall{reason: v1alpha1.ReasonDaemonBlocks, evidence: evidence}
-	if !nodesAreInline(in.Workflow) {
+	if !in.Workflow.NodesAreInline() {
 		found.advice.Text = nodesOutOfReach + startOver
 		return found
 	}

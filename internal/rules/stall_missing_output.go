@@ -31,7 +31,7 @@ func adviseMissingOutput(in input, start facts.Start) v1alpha1.Advice {
 	switch {
 	case group.Type != argo.TypeStepGroup:
 		return adviseStop(in, "The output will never come.")
-	case !nodesAreInline(in.Workflow):
+	case !in.Workflow.NodesAreInline():
 		return v1alpha1.Advice{Text: nodesOutOfReach + " Stopping it has no effect." + startOver}
 	}
 	operations := append([]operation{testPhase(group)}, closeAsError(in, group, "an output that it needs is missing")...)

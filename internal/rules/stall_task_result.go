@@ -67,7 +67,7 @@ func completeTaskResult(in input, node *argo.Node) v1alpha1.Advice {
 
 func goOnWithoutTaskResult(in input, node *argo.Node) v1alpha1.Advice {
 	switch {
-	case !nodesAreInline(in.Workflow):
+	case !in.Workflow.NodesAreInline():
 		return v1alpha1.Advice{Text: nodesOutOfReach + startOver}
 	case node.TaskResultSynced == nil:
 		return v1alpha1.Advice{Text: "No command is known to work before Argo 3.7.1." + startOver}

@@ -19,7 +19,7 @@ func unlinkedTask(in input) *stall {
 		fmt.Sprintf("the task %q is not linked to the tasks before it, so Argo cannot work out how %q ended", task.Label(), task.Parent.Label()),
 		adviseStop(in, "No link can be added safely here."),
 	}
-	if operations := links(in, task); operations != nil && nodesAreInline(in.Workflow) {
+	if operations := links(in, task); operations != nil && in.Workflow.NodesAreInline() {
 		found.advice = v1alpha1.Advice{
 			Text:    "Add the missing link. No step runs again, and Argo ends the DAG with the phase that its tasks give it, failures included.",
 			Command: patchCommand(in.Workflow, operations...),

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/kube"
@@ -70,7 +69,7 @@ func (r *Report) assessMode(namespace *Namespace, seen *ObservedNamespace, obser
 		namespace.Mode, namespace.Note = r.Operators[own].Mode, "set by the flags of its own operator"
 	case seen.LabelsHidden:
 		namespace.Mode = modeUnknown
-		if status := policyStatus(seen.Policy); isFresh(status, observed.Now) && status.Mode.Valid() {
+		if status := kube.PolicyStatus(seen.Policy); isFresh(status, observed.Now) && status.Mode.Valid() {
 			namespace.Mode, namespace.Note = status.Mode, "as its RepairPolicy's status says"
 		} else if isFresh(status, observed.Now) {
 			namespace.Mode = modeOff
@@ -139,7 +138,7 @@ func (r *Report) assessPolicy(namespace *Namespace, seen *ObservedNamespace, obs
 	if seen.Policy == nil {
 		return
 	}
-	if status := policyStatus(seen.Policy); isFresh(status, observed.Now) && namespace.Mode.Valid() {
+	if status := kube.PolicyStatus(seen.Policy); isFresh(status, observed.Now) && namespace.Mode.Valid() {
 		namespace.Findings = &status.Findings
 	}
 	tuned, err := kube.Tune(mend.DefaultPolicy(), seen.Policy)
@@ -157,16 +156,4 @@ func (r *Report) assessPolicy(namespace *Namespace, seen *ObservedNamespace, obs
 	if namespace.Mode == v1alpha1.ModeRepair && tuned.Mode() != v1alpha1.ModeRepair {
 		namespace.Mode, namespace.Note = v1alpha1.ModeObserve, "its RepairPolicy lets no rule write"
 	}
-}
-
-// policyStatus is empty for no policy, and for a status that cannot be read, which the operator will replace.
-func policyStatus(policy *unstructured.Unstructured) (status v1alpha1.RepairPolicyStatus) {
-	if policy == nil {
-		return status
-	}
-	fields, _, _ := unstructured.NestedMap(policy.Object, "status")
-	if err := runtime.DefaultUnstructuredConverter.FromUnstructured(fields, &status); err != nil {
-		return v1alpha1.RepairPolicyStatus{}
-	}
-	return status
 }

@@ -94,7 +94,7 @@ func (r *Report) replaced(stopped kube.Operator) bool {
 func fromHeartbeats(observed *Observed) (operators []kube.Operator) {
 	var newest time.Time
 	for _, namespace := range observed.Namespaces {
-		status := policyStatus(namespace.Policy)
+		status := kube.PolicyStatus(namespace.Policy)
 		if status.LastHeartbeatTime == nil || !status.LastHeartbeatTime.After(newest) {
 			continue
 		}
