@@ -18,6 +18,8 @@ type NextPass struct {
 	Stuck []*argo.Node
 	// Unlinked has the tasks of those DAGs that are no node's child, so that Argo cannot find their phase.
 	Unlinked []*argo.Node
+	// Dangling has the nodes in or after an open DAG that list a child which does not exist.
+	Dangling []*argo.Node
 	// InTheWay has the open nodes that keep a group from going on, in the order of Graph.Nodes.
 	InTheWay []*argo.Node
 }
@@ -62,6 +64,9 @@ func PredictPass(graph *argo.Graph, definition *argo.Definition) NextPass {
 		if p.inTheWay[node.Index] {
 			p.InTheWay = append(p.InTheWay, node)
 		}
+		if p.assessed[node.Index] && node.Dangling {
+			p.Dangling = append(p.Dangling, node)
+		}
 	}
 	return p.NextPass
 }
@@ -96,8 +101,9 @@ func unfulfilled(node *argo.Node) bool {
 }
 
 // assessedAfter follows `children` as Argo does to find a DAG's phase: it skips attempts, but not what is in them.
+// It takes the attempts of a hook for hooks, and does not skip those.
 func assessedAfter(node *argo.Node) []*argo.Node {
-	if node.Type != argo.TypeRetry {
+	if node.Type != argo.TypeRetry || node.Role == argo.RoleHook {
 		return node.Next
 	}
 	var after []*argo.Node

@@ -45,44 +45,8 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1al
 		}
 		nextRun = run.StartedAt
 	}
-	for _, node := range slices.Backward(graph.Nodes) {
-		if sighting, ok := workedSince[node]; ok && onlyRepeatedSuccess(graph, node, sighting, witnessed) {
-			witnessed[node] = sighting
-		}
-	}
+	keepRepeatedSuccesses(graph, witnessed, workedSince)
 	return witnessed
-}
-
-// onlyRepeatedSuccess reports a Retry node that was seen to succeed, and still has the attempt with which it
-// did. All later work is in the extra attempts that Argo makes by mistake, and none of that work has failed.
-func onlyRepeatedSuccess(graph *argo.Graph, retry *argo.Node, sighting Sighting, witnessed Witnessed) bool {
-	if retry.Type != argo.TypeRetry || argo.Phase(sighting.Phase) != argo.Succeeded {
-		return false
-	}
-	attempts := retry.MembersIn(argo.RoleAttempt)
-	counted := slices.IndexFunc(attempts, func(attempt *argo.Node) bool {
-		if ClosedByArgo(attempt) {
-			return attempt.Phase == argo.Succeeded && !attempt.FinishedAt.After(sighting.FinishedAt)
-		}
-		return argo.Phase(witnessed[attempt].Phase) == argo.Succeeded
-	})
-	if counted < 0 || counted == len(attempts)-1 {
-		return false
-	}
-	for _, extra := range attempts[counted+1:] {
-		if slices.ContainsFunc(graph.Nodes[extra.Index:extra.End], mayHaveFailed) {
-			return false
-		}
-	}
-	return true
-}
-
-// mayHaveFailed passes over open groups, which say no more than the nodes in them.
-func mayHaveFailed(node *argo.Node) bool {
-	if node.Type.Group() {
-		return ClosedByArgo(node) && node.Phase != argo.Succeeded
-	}
-	return node.Phase != argo.Succeeded && !node.Phase.LeftOut()
 }
 
 // ended does not trust the record, since tenants can edit the ledger.

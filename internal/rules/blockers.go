@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // blockers returns the groups to close in a retried Workflow with which Argo can do nothing, or nil.
@@ -16,7 +17,7 @@ func blockers(in input) []*argo.Node {
 		return withStuckDAGs(in, stranded)
 	}
 	if stuck := stuckGroups(in); len(stuck) > 0 {
-		return withAttempts(in, stuck)
+		return withAttempts(in, withSucceededRetries(in, stuck))
 	}
 	return withAttempts(in, awaitedStepGroups(in))
 }
@@ -33,13 +34,13 @@ func withStuckDAGs(in input, stranded []*argo.Node) []*argo.Node {
 	stuck := in.NextPass().Stuck
 	closable := filter(stuck, func(dag *argo.Node) bool { return canCloseForArgo(in, dag) })
 	failed := filter(closable, func(dag *argo.Node) bool { return seenToFail(in, dag) })
-	proven := filter(stranded, func(group *argo.Node) bool { return in.Outcomes()[group.Index].Phase != "" })
+	proven := filter(stranded, func(group *argo.Node) bool { return isProven(in, group) })
 	if len(proven) < len(stranded) && len(stuck) > 0 && len(failed) == len(stuck) {
 		return withAttempts(in, slices.Concat(proven, failed))
 	}
 	// Argo would close these once their stranded groups are closed, but with the times of the retry.
 	whole := filter(closable, func(dag *argo.Node) bool { return seenWhole(in, dag) })
-	return withAttempts(in, slices.Concat(stranded, whole))
+	return withAttempts(in, slices.Concat(stranded, withSucceededRetries(in, whole)))
 }
 
 // stuckGroups are the groups that Argo comes to and cannot end, and that can be closed in its place.
@@ -70,7 +71,7 @@ func awaitedStepGroups(in input) []*argo.Node {
 		if stepGroup != nil && stepGroup.Contains(node) {
 			groups = append(groups, node)
 		} else if followsOpenStepGroup(in.Graph, node) {
-			if !seenToFail(in, node) && !seenWhole(in, node) {
+			if !seenToFail(in, node) && !seenWholeThroughout(in, node) {
 				return nil
 			}
 			stepGroup = node
@@ -102,22 +103,48 @@ func withAttempts(in input, groups []*argo.Node) []*argo.Node {
 		}
 		belongs := isChosen(node.Parent) || in.Reach().Stranded(node) && slices.ContainsFunc(node.Members, isChosen)
 		outcome := in.Outcomes()[node.Index]
-		harmsRetry := outcome.Phase.Bad() && !outcome.Witnessed && inAbandonedAttempt(node)
-		if belongs && outcome.Phase != "" && !harmsRetry {
+		isExtra := node.NextAttempt() == nil && in.Outcomes()[node.Parent.Index].Phase == argo.Succeeded
+		harmsRetry := outcome.Phase.Bad() && !outcome.Witnessed && (isExtra || inAbandonedAttempt(node))
+		if belongs && isProven(in, node) && !harmsRetry {
 			chosen[node.Index] = true
 		}
 	}
 	return filter(in.Graph.Nodes, isChosen)
 }
 
+// withSucceededRetries adds the Retry node of each last attempt that succeeded. Left to close that itself while
+// later groups are open, Argo would start an extra attempt, and so run the work a second time.
+func withSucceededRetries(in input, groups []*argo.Node) []*argo.Node {
+	succeeded := func(node *argo.Node) bool { return in.Outcomes()[node.Index].Phase == argo.Succeeded }
+	all := slices.Clone(groups)
+	for _, group := range groups {
+		retry := group.Parent
+		if group.Role == argo.RoleAttempt && group.NextAttempt() == nil && retry.Phase.Open() && succeeded(group) && succeeded(retry) {
+			all = append(all, retry)
+		}
+	}
+	return all
+}
+
 func filter(nodes []*argo.Node, keep func(*argo.Node) bool) []*argo.Node {
 	return slices.DeleteFunc(slices.Clone(nodes), func(node *argo.Node) bool { return !keep(node) })
+}
+
+func isProven(in input, group *argo.Node) bool {
+	return in.Outcomes()[group.Index].Doubt == facts.NoDoubt
 }
 
 // seenWhole reports an inner group that was seen to succeed and has lost nothing.
 func seenWhole(in input, group *argo.Node) bool {
 	outcome := in.Outcomes()[group.Index]
 	return group.Parent != nil && outcome.Witnessed && outcome.Intact && outcome.Phase == argo.Succeeded
+}
+
+// seenWholeThroughout asks that of the open groups in it too, since a group takes their seen success for its own.
+func seenWholeThroughout(in input, group *argo.Node) bool {
+	return !slices.ContainsFunc(in.Graph.Nodes[group.Index:group.End], func(node *argo.Node) bool {
+		return node.Phase.Open() && !seenWhole(in, node)
+	})
 }
 
 func seenToFail(in input, group *argo.Node) bool {

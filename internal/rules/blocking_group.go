@@ -6,6 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // blockingGroup finds the groups that keep a retried Workflow from finishing. A wrong close makes Argo
@@ -33,7 +34,7 @@ func checkBlockingGroups(in input) []Finding {
 		findings[i] = closing(in, node)
 		findings[i].Evidence = append(findings[i].Evidence, "it has been open since `argo retry`, and Argo will never close it")
 	}
-	doubt, advice := doubtAboutFreeing(in, findings), costOfFreeing(in, findings)
+	doubt, advice := doubtAboutFreeing(in, nodes), costOfFreeing(in, findings)
 	for i := range findings {
 		if doubt != "" {
 			findings[i] = findings[i].held(v1alpha1.ReasonUnproven, doubt)
@@ -45,17 +46,20 @@ func checkBlockingGroups(in input) []Finding {
 }
 
 // doubtAboutFreeing says why none of the groups may be closed, or gives "". One left open would block too.
-func doubtAboutFreeing(in input, findings []Finding) string {
+func doubtAboutFreeing(in input, groups []*argo.Node) string {
 	switch {
 	case !controllerHasLooked(in):
 		return "nothing shows that Argo's controller has looked at the Workflow since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
 	case in.Workflow.QueuedForLock():
 		return "the Workflow's status lists a lock as awaited"
 	}
-	for _, finding := range findings {
-		if finding.Verdict == v1alpha1.VerdictHold {
-			return fmt.Sprintf("the outcome of %q, which must close with it, is unproven", finding.Node.Label())
+	for _, group := range groups {
+		if !isProven(in, group) {
+			return fmt.Sprintf("the outcome of %q, which must close with it, is unproven", group.Label())
 		}
+	}
+	if task := facts.LostFailure(in.Graph, in.Definition, in.Outcomes(), groups); task != nil {
+		return fmt.Sprintf("Argo could then end %q as Succeeded, since nothing would pass on the failure of its task %q", task.Parent.Label(), task.Label())
 	}
 	return ""
 }
@@ -73,25 +77,35 @@ func controllerHasLooked(in input) bool {
 	})
 }
 
-// costOfFreeing warns where a failure is closed that no later attempt has made up for.
+// costOfFreeing warns where work is not run again that failed, or that the retry removed, and that no later
+// attempt has made up for.
 func costOfFreeing(in input, findings []Finding) *v1alpha1.Advice {
+	var cost string
 	for _, finding := range findings {
-		if finding.To.Bad() && !inReplacedAttempt(finding.Node) {
-			return &v1alpha1.Advice{
-				Text: fmt.Sprintf("Freeing the Workflow closes %q as %s without running its work again, and a later `argo retry` "+
-					"will not run that work either and may fail over it. `argo resubmit` runs the whole Workflow anew.",
-					finding.Node.Label(), finding.To),
-				Command: argoCommand(in.Workflow, "resubmit"),
-			}
+		outcome := in.Outcomes()[finding.Node.Index]
+		if inReplacedAttempt(in, finding.Node) {
+			continue
+		}
+		if finding.To.Bad() {
+			cost = fmt.Sprintf("Freeing the Workflow closes %q as %s without running its work again, and a later `argo retry` "+
+				"will not run that work either and may fail over it.", finding.Node.Label(), finding.To)
+			break
+		}
+		if outcome.Witnessed && !outcome.Intact {
+			cost = fmt.Sprintf("Freeing the Workflow closes %q as Succeeded, as it was before the retry. "+
+				"Any work that the retry removed from it does not run again.", finding.Node.Label())
 		}
 	}
-	return nil
+	if cost == "" {
+		return nil
+	}
+	return &v1alpha1.Advice{Text: cost + " `argo resubmit` runs the whole Workflow anew.", Command: argoCommand(in.Workflow, "resubmit")}
 }
 
 // inReplacedAttempt reports a node in an attempt whose Retry node went on to succeed with a later one.
-func inReplacedAttempt(node *argo.Node) bool {
+func inReplacedAttempt(in input, node *argo.Node) bool {
 	for ; node.Parent != nil; node = node.Parent {
-		if node.NextAttempt() != nil && node.Parent.Phase == argo.Succeeded {
+		if node.NextAttempt() != nil && in.Outcomes()[node.Parent.Index].Phase == argo.Succeeded {
 			return true
 		}
 	}

@@ -50,7 +50,8 @@ func TestTheShapesOfHungRetriesAreFreed(t *testing.T) {
 			".group": "Failed", ".group(0)": "Failed", ".group(0)[0]": "Failed", ".group(1)": "Failed", ".group(1)[1]": "Failed",
 			".group(2)": "Failed", ".group(2)[0]": "Succeeded",
 		},
-		"edited/retry-hangs-agent-pod": {".group": "Failed"},
+		"v4.1.2/retry-hangs-hook-attempts": {".hooks.note(0)": "Failed", ".hooks.note(2)": "Failed"},
+		"edited/retry-hangs-agent-pod":     {".group": "Failed"},
 	} {
 		c := mt.Load(recording)
 		c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
@@ -136,6 +137,8 @@ func TestAnAwaitedStepGroupIsClosedWhereArgoMustEndTheDAGItself(t *testing.T) {
 	cases.add("Argo must compute the outputs", "Failed", seen)
 	cases.add("the DAG can be closed instead, so that the work runs again", "", seen, onTemplate("d2", "outputs", mt.Object{}))
 	cases.add("a pod in it is open", "", seen, set("[1].d6(0).p8", "phase", "Pending"))
+	onlyTheDAG := replace(`,{"arguments":{},"name":"gate10","template":"gate10"}`, "")
+	cases.add("it had succeeded, and the retry deleted work deeper in it", "", seen, seenAs("[1]", "Succeeded"), onlyTheDAG)
 	cases.run(t, outputs, "[1]")
 
 	c := mt.Load(daemon)
@@ -159,4 +162,65 @@ func TestADAGIsClosedOverAnUnprovenGroupOnlyIfItWasSeenToFail(t *testing.T) {
 	cases.add("it stays open", "", seen)
 	cases.add("it is held while it keeps the Workflow from being freed", "unproven")
 	cases.run(t, recording, unproven)
+}
+
+func TestFreeingIsHeldWhereArgoWouldOverlookTheFailure(t *testing.T) {
+	const lost, target = "v4.1.2/retry-hangs-lost-failure", "v4.1.2/retry-hangs-failed-target"
+	seen := witnessed(lost)
+	// With the tests over and the last task omitted, the suite is stranded.
+	omittedAfter := func(before string) edit {
+		return func(c *mt.Case) {
+			for _, name := range []string{".suite[0]", ".suite[0].tests", ".suite[0].tests(0)", ".suite[0].tests(0).db"} {
+				c.Node(name)["phase"], c.Node(name)["daemoned"] = "Succeeded", false
+			}
+			c.Evidence = nil
+			task := mt.Object{"id": "deploy", "name": c.Name() + ".deploy", "type": "Skipped", "phase": "Omitted", "boundaryID": c.Name()}
+			task["startedAt"], task["finishedAt"] = c.Node("")["startedAt"], c.Node("")["startedAt"]
+			c.Nodes()["deploy"], c.Node(before)["children"] = task, []any{"deploy"}
+		}
+	}
+	cases := table{}
+	cases.add("the task after it has yet to be omitted", "unproven", seen)
+	cases.add("only a success links to the omitted task", "unproven", seen, omittedAfter(".suite[1].lint"))
+	cases.add("a failure links to the omitted task", "Failed", seen, omittedAfter(".suite[1].lint"), set(".suite[1].lint", "phase", "Failed"))
+	cases.run(t, lost, ".suite[1]")
+
+	cases = table{}
+	cases.add("its task decides the DAG", "Failed", witnessed(target))
+	cases.run(t, target, ".suite[1]")
+}
+
+func TestFreeingLeavesArgoNoReasonForAnExtraAttempt(t *testing.T) {
+	const recording, retry, attempt = "v4.1.2/retry-hangs-next-group-outputs", "[0].d2", "[0].d2(0)"
+	c := mt.Load(recording)
+	onTemplate("d2", "outputs", mt.Object{})(c)
+	want := map[string]string{retry: "Succeeded", attempt: "Succeeded"}
+	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+	if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestAnExtraAttemptStaysOpenWhenItsRetryNodeIsFreed(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-extra-attempt-ran"
+	c := mt.Load(recording)
+	witnessed(recording)(c)
+	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+	want := map[string]string{".d2": "Succeeded", ".d2(0)": "Failed"}
+	if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestFreeingSaysThatWorkWhichTheRetryRemovedDoesNotRunAgain(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-nothing-downstream"
+	c := mt.Load(recording)
+	witnessed(recording)(c)
+	if advice := report(c, v1alpha1.RuleBlockingGroup).Advice; advice != nil {
+		t.Errorf("with all its work there: %v", advice)
+	}
+	remove(".inner.group[0].ok")(c)
+	if advice := report(c, v1alpha1.RuleBlockingGroup).Advice; advice == nil || !strings.Contains(advice.Text, "does not run again") {
+		t.Errorf("without it: %v", advice)
+	}
 }

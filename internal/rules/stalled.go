@@ -46,6 +46,7 @@ var causes = []func(input) *stall{
 	reopenedGroup,
 	unlinkedTask,
 	abandonedGroup,
+	missingChild,
 }
 
 func checkStalled(in input) []Finding {

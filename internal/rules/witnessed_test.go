@@ -100,6 +100,14 @@ func TestAnExtraAttemptLeavesASeenSuccessStandingUnlessItFailed(t *testing.T) {
 	cases.add("the attempt that succeeded ended after the sighting", "unproven", seen, func(c *mt.Case) {
 		c.Node(".d2(1)")["finishedAt"] = c.Node(".gate13")["finishedAt"]
 	})
+	cases.add("Argo had ended the later attempt too", "unproven", seen, func(c *mt.Case) {
+		run := &c.Memory.Earlier[1]
+		for i, group := range run.Groups {
+			if group.Node == c.Node(".d2(2)")["id"] {
+				run.Groups[i] = v1alpha1.EarlierGroup{Node: group.Node, Phase: "Succeeded", StartedAt: run.StartedAt, FinishedAt: run.FinishedAt}
+			}
+		}
+	})
 	cases.add("the run before this one went unseen", "unproven", seen, func(c *mt.Case) { c.Memory.Earlier = c.Memory.Earlier[:1] })
 	cases.run(t, recording, ".d2")
 }

@@ -1,0 +1,65 @@
+package facts
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// LostFailure finds a failed task that Argo could overlook if it went on with these groups closed, or gives nil.
+//
+// Argo gives a DAG the phase of its targets, and a target that was left out takes that of the nodes that link
+// to it. Those are the last steps inside the task before it. Where the retry has deleted the step that failed,
+// only steps that succeeded are left to link, and Argo would end the DAG as Succeeded.
+func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcomes, closing []*argo.Node) *argo.Node {
+	closed := make([]bool, len(graph.Nodes))
+	// unlinked marks the groups that will fail without a link from them that shows it.
+	unlinked := make([]bool, len(graph.Nodes))
+	for _, group := range closing {
+		closed[group.Index] = true
+		unlinked[group.Index] = outcomes[group.Index].Phase.Bad()
+	}
+	inherits := inheritsFailure(graph, outcomes)
+	for _, node := range slices.Backward(graph.Nodes) {
+		parent := node.Parent
+		// What follows a Retry node takes that node's own phase.
+		if !unlinked[node.Index] || node.Type == argo.TypeRetry || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
+			continue
+		}
+		if outcomes[parent.Index].Phase == argo.Succeeded {
+			continue // Its author allowed the failure, or Argo has passed it before.
+		}
+		if parent.Type != argo.TypeDAG {
+			unlinked[parent.Index] = true
+			continue
+		}
+		dag := definition.DAG(parent)
+		if dag == nil || dag.Task(node.Step) == nil {
+			return node
+		}
+		task := dag.Task(node.Step)
+		if task.IsTarget {
+			unlinked[parent.Index] = true
+		} else if slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+			next := graph.Task(parent, dependent.Name)
+			return next == nil || next.Phase.LeftOut() && !inherits[next.Index]
+		}) {
+			return node
+		}
+	}
+	return nil
+}
+
+// inheritsFailure marks, by Node.Index, the nodes that were left out and that a failure links to.
+func inheritsFailure(graph *argo.Graph, outcomes Outcomes) []bool {
+	inherits := make([]bool, len(graph.Nodes))
+	for _, node := range graph.Flow {
+		inherits[node.Index] = node.Phase.LeftOut() && slices.ContainsFunc(node.Previous, func(before *argo.Node) bool {
+			if before.Role == argo.RoleAttempt {
+				before = before.Parent
+			}
+			return outcomes[before.Index].Phase.Bad() || inherits[before.Index]
+		})
+	}
+	return inherits
+}
