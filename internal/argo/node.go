@@ -99,11 +99,13 @@ type Node struct {
 	ResourcesDuration map[string]int64 `json:"resourcesDuration"`
 	BoundaryID        string           `json:"boundaryID"`
 	Children          []string         `json:"children"`
-	TemplateName      string           `json:"templateName"`
-	TemplateScope     string           `json:"templateScope"`
-	TemplateRef       *TemplateRef     `json:"templateRef"`
-	PodIP             string           `json:"podIP"`
-	Daemoned          bool             `json:"daemoned"`
+	// HasOutbound reports that Argo has named the last steps in a template, from which it links what follows.
+	HasOutbound   present      `json:"outboundNodes"`
+	TemplateName  string       `json:"templateName"`
+	TemplateScope string       `json:"templateScope"`
+	TemplateRef   *TemplateRef `json:"templateRef"`
+	PodIP         string       `json:"podIP"`
+	Daemoned      bool         `json:"daemoned"`
 	// TaskResultSynced is nil before Argo 3.7.1. True proves nothing, since some nodes start so.
 	TaskResultSynced *bool          `json:"taskResultSynced"`
 	Inputs           jsontext.Value `json:"inputs"`

@@ -22,8 +22,7 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 	inherits := inheritsFailure(graph, outcomes)
 	for _, node := range slices.Backward(graph.Nodes) {
 		parent := node.Parent
-		// What follows a Retry node takes that node's own phase.
-		if !unlinked[node.Index] || node.Type == argo.TypeRetry || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
+		if !unlinked[node.Index] || node.NextAttempt() != nil || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
 			continue
 		}
 		if outcomes[parent.Index].Phase == argo.Succeeded {
@@ -38,12 +37,16 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 			return node
 		}
 		task := dag.Task(node.Step)
-		if task.IsTarget {
-			unlinked[parent.Index] = true
-		} else if slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+		mayOverlook := func(dependent *argo.Task) bool {
 			next := graph.Task(parent, dependent.Name)
 			return next == nil || next.Phase.LeftOut() && !inherits[next.Index]
-		}) {
+		}
+		switch {
+		case task.IsTarget:
+			unlinked[parent.Index] = true
+		case node.Type == argo.TypeRetry:
+			// The tasks right after a Retry node take that node's own phase. Those further out do not.
+		case slices.ContainsFunc(task.Dependents, mayOverlook):
 			return node
 		}
 	}

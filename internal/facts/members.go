@@ -111,6 +111,8 @@ func (m *members) tallyExtras(t *tally, group *argo.Node) {
 			if t.Doubt != PodUnknown {
 				t.Outcome = contradicted(fmt.Sprintf("%q lies in it under a name that fits no step", member.Label()))
 			}
+		case mayBeError(m.lineage, member, o) && member.Role != argo.RoleAttempt && excusesOnlyFailed(m.definition.Step(member)):
+			t.add(lacksProof(fmt.Sprintf("%q was allowed to fail, but may have ended in Error, which is not allowed", member.Label())))
 		case member.Role == argo.RoleHook && weight(o) > 0:
 			t.add(lacksProof(fmt.Sprintf("its hook %q did not succeed", member.Label())))
 		}

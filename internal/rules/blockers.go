@@ -54,7 +54,7 @@ func stuckGroups(in input) []*argo.Node {
 			groups = append(groups, start.Group)
 		}
 	}
-	return filter(groups, func(group *argo.Node) bool { return canCloseForArgo(in, group) })
+	return filter(slices.Compact(groups), func(group *argo.Node) bool { return canCloseForArgo(in, group) })
 }
 
 // awaitedStepGroups are the reopened step groups that a stuck DAG waits for while they wait for the DAG, and
@@ -153,7 +153,7 @@ func seenToFail(in input, group *argo.Node) bool {
 }
 
 // canCloseForArgo reports that closing a group leaves undone none of what Argo does when it closes one:
-// to release its lock, stop its daemons, and compute the outputs of new work.
+// to release its lock, stop its daemons, compute the outputs of new work, and name its last steps.
 func canCloseForArgo(in input, group *argo.Node) bool {
 	if group.Type == argo.TypeStepGroup {
 		return true
@@ -164,5 +164,16 @@ func canCloseForArgo(in input, group *argo.Node) bool {
 	}
 	hasDaemon := slices.ContainsFunc(in.Graph.Nodes[group.Index:group.End], func(node *argo.Node) bool { return node.Daemoned })
 	newOutputs := template.Outputs.Any() && in.Lineage().WorkedThisRun(group) && !in.Outcomes()[group.Index].Phase.Bad()
-	return !hasDaemon && !newOutputs
+	// Without last steps, what follows gets no link, and a DAG around it would not see that fail.
+	cutsLinks := !bool(group.HasOutbound) && !in.Outcomes()[group.Index].Phase.Bad() && liesInDAG(group)
+	return !hasDaemon && !newOutputs && !cutsLinks
+}
+
+func liesInDAG(node *argo.Node) bool {
+	for around := node.Parent; around != nil; around = around.Parent {
+		if around.Type == argo.TypeDAG {
+			return true
+		}
+	}
+	return false
 }

@@ -61,6 +61,9 @@ func doubtAboutFreeing(in input, groups []*argo.Node) string {
 	if task := facts.LostFailure(in.Graph, in.Definition, in.Outcomes(), groups); task != nil {
 		return fmt.Sprintf("Argo could then end %q as Succeeded, since nothing would pass on the failure of its task %q", task.Parent.Label(), task.Label())
 	}
+	if group := facts.ExcusableError(in.Graph, in.Definition, in.Lineage(), in.Outcomes(), groups); group != nil {
+		return fmt.Sprintf("%q may have ended in Error, and Argo could then excuse it as merely Failed", group.Label())
+	}
 	return ""
 }
 

@@ -224,3 +224,19 @@ func TestFreeingSaysThatWorkWhichTheRetryRemovedDoesNotRunAgain(t *testing.T) {
 		t.Errorf("without it: %v", advice)
 	}
 }
+
+func TestAFailureThatMayBeAnErrorIsNotLeftForArgoToExcuse(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-error-excused"
+	tasks := func(suite, report string) edit {
+		dag := `{"tasks":[{"name":"suite","template":"suite"` + suite + `},{"name":"report","template":"ok"` + report + `}]}`
+		return onTemplate("main", "dag", mt.Decode([]byte(dag)))
+	}
+	const after, failed, both = `,"dependencies":["suite"]`, `,"continueOn":{"failed":true}`, `,"continueOn":{"failed":true,"error":true}`
+	cases := table{}
+	cases.add("the omitted target excuses only Failed", "unproven")
+	cases.add("the Error was seen", "Error", witnessed(recording))
+	cases.add("nothing excuses either", "Failed", tasks("", after))
+	cases.add("the omitted target excuses both", "Failed", tasks("", after+both))
+	cases.add("its own task excuses only Failed", "unproven", tasks(failed, `,"depends":"suite.Succeeded"`))
+	cases.run(t, recording, ".suite")
+}

@@ -140,6 +140,7 @@ func mutated(t *rapid.T) *mt.Case {
 		"retry-taskgroup", "retry-hangs-withparam", "retry-with-daemon", "terminate-dag-groups", "failfast-stepgroup",
 		"shape-recursion", "shape-failed-hook", "shape-memoized", "shape-restart-in-attempt", "v3.5.5/retry-steps",
 		"retry-hangs-twice", "retry-hangs-buried-attempt", "retry-dropped-item", "failfast-over-continueon", "memoized-daemon-crash",
+		"retry-hangs-lost-failure", "retry-hangs-error-excused", "retry-hangs-hook-attempts", "hang-missing-child",
 		"hang-missing-output-steps", "hang-unlinked-omitted", "hang-result-deleted", "daemon-failfast-hang", "daemon-attempts-all-crash-dag",
 	}).Draw(t, "recording"); name != "" {
 		c = mt.Load(name)

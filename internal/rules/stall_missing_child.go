@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 )
 
 // missingChild finds a link to a node that Argo never created, as when failFast ends a template between the
@@ -17,9 +18,11 @@ func missingChild(in input) *stall {
 	}
 	found := &stall{
 		evidence: fmt.Sprintf("%q links to a step that Argo never created, and %q waits for that step", pass.Dangling[0].Label(), pass.Stuck[0].Label()),
-		advice:   adviseStop(in, nodesOutOfReach),
+		advice:   adviseStop(in, "The link cannot be removed safely here."),
 	}
-	if !in.Workflow.NodesAreInline() {
+	// Outside a replaced attempt, the link may be all that keeps Argo from overlooking the template's failure.
+	mayHideFailure := slices.ContainsFunc(pass.Dangling, func(node *argo.Node) bool { return !inReplacedAttempt(in, node) })
+	if mayHideFailure || !in.Workflow.NodesAreInline() {
 		return found
 	}
 	var operations []operation

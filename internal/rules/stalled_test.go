@@ -113,19 +113,20 @@ func TestAdvice(t *testing.T) {
 		// command is a part of it, or "" for none.
 		command, says string
 	}{
-		"a step group":       {"hang-missing-output-steps", nil, `/phase","value":"Error"}`, "outputs.parameters.label"},
-		"a compressed one":   {"hang-missing-output-steps", compressed, "", "compressed or offloaded"},
-		"a task":             {"hang-missing-output-dag", nil, " stop missing-output-dag", "exit handler"},
-		"another instance":   {"hang-missing-output-dag", merge(`{"metadata":{"labels":{"` + argo.InstanceLabel + `":"b"}}}`), "--instanceid b", ""},
-		"a link":             {"hang-unlinked-omitted", nil, `/children/-"`, "failures included"},
-		"a compressed link":  {"hang-unlinked-omitted", compressed, " stop ", ""},
-		"a missing child":    {"hang-missing-child", nil, `{"op":"remove","path":"/status/nodes/`, "never created"},
-		"a compressed child": {"hang-missing-child", compressed, " stop ", "compressed or offloaded"},
-		"an incomplete one":  {"hang-result-resource-killed", nil, "report-outputs-completed=true", "stays failed"},
-		"a lost result":      {"hang-result-deleted", nil, `taskResultSynced","value":true}]`, "not among the objects given"},
-		"lost outputs":       {"hang-result-deleted-outputs", nil, `"value":"Error"`, "outputs are lost"},
-		"a compressed loss":  {"hang-result-deleted", compressed, "", "compressed or offloaded"},
-		"no right to list":   {"hang-result-deleted", func(c *mt.Case) { c.TaskResultsErr = errors.New("forbidden") }, "", "forbidden"},
+		"a step group":         {"hang-missing-output-steps", nil, `/phase","value":"Error"}`, "outputs.parameters.label"},
+		"a compressed one":     {"hang-missing-output-steps", compressed, "", "compressed or offloaded"},
+		"a task":               {"hang-missing-output-dag", nil, " stop missing-output-dag", "exit handler"},
+		"another instance":     {"hang-missing-output-dag", merge(`{"metadata":{"labels":{"` + argo.InstanceLabel + `":"b"}}}`), "--instanceid b", ""},
+		"a link":               {"hang-unlinked-omitted", nil, `/children/-"`, "failures included"},
+		"a compressed link":    {"hang-unlinked-omitted", compressed, " stop ", ""},
+		"a missing child":      {"hang-missing-child", nil, `{"op":"remove","path":"/status/nodes/`, "never created"},
+		"a compressed child":   {"hang-missing-child", compressed, " stop ", "cannot be removed"},
+		"a child in a failure": {"hang-missing-child-failed", nil, " stop ", "cannot be removed"},
+		"an incomplete one":    {"hang-result-resource-killed", nil, "report-outputs-completed=true", "stays failed"},
+		"a lost result":        {"hang-result-deleted", nil, `taskResultSynced","value":true}]`, "not among the objects given"},
+		"lost outputs":         {"hang-result-deleted-outputs", nil, `"value":"Error"`, "outputs are lost"},
+		"a compressed loss":    {"hang-result-deleted", compressed, "", "compressed or offloaded"},
+		"no right to list":     {"hang-result-deleted", func(c *mt.Case) { c.TaskResultsErr = errors.New("forbidden") }, "", "forbidden"},
 		"an unsafe label": {"hang-result-deleted-outputs", func(c *mt.Case) {
 			c.TaskResults = []*argo.TaskResult{{Workflow: c.Name(), NodeID: c.Node("[0].job")["id"].(string), Incomplete: true}}
 		}, "", "no command is safe"},

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -110,4 +111,21 @@ func TestAnExtraAttemptLeavesASeenSuccessStandingUnlessItFailed(t *testing.T) {
 	})
 	cases.add("the run before this one went unseen", "unproven", seen, func(c *mt.Case) { c.Memory.Earlier = c.Memory.Earlier[:1] })
 	cases.run(t, recording, ".d2")
+}
+
+func TestADeducedFailureIsExcusedOnlyWhereAnErrorWouldBe(t *testing.T) {
+	for continueOn, want := range map[string]string{`{"failed":true}`: "unproven", `{"failed":true,"error":true}`: "Succeeded", `{}`: "Failed"} {
+		s := &shape{}
+		s.add("w", "Steps", "", passed, `"templateName":"main"`)
+		s.add("w[0]", "StepGroup", "w", open)
+		s.add("w[0].suite", "DAG", "w", open, `"templateName":"suite"`)
+		s.add("w[0].suite.lint", "Pod", "w[0].suite", passed)
+		c := workflow(mt.Decode([]byte("{"+strings.Join(s.nodes, ",")+"}")),
+			mt.Decode([]byte(`{"name":"main","steps":[[{"name":"suite","template":"suite","continueOn":`+continueOn+`}]]}`)),
+			mt.Decode([]byte(`{"name":"suite","dag":{"tasks":[{"name":"lint"},{"name":"unit"}]}}`)))
+		c.Node("")["phase"] = "Failed"
+		if says := mt.Says(mt.Must(c.Judge())); says["[0].suite"] != "Failed" || says["[0]"] != want {
+			t.Errorf("continueOn %s: got %v, want the step group %s", continueOn, says, want)
+		}
+	}
 }
