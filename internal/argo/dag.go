@@ -9,6 +9,8 @@ import (
 type DAG struct {
 	Tasks  []Step `json:"tasks"`
 	Target string `json:"target"`
+	// FailFast is on unless it is set to false. It is not the template's field of that name.
+	FailFast *bool `json:"failFast"`
 
 	// Required has the tasks that the targets need, each after those that it depends on.
 	Required []*Task `json:"-"`

@@ -26,6 +26,8 @@ type Facts struct {
 	Reach      func() Reach
 	NextPass   func() NextPass
 	Activity   func() Activity
+
+	ranEarlier func() bool
 }
 
 // New connects the passes. It fails only if the Workflow's templates cannot be decoded.
@@ -58,12 +60,12 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	return &Facts{
 		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, Daemons: daemons,
 		Outcomes: outcomes, Spans: spans, Restarts: restarts, Reach: reach, NextPass: nextPass, Activity: activity,
-		DeadEnds: deadEnds,
+		DeadEnds: deadEnds, ranEarlier: func() bool { return len(runsBefore(workflow, snapshot.Earlier)) > 0 },
 	}, nil
 }
 
 // Retried reports that the Workflow has been retried, whether that was seen or its timestamps show it.
-func (f *Facts) Retried() bool { return len(f.Witnessed()) > 0 || f.Lineage().Retried() }
+func (f *Facts) Retried() bool { return f.ranEarlier() || f.Lineage().Retried() }
 
 // Reopened reports an open group that had ended before, whether that was seen or its timestamps show it.
 func (f *Facts) Reopened(node *argo.Node) bool {

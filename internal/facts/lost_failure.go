@@ -19,7 +19,7 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 		closed[group.Index] = true
 		unlinked[group.Index] = outcomes[group.Index].Phase.Bad()
 	}
-	inherits := inheritsFailure(graph, outcomes)
+	inherits := inheritsFailure(graph, func(node *argo.Node) argo.Phase { return outcomes[node.Index].Phase })
 	for _, node := range slices.Backward(graph.Nodes) {
 		parent := node.Parent
 		if !unlinked[node.Index] || node.NextAttempt() != nil || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
@@ -54,14 +54,14 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 }
 
 // inheritsFailure marks, by Node.Index, the nodes that were left out and that a failure links to.
-func inheritsFailure(graph *argo.Graph, outcomes Outcomes) []bool {
+func inheritsFailure(graph *argo.Graph, phaseOf func(*argo.Node) argo.Phase) []bool {
 	inherits := make([]bool, len(graph.Nodes))
 	for _, node := range graph.Flow {
 		inherits[node.Index] = node.Phase.LeftOut() && slices.ContainsFunc(node.Previous, func(before *argo.Node) bool {
 			if before.Role == argo.RoleAttempt {
 				before = before.Parent
 			}
-			return outcomes[before.Index].Phase.Bad() || inherits[before.Index]
+			return phaseOf(before).Bad() || inherits[before.Index]
 		})
 	}
 	return inherits

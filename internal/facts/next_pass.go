@@ -16,7 +16,7 @@ type NextPass struct {
 	Starts []Start
 	// Stuck has the DAGs that have nothing left to do, and yet would stay open.
 	Stuck []*argo.Node
-	// Unlinked has the tasks of those DAGs that are no node's child, so that Argo cannot find their phase.
+	// Unlinked has the tasks of those DAGs that Argo does not come to by following links, and so has no phase for.
 	Unlinked []*argo.Node
 	// Dangling has the nodes in or after an open DAG that list a child which does not exist.
 	Dangling []*argo.Node
@@ -44,6 +44,8 @@ type pass struct {
 	// openLeafAhead marks those from which `children` lead to an open node that has none.
 	openLeafAhead      []bool
 	assessed, inTheWay []bool
+	// inherits marks the nodes that were left out after a failure.
+	inherits []bool
 }
 
 // PredictPass needs linear time, whatever the Workflow's shape.
@@ -76,6 +78,7 @@ func newPass(graph *argo.Graph, definition *argo.Definition) *pass {
 	p := &pass{
 		graph: graph, definition: definition, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
 		openAhead: flags(), openLeafAhead: flags(), assessed: flags(), inTheWay: flags(),
+		inherits: inheritsFailure(graph, func(node *argo.Node) argo.Phase { return node.Phase }),
 	}
 	for _, node := range slices.Backward(graph.Flow) {
 		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
@@ -98,23 +101,6 @@ func newPass(graph *argo.Graph, definition *argo.Definition) *pass {
 // unfulfilled is Argo's word for a node that others must wait for. A ready daemon is not one.
 func unfulfilled(node *argo.Node) bool {
 	return (node.Phase.Open() || !node.Phase.Known()) && !node.Daemoned
-}
-
-// assessedAfter follows `children` as Argo does to find a DAG's phase: it skips attempts, but not what is in them.
-// It takes the attempts of a hook for hooks, and does not skip those.
-func assessedAfter(node *argo.Node) []*argo.Node {
-	if node.Type != argo.TypeRetry || node.Role == argo.RoleHook {
-		return node.Next
-	}
-	var after []*argo.Node
-	for _, child := range node.Next {
-		if child.Role == argo.RoleHook {
-			after = append(after, child)
-		} else {
-			after = append(after, child.Next...)
-		}
-	}
-	return after
 }
 
 func (p *pass) advance(group *argo.Node) { p.Advances = append(p.Advances, group) }
@@ -253,59 +239,6 @@ func (p *pass) start(group *argo.Node, step *argo.Step) {
 	if active := p.active[boundary]; len(active) > 0 && !p.inTheWay[active[0].Index] {
 		for _, node := range active {
 			p.inTheWay[node.Index] = true
-		}
-	}
-}
-
-func (p *pass) enterDAG(group *argo.Node) {
-	dag := p.definition.DAG(group)
-	if dag == nil {
-		p.advance(group)
-		return
-	}
-	p.assess(group)
-	visited, waitsFor := visitedTasks(p.graph, group, dag), map[*argo.Task]bool{}
-	var unlinked []*argo.Node
-	for _, task := range dag.Required {
-		node := p.graph.Task(group, task.Name)
-		if node != nil && len(node.Previous) == 0 {
-			unlinked = append(unlinked, node)
-		}
-		if !visited[task] {
-			continue
-		}
-		if node != nil && unfulfilled(node) && (Start{group, task.Step}).LacksOutput(p.graph) != nil {
-			// Argo fills in a task's arguments each time that it comes to it, and so never gets into this one.
-			p.Starts = append(p.Starts, Start{group, task.Step})
-		} else if node != nil && !p.visit(node) {
-			continue
-		}
-		if node == nil && !slices.ContainsFunc(task.Needs, func(need *argo.Task) bool { return waitsFor[need] }) {
-			p.start(group, task.Step)
-		}
-		waitsFor[task] = true
-	}
-	switch {
-	case len(waitsFor) > 0:
-	case p.openAhead[group.Index] || len(unlinked) > 0:
-		p.Stuck = append(p.Stuck, group)
-		p.Unlinked = append(p.Unlinked, unlinked...)
-	default:
-		p.advance(group)
-	}
-}
-
-// assess notes the open nodes that keep a DAG open. Argo looks at all that follows it, even outside it.
-func (p *pass) assess(dag *argo.Node) {
-	for stack := []*argo.Node{dag}; len(stack) > 0; {
-		node := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		for _, next := range assessedAfter(node) {
-			if !p.assessed[next.Index] {
-				p.assessed[next.Index] = true
-				p.inTheWay[next.Index] = p.inTheWay[next.Index] || unfulfilled(next)
-				stack = append(stack, next)
-			}
 		}
 	}
 }

@@ -32,7 +32,7 @@ func checkBlockingGroups(in input) []Finding {
 	findings := make([]Finding, len(nodes))
 	for i, node := range nodes {
 		findings[i] = closing(in, node)
-		findings[i].Evidence = append(findings[i].Evidence, "it has been open since `argo retry`, and Argo will never close it")
+		findings[i].Evidence = append(findings[i].Evidence, whyStillOpen(in, node))
 	}
 	doubt, advice := doubtAboutFreeing(in, nodes), costOfFreeing(in, findings)
 	for i := range findings {
@@ -43,6 +43,13 @@ func checkBlockingGroups(in input) []Finding {
 		}
 	}
 	return findings
+}
+
+func whyStillOpen(in input, group *argo.Node) string {
+	if in.Reopened(group) {
+		return "it has been open since `argo retry`, and Argo will never close it"
+	}
+	return "Argo has left it open, and will never close it"
 }
 
 // doubtAboutFreeing says why none of the groups may be closed, or gives "". One left open would block too.

@@ -240,3 +240,11 @@ func TestAFailureThatMayBeAnErrorIsNotLeftForArgoToExcuse(t *testing.T) {
 	cases.add("its own task excuses only Failed", "unproven", tasks(failed, `,"depends":"suite.Succeeded"`))
 	cases.run(t, recording, ".suite")
 }
+
+func TestARetryThatLeftNoTraceCountsIfItWasSeen(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-all-rerun"
+	cases := table{}
+	cases.add("seen", "Failed", witnessed(recording))
+	cases.add("unseen", "")
+	cases.run(t, recording, ".d2.hooks.note")
+}

@@ -21,7 +21,7 @@ func freeableGroup(in input) *stall {
 	if cost := findings[0].Advice; cost != nil {
 		advice.Text += " " + cost.Text
 	}
-	return &stall{v1alpha1.ReasonReopenedGroup, leftOpenByRetry(findings[0].Node), advice}
+	return &stall{v1alpha1.ReasonReopenedGroup, leftOpen(in, findings[0].Node), advice}
 }
 
 // reopenedGroup finds the same hang where the proof for that is lacking.
@@ -38,13 +38,16 @@ func reopenedGroup(in input) *stall {
 		return nil
 	}
 	return &stall{
-		v1alpha1.ReasonReopenedGroup, leftOpenByRetry(pass.InTheWay[at]),
+		v1alpha1.ReasonReopenedGroup, leftOpen(in, pass.InTheWay[at]),
 		adviseStop(in, "wfmend lacks the proof to free it. First see that Argo's controller is running."),
 	}
 }
 
-func leftOpenByRetry(group *argo.Node) string {
-	return fmt.Sprintf("%q has been open since `argo retry`, and Argo waits for it without ever closing it", group.Label())
+func leftOpen(in input, group *argo.Node) string {
+	if in.Reopened(group) {
+		return fmt.Sprintf("%q has been open since `argo retry`, and Argo waits for it without ever closing it", group.Label())
+	}
+	return fmt.Sprintf("Argo left %q open, and waits for it without ever closing it", group.Label())
 }
 
 // abandonedGroup finds the same hang without a manual retry, as when Argo ends a template over a crashed
@@ -56,7 +59,7 @@ func abandonedGroup(in input) *stall {
 		return nil
 	}
 	return &stall{
-		evidence: fmt.Sprintf("Argo left %q open, and waits for it without ever closing it", pass.InTheWay[at].Label()),
+		evidence: leftOpen(in, pass.InTheWay[at]),
 		advice:   adviseStop(in, "Nothing will close it."),
 	}
 }

@@ -241,3 +241,25 @@ func TestRepairCountsAsAMove(t *testing.T) {
 		t.Errorf("got %v until %s, want no finding for 10 minutes", mt.Says(r), r.NextCheck)
 	}
 }
+
+func TestAnUnlinkedTaskStopsArgoOnlyWhileNoTargetDecidesTheDAG(t *testing.T) {
+	failFastOff := func(c *mt.Case) { mt.At(template(c, "d1"), "dag")["failFast"] = false }
+	failFastOn := func(c *mt.Case) { mt.At(template(c, "d1"), "dag")["failFast"] = true }
+	succeededTarget := set(".gate11", "phase", "Succeeded")
+	for name, tc := range map[string]struct {
+		edits []edit
+		want  v1alpha1.Reason
+	}{
+		"no target has failed":           {[]edit{failFastOn, succeededTarget}, v1alpha1.ReasonUnlinkedTask},
+		"one has, and the DAG waits":     {[]edit{failFastOff}, v1alpha1.ReasonUnlinkedTask},
+		"one has, and the DAG fails now": {[]edit{failFastOn}, ""},
+	} {
+		c := mt.Load("hang-unlinked-by-hook")
+		for _, edit := range tc.edits {
+			edit(c)
+		}
+		if got := report(c, v1alpha1.RuleStalled).Reason; got != tc.want {
+			t.Errorf("%s: got %q, want %q", name, got, tc.want)
+		}
+	}
+}
