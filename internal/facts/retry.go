@@ -10,7 +10,7 @@ import (
 // nothing after it has succeeded, deletes all that follows that pod, and reopens the groups on the way to it.
 type Restarts struct {
 	// All are by Node.Index.
-	followedBySuccess, containsRestart, resumed []bool
+	followedBySuccess, containsRestart, resumesFailure []bool
 }
 
 // PlanRestarts takes each open node for what it will be repaired to.
@@ -35,7 +35,12 @@ func PlanRestarts(graph *argo.Graph, outcomes Outcomes) Restarts {
 			r.containsRestart[group.Index] = true
 		}
 	}
-	r.resumed = resumed(graph, restarted, r.containsRestart)
+	isResumed := resumed(graph, restarted, r.containsRestart)
+	r.resumesFailure = make([]bool, count)
+	for _, node := range slices.Backward(graph.Nodes) {
+		inMember := slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return r.resumesFailure[member.Index] })
+		r.resumesFailure[node.Index] = isResumed[node.Index] && node.Type.Group() && (phaseOf(node).Bad() || inMember)
+	}
 	return r
 }
 
@@ -81,5 +86,6 @@ func (r Restarts) IfFailed(pod *argo.Node) bool {
 	return !r.followedBySuccess[pod.Index]
 }
 
-// Resumes reports whether the retry would go on with an open group, and would not if it were closed.
-func (r Restarts) Resumes(group *argo.Node) bool { return r.resumed[group.Index] }
+// ResumesFailure reports an open group that has failed, or has such a group in it, and with which the retry
+// would go on as long as it is open.
+func (r Restarts) ResumesFailure(group *argo.Node) bool { return r.resumesFailure[group.Index] }

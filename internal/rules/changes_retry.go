@@ -7,16 +7,21 @@ import (
 
 // unlessRetryChanges holds a group that Argo left half done, in a Workflow that can still be retried.
 // `argo retry` would go on with the open group. It would not reopen a Failed one that has no failed pod
-// to restart, so the Workflow would fail again.
+// to restart, so the Workflow would fail again. Nor would it wait for that group inside one that is Succeeded
+// because the failure is allowed.
 func unlessRetryChanges(in input, finding Finding) Finding {
 	group := finding.Node
-	if in.Workflow.Status.Phase == argo.Succeeded || !group.Type.Group() || !finding.To.Bad() {
+	if in.Workflow.Status.Phase == argo.Succeeded || !group.Type.Group() || finding.Verdict != v1alpha1.VerdictRepair {
 		return finding
 	}
-	// A group that had failed before a retry only gets back what the next retry would have found then.
+	// A group that had ended before a retry only gets back what the next retry would have found then.
 	hadEnded := finding.Basis == v1alpha1.BasisWitnessed || in.Reopened(group) && !inAbandonedAttempt(group)
-	if hadEnded || !in.Restarts().Resumes(group) {
+	if hadEnded || !in.Restarts().ResumesFailure(group) {
 		return finding
+	}
+	if !finding.To.Bad() {
+		return finding.held(v1alpha1.ReasonChangesRetry,
+			"Argo left work in it half done; `argo retry` would go on with that, but would not wait for it once this is closed")
 	}
 	return finding.held(v1alpha1.ReasonChangesRetry,
 		"Argo left it half done; `argo retry` would go on with it as it is, but would fail over it once it is closed")
