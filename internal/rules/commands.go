@@ -2,6 +2,7 @@ package rules
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"al.essio.dev/pkg/shellescape"
@@ -70,9 +71,10 @@ func adviseStop(in input, why string) v1alpha1.Advice {
 	if in.Definition.Shutdown != "" {
 		return v1alpha1.Advice{Text: why + " It has been asked to stop and has not, so check that Argo's controller is running."}
 	}
-	return v1alpha1.Advice{
-		Text: why + " Stop the Workflow: it fails without running its remaining steps, and its exit handler runs. " +
-			"`argo resubmit` then runs all of it anew.",
-		Command: argoCommand(in.Workflow, "stop"),
+	text := why + " Stop the Workflow: it fails without running its remaining steps, and its exit handler runs. " +
+		"`argo resubmit` then runs all of it anew."
+	if slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
+		text += " A daemon that is still running can outlast the stop and keep the Workflow from ending. `wfmend explain` then says how to end it."
 	}
+	return v1alpha1.Advice{Text: text, Command: argoCommand(in.Workflow, "stop")}
 }

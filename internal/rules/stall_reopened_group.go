@@ -32,7 +32,7 @@ func reopenedGroup(in input) *stall {
 	pass := in.NextPass()
 	at := slices.IndexFunc(pass.InTheWay, in.Reach().Stranded)
 	if at < 0 && len(pass.Stuck) > 0 && len(pass.Unlinked) == 0 {
-		at = slices.IndexFunc(pass.InTheWay, in.Reopened)
+		at = slices.IndexFunc(pass.InTheWay, func(node *argo.Node) bool { return in.Reopened(node) && !node.Contains(pass.Stuck[0]) })
 	}
 	if at < 0 {
 		return nil

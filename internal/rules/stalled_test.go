@@ -142,14 +142,16 @@ func TestAdvice(t *testing.T) {
 		"a damaged daemon": {"daemon-failfast-hang", onPod(".service", func(p *argo.Pod) {
 			p.Ended = []argo.Container{{Name: "proxy", ExitCode: 1}}
 		}), "", "no command is safe"},
-		"an evicted daemon":            {"daemon-failfast-hang", onPod(".service", func(p *argo.Pod) { p.Failure = "Evicted" }), "", "no command is safe"},
-		"lost outputs of a success":    {"hang-result-deleted-outputs", set("[0].job", "phase", "Succeeded"), `"value":"Error"`, ""},
-		"a stop that was asked for":    {"hang-missing-output-dag", merge(`{"spec":{"shutdown":"Stop"}}`), "", "controller is running"},
-		"a daemon after the end":       {"hang-daemon-after-end", nil, " delete pod ", "entrypoint has ended"},
-		"a wait that a stop would end": {"waiting-suspend", merge(`{"spec":{"suspend":true,"shutdown":"Stop"}}`), "/spec/suspend", ""},
-		"a label":                      {"labelled-completed-while-running", nil, "completed-", "labelled as completed"},
-		"a provable group":             {"retry-hangs-exhausted", nil, "wfmend -n", "argo resubmit"},
-		"an unproven one":              {"v3.7.18/retry-hangs-exhausted", nil, " stop ", "lacks the proof"},
+		"an evicted daemon":             {"daemon-failfast-hang", onPod(".service", func(p *argo.Pod) { p.Failure = "Evicted" }), "", "no command is safe"},
+		"lost outputs of a success":     {"hang-result-deleted-outputs", set("[0].job", "phase", "Succeeded"), `"value":"Error"`, ""},
+		"a stop that was asked for":     {"hang-missing-output-dag", merge(`{"spec":{"shutdown":"Stop"}}`), "", "controller is running"},
+		"a daemon after the end":        {"hang-daemon-after-end", nil, " delete pod ", "entrypoint has ended"},
+		"a wait that a stop would end":  {"waiting-suspend", merge(`{"spec":{"suspend":true,"shutdown":"Stop"}}`), "/spec/suspend", ""},
+		"a label":                       {"labelled-completed-while-running", nil, "completed-", "labelled as completed"},
+		"a stop that a daemon outlasts": {"retry-hangs-lost-failure", nil, " stop ", "can outlast the stop"},
+		"a step group that is awaited":  {"retry-hangs-lost-failure", nil, " stop ", `"step group 2 of suite" has been open`},
+		"a provable group":              {"retry-hangs-exhausted", nil, "wfmend -n", "argo resubmit"},
+		"an unproven one":               {"v3.7.18/retry-hangs-exhausted", nil, " stop ", "lacks the proof"},
 	} {
 		c := mt.Load(tc.recording)
 		if tc.edit != nil {
