@@ -7,13 +7,14 @@ import (
 )
 
 // mayBeError reports a group that is deduced to have Failed, although the pod that the retry deleted from it may
-// have ended in Error. Steps turn a member's Error into Failed, so they are not in doubt.
+// have ended in Error.
 func mayBeError(lineage *Lineage, group *argo.Node, outcome Outcome) bool {
 	// A repaired node does not show what its phase rests on.
 	deduced := group.Repaired() || lineage.Reopened(group) && !outcome.Witnessed
 	return outcome.Phase == argo.Failed && deduced && handsOnError(group)
 }
 
+// handsOnError reports a group that takes on a member's Error. Steps and step groups turn it into Failed.
 func handsOnError(group *argo.Node) bool {
 	return group.Type == argo.TypeDAG || group.Type == argo.TypeTaskGroup || group.Type == argo.TypeRetry
 }

@@ -13,23 +13,23 @@ import (
 // only steps that succeeded are left to link, and Argo would end the DAG as Succeeded.
 func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcomes, closing []*argo.Node) *argo.Node {
 	closed := make([]bool, len(graph.Nodes))
-	// unlinked marks the groups that will fail without a link from them that shows it.
-	unlinked := make([]bool, len(graph.Nodes))
+	// hidesFailure marks the groups that will fail without a link from them that shows it.
+	hidesFailure := make([]bool, len(graph.Nodes))
 	for _, group := range closing {
 		closed[group.Index] = true
-		unlinked[group.Index] = outcomes[group.Index].Phase.Bad()
+		hidesFailure[group.Index] = outcomes[group.Index].Phase.Bad()
 	}
 	inherits := inheritsFailure(graph, func(node *argo.Node) argo.Phase { return outcomes[node.Index].Phase })
 	for _, node := range slices.Backward(graph.Nodes) {
 		parent := node.Parent
-		if !unlinked[node.Index] || node.NextAttempt() != nil || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
+		if !hidesFailure[node.Index] || node.NextAttempt() != nil || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
 			continue
 		}
 		if outcomes[parent.Index].Phase == argo.Succeeded {
 			continue // Its author allowed the failure, or Argo has passed it before.
 		}
 		if parent.Type != argo.TypeDAG {
-			unlinked[parent.Index] = true
+			hidesFailure[parent.Index] = true
 			continue
 		}
 		dag := definition.DAG(parent)
@@ -43,7 +43,7 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 		}
 		switch {
 		case task.IsTarget:
-			unlinked[parent.Index] = true
+			hidesFailure[parent.Index] = true
 		case node.Type == argo.TypeRetry:
 			// The tasks right after a Retry node take that node's own phase. Those further out do not.
 		case slices.ContainsFunc(task.Dependents, mayOverlook):

@@ -77,8 +77,7 @@ func (m *members) outcome(group *argo.Node) Outcome {
 	}
 	m.tallyExtras(t, group)
 	m.tallyTemplate(t, group)
-	// Argo hands a member's Error on through DAGs, loops and retries, but not through steps.
-	if t.Phase == argo.Error && (group.Type == argo.TypeSteps || group.Type == argo.TypeStepGroup) {
+	if t.Phase == argo.Error && !handsOnError(group) {
 		t.Phase = argo.Failed
 	}
 	return t.Outcome

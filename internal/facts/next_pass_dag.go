@@ -15,10 +15,10 @@ func (p *pass) enterDAG(group *argo.Node) {
 	p.assess(group)
 	visited, waitsFor := visitedTasks(p.graph, group, dag), map[*argo.Task]bool{}
 	for _, task := range dag.Required {
-		node := p.graph.Task(group, task.Name)
 		if !visited[task] {
 			continue
 		}
+		node := p.graph.Task(group, task.Name)
 		if node != nil && unfulfilled(node) && (Start{group, task.Step}).LacksOutput(p.graph) != nil {
 			// Argo fills in a task's arguments each time that it comes to it, and so never gets into this one.
 			p.Starts = append(p.Starts, Start{group, task.Step})
@@ -30,18 +30,19 @@ func (p *pass) enterDAG(group *argo.Node) {
 		}
 		waitsFor[task] = true
 	}
-	unlinked := p.unlinked(group, dag)
-	switch {
-	case len(waitsFor) > 0:
-	case p.openAhead[group.Index] || len(unlinked) > 0:
-		p.Stuck = append(p.Stuck, group)
-		p.Unlinked = append(p.Unlinked, unlinked...)
-	default:
-		p.advance(group)
+	if len(waitsFor) > 0 {
+		return
 	}
+	unlinked := p.unlinked(group, dag)
+	if !p.openAhead[group.Index] && len(unlinked) == 0 {
+		p.advance(group)
+		return
+	}
+	p.Stuck = append(p.Stuck, group)
+	p.Unlinked = append(p.Unlinked, unlinked...)
 }
 
-// unlinked returns the tasks for want of whose links Argo finds no phase for a target, and so for the DAG.
+// unlinked returns the tasks whose missing links keep Argo from reaching a target, and so from ending the DAG.
 func (p *pass) unlinked(group *argo.Node, dag *argo.DAG) []*argo.Node {
 	failFast := dag.FailFast == nil || *dag.FailFast
 	var unlinked []*argo.Node

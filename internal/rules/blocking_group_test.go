@@ -41,6 +41,19 @@ func TestQuietIsNoProofThatTheControllerHasLooked(t *testing.T) {
 	cases.run(t, "retry-hangs-exhausted", ".suite")
 }
 
+// assertCloses wants exactly these nodes closed, with these phases.
+func assertCloses(t *testing.T, recording string, want map[string]string, edits ...edit) {
+	t.Helper()
+	c := mt.Load(recording)
+	for _, edit := range edits {
+		edit(c)
+	}
+	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+	if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
+		t.Errorf("%s: got %v, want %v", recording, got, want)
+	}
+}
+
 func TestTheShapesOfHungRetriesAreFreed(t *testing.T) {
 	for recording, want := range map[string]map[string]string{
 		"v4.1.2/retry-hangs-buried-attempt":     {".group(0)": "Failed", ".group(0)[0]": "Failed", ".group(2)": "Succeeded", ".group(2)[0]": "Succeeded"},
@@ -53,11 +66,7 @@ func TestTheShapesOfHungRetriesAreFreed(t *testing.T) {
 		"v4.1.2/retry-hangs-hook-attempts": {".hooks.note(0)": "Failed", ".hooks.note(2)": "Failed"},
 		"edited/retry-hangs-agent-pod":     {".group": "Failed"},
 	} {
-		c := mt.Load(recording)
-		c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
-		if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
-			t.Errorf("%s: got %v, want %v", recording, got, want)
-		}
+		assertCloses(t, recording, want)
 	}
 }
 
@@ -192,24 +201,16 @@ func TestFreeingIsHeldWhereArgoWouldOverlookTheFailure(t *testing.T) {
 
 func TestFreeingLeavesArgoNoReasonForAnExtraAttempt(t *testing.T) {
 	const recording, retry, attempt = "v4.1.2/retry-hangs-next-group-outputs", "[0].d2", "[0].d2(0)"
-	c := mt.Load(recording)
-	onTemplate("d2", "outputs", mt.Object{})(c)
-	want := map[string]string{retry: "Succeeded", attempt: "Succeeded"}
-	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
-	if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
+	assertCloses(t, recording, map[string]string{retry: "Succeeded", attempt: "Succeeded"}, onTemplate("d2", "outputs", mt.Object{}))
+}
+
+func TestTheRetryNodeOfAFailedAttemptIsLeftToArgo(t *testing.T) {
+	assertCloses(t, "retry-hangs-next-group", map[string]string{"(2)[0].d2(2)": "Failed"})
 }
 
 func TestAnExtraAttemptStaysOpenWhenItsRetryNodeIsFreed(t *testing.T) {
 	const recording = "v4.1.2/retry-hangs-extra-attempt-ran"
-	c := mt.Load(recording)
-	witnessed(recording)(c)
-	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
-	want := map[string]string{".d2": "Succeeded", ".d2(0)": "Failed"}
-	if got := mt.Says(mt.Must(c.Judge())); !reflect.DeepEqual(got, want) {
-		t.Errorf("got %v, want %v", got, want)
-	}
+	assertCloses(t, recording, map[string]string{".d2": "Succeeded", ".d2(0)": "Failed"}, witnessed(recording))
 }
 
 func TestFreeingSaysThatWorkWhichTheRetryRemovedDoesNotRunAgain(t *testing.T) {

@@ -1,9 +1,6 @@
 package rules_test
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/base64"
 	"errors"
 	"fmt"
 	"os/exec"
@@ -13,9 +10,12 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/test/large"
 )
 
 // waits are the ways in which a quiet Workflow can still move, as edits of one finished Pod node.
@@ -100,13 +100,7 @@ func TestAPodsEndAndADeadlineStartTheQuietTime(t *testing.T) {
 }
 
 func TestAdvice(t *testing.T) {
-	compressed := func(c *mt.Case) {
-		var blob bytes.Buffer
-		writer := gzip.NewWriter(&blob)
-		mt.Must(writer.Write(mt.JSON(c.Nodes())))
-		mt.Must(writer, writer.Close())
-		c.Merge(`{"status":{"nodes":null,"compressedNodes":"` + base64.StdEncoding.EncodeToString(blob.Bytes()) + `"}}`)
-	}
+	compressed := func(c *mt.Case) { c.Workflow = large.Compress(&unstructured.Unstructured{Object: c.Workflow}).Object }
 	for name, tc := range map[string]struct {
 		recording string
 		edit      edit
