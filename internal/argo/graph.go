@@ -127,22 +127,6 @@ func (g *Graph) LastMovedBy(workflow *Workflow, now time.Time) (last, ahead time
 	return last, ahead
 }
 
-// Latest returns the later of two times.
-func Latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-// Earliest returns the earlier of two times, and ignores one that is zero.
-func Earliest(a, b time.Time) time.Time {
-	if a.IsZero() || !b.IsZero() && b.Before(a) {
-		return b
-	}
-	return a
-}
-
 // index files a node under its name, and marks it if it is odd.
 func (g *Graph) index(id string, node *Node) {
 	switch namesake := g.byName[node.Name]; {

@@ -163,3 +163,34 @@ func (n *Node) LastAttempt() *Node {
 
 // Contains reports whether the other node is this one, or lies inside it.
 func (n *Node) Contains(other *Node) bool { return n.Index <= other.Index && other.Index < n.End }
+
+// RunsOutside reports a hook of its parent, which is no part of the parent's work.
+func (n *Node) RunsOutside() bool { return n.Role == RoleHook && n.Boundary != n.Parent }
+
+// PartOf returns the innermost node whose work this one is part of, or nil.
+func (n *Node) PartOf() *Node {
+	if n.RunsOutside() {
+		return n.Parent.Parent
+	}
+	return n.Parent
+}
+
+// IsExitHook reports the exit handler of a step, or of the Workflow.
+func (n *Node) IsExitHook() bool { return n.Role == RoleHook && strings.HasSuffix(n.Name, ".onExit") }
+
+// Containers returns the nodes of a containerSet's containers.
+func (n *Node) Containers() []*Node {
+	return slices.DeleteFunc(slices.Clone(n.Members), func(member *Node) bool { return member.Type != TypeContainer })
+}
+
+// MainContainers names the containers that do a pod's work, as opposed to sidecars and Argo's helpers.
+func (n *Node) MainContainers() []string {
+	var names []string
+	for _, member := range n.Containers() {
+		names = append(names, member.Step)
+	}
+	if names == nil {
+		return []string{"main"}
+	}
+	return names
+}

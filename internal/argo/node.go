@@ -132,6 +132,18 @@ func (n *Node) Repaired() bool { return strings.HasPrefix(n.Message, v1alpha1.Me
 // WasDaemon reports whether the node became a ready daemon: Argo records a podIP for no other.
 func (n *Node) WasDaemon() bool { return n.Type == TypePod && n.PodIP != "" }
 
+// FailedDaemon reports a node that became a ready daemon, and is now Failed.
+func (n *Node) FailedDaemon() bool { return n.WasDaemon() && n.Phase == Failed && n.Boundary != nil }
+
+// ClosedByArgo reports a final phase that wfmend did not write.
+func (n *Node) ClosedByArgo() bool { return !n.Phase.Open() && !n.Repaired() }
+
+// StoppedByShutdown reports a node that Argo failed because of `argo stop` or `argo terminate`.
+func (n *Node) StoppedByShutdown() bool {
+	return n.Phase.Bad() &&
+		(strings.HasPrefix(n.Message, "workflow shutdown") || strings.HasPrefix(n.Message, "Stopped with strategy"))
+}
+
 // Label is the node's name as `argo get` shows it. A step group has none there, so it is named by its place.
 func (n *Node) Label() string {
 	if n.Role == RoleStepGroup {

@@ -18,7 +18,7 @@ func (s *surroundings) fromNextAttempt(attempt *argo.Node) constraint {
 		return constraint{}
 	case s.definition.PastRetryLimit(next):
 		// If the extra attempt has since run to its end as the last one, it is the one that counted.
-		counted := ClosedByArgo(next) && next.NextAttempt() == nil
+		counted := next.ClosedByArgo() && next.NextAttempt() == nil
 		if s.ledToNextSteps(attempt) && s.ledToNextSteps(next) && !counted {
 			return succeeded("the steps after it ran, which they do only once it has succeeded")
 		}
@@ -51,7 +51,7 @@ func (s *surroundings) retriedBefore(next, attempt *argo.Node) bool {
 		// The retry emptied it too, so all that is known is that it came before that retry.
 		nextStart = next.StartedAt.Add(-resetSlack - time.Second)
 	}
-	if ClosedByArgo(next) {
+	if next.ClosedByArgo() {
 		// Argo closes an extra attempt only after a further retry, so the last one cannot have made it.
 		nextStart = argo.Earliest(nextStart, s.lineage.runStart.Add(-resetSlack-time.Second))
 	}

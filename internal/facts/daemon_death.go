@@ -10,7 +10,7 @@ import (
 
 // diedFirst returns whatever says that a daemon did not end by Argo's signal, or "".
 func (e DaemonEvidence) diedFirst(daemon *argo.Node, pod *argo.Pod) string {
-	for _, node := range append(Containers(daemon), daemon) {
+	for _, node := range append(daemon.Containers(), daemon) {
 		if objection := e.nodeObjects(daemon, node); objection != "" {
 			return objection
 		}
@@ -29,7 +29,7 @@ func podObjects(daemon *argo.Node, pod *argo.Pod, tooEarly func(time.Time) strin
 	if when := tooEarly(pod.DeletedAt); when != "" {
 		return "its pod was deleted " + when
 	}
-	main := mainContainers(daemon)
+	main := daemon.MainContainers()
 	for _, container := range pod.Ended {
 		if !plainExit(container.Reason) {
 			return fmt.Sprintf("its container %q ended as %q", container.Name, container.Reason)
@@ -72,7 +72,7 @@ func (l *Lineage) beforeSignal(daemon *argo.Node, moment time.Time) string {
 		if !moment.Before(end) {
 			return ""
 		}
-		return fmt.Sprintf("at %s, %s before %s ended", FormatTime(moment), end.Sub(moment), boundaryName(daemon))
+		return fmt.Sprintf("at %s, %s before %s ended", argo.FormatTime(moment), end.Sub(moment), boundaryName(daemon))
 	}
 	h := l.history[daemon.Boundary.Index]
 	last := h.lastSince
@@ -80,7 +80,7 @@ func (l *Lineage) beforeSignal(daemon *argo.Node, moment time.Time) string {
 		last = h.lastBefore
 	}
 	if last != nil && last.FinishedAt.After(moment) {
-		return fmt.Sprintf("at %s, before %q ended", FormatTime(moment), last.Label())
+		return fmt.Sprintf("at %s, before %q ended", argo.FormatTime(moment), last.Label())
 	}
 	return ""
 }

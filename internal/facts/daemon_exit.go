@@ -29,14 +29,14 @@ func exitCodes(daemon *argo.Node, pod *argo.Pod) []int {
 	if code, ok := daemon.Outputs.ExitCode.Value(); ok {
 		codes = append(codes, code)
 	}
-	for _, node := range append(Containers(daemon), daemon) {
+	for _, node := range append(daemon.Containers(), daemon) {
 		if exit, ok := argo.ParseExit(node.Message); ok {
 			codes = append(codes, exit.Code)
 		} else if node.Phase == argo.Succeeded && !node.Repaired() {
 			codes = append(codes, 0)
 		}
 	}
-	for _, name := range mainContainers(daemon) {
+	for _, name := range daemon.MainContainers() {
 		if container, ended := pod.Container(name); ended {
 			codes = append(codes, container.ExitCode)
 		}

@@ -55,16 +55,11 @@ type DaemonEvidence struct {
 	ExitCodes []int
 }
 
-// FailedDaemon reports a node that became a ready daemon, and is now Failed.
-func FailedDaemon(node *argo.Node) bool {
-	return node.WasDaemon() && node.Phase == argo.Failed && node.Boundary != nil
-}
-
 // JudgeDaemons gives each Failed daemon its fate.
 func JudgeDaemons(graph *argo.Graph, evidence DaemonEvidence) Daemons {
 	daemons := Daemons{}
 	for _, node := range graph.Nodes {
-		if FailedDaemon(node) {
+		if node.FailedDaemon() {
 			daemons[node] = evidence.judge(node)
 		}
 	}
@@ -110,11 +105,6 @@ func (e DaemonEvidence) judge(node *argo.Node) Fate {
 	return fate
 }
 
-// Containers returns the nodes of a containerSet's containers.
-func Containers(pod *argo.Node) []*argo.Node {
-	return slices.DeleteFunc(slices.Clone(pod.Members), func(node *argo.Node) bool { return node.Type != argo.TypeContainer })
-}
-
 // recordedFate does not trust the entry's content, since tenants can edit the ledger.
 func recordedFate(hold v1alpha1.Hold) Fate {
 	fate := Fate{Hold: v1alpha1.ReasonUnproven, Evidence: hold.Evidence, OnlyPodObjects: true}
@@ -157,7 +147,7 @@ func (e DaemonEvidence) fate(node *argo.Node, pod *argo.Pod) Fate {
 
 // unusable says why nothing can prove that Argo stopped the daemon, or gives "".
 func (e DaemonEvidence) unusable(daemon *argo.Node) string {
-	for _, node := range append(Containers(daemon), daemon, daemon.Boundary) {
+	for _, node := range append(daemon.Containers(), daemon, daemon.Boundary) {
 		if node.Odd() {
 			return fmt.Sprintf("the node %q %s", node.Label(), node.Oddity)
 		}
@@ -167,7 +157,7 @@ func (e DaemonEvidence) unusable(daemon *argo.Node) string {
 		return "a memoized resubmit may have copied it from another run, so nothing shows that Argo stopped it in this one"
 	case daemon.StartedAt.IsZero():
 		return "it has no start time"
-	case ClosedByArgo(daemon.Boundary) && daemon.Boundary.FinishedAt.IsZero():
+	case daemon.Boundary.ClosedByArgo() && daemon.Boundary.FinishedAt.IsZero():
 		return boundaryName(daemon) + " has no finishing time"
 	}
 	return unmodelled(e.Definition, daemon)
@@ -180,7 +170,7 @@ func (l *Lineage) mayBeCopied(daemon *argo.Node) bool {
 	if !boundary.FinishedAt.IsZero() && !boundary.Repaired() && !boundary.FinishedAt.After(boundary.StartedAt) {
 		return l.resubmitted || !boundary.StartedAt.After(daemon.StartedAt)
 	}
-	return l.resubmitted && (l.retried || !ClosedByArgo(boundary))
+	return l.resubmitted && (l.retried || !boundary.ClosedByArgo())
 }
 
 // whyProgressIsVoid is empty if only Argo can have written the daemon's progress.
@@ -206,22 +196,10 @@ func (e DaemonEvidence) whyProgressIsVoid(node *argo.Node, pod *argo.Pod) string
 // precedes the moment at which the daemon became ready, as the one does that a memoized resubmit leaves.
 func boundaryEnd(daemon *argo.Node) time.Time {
 	boundary := daemon.Boundary
-	if !ClosedByArgo(boundary) || boundary.StartedAt.After(daemon.StartedAt) || boundary.FinishedAt.Before(daemon.FinishedAt) {
+	if !boundary.ClosedByArgo() || boundary.StartedAt.After(daemon.StartedAt) || boundary.FinishedAt.Before(daemon.FinishedAt) {
 		return time.Time{}
 	}
 	return boundary.FinishedAt
-}
-
-// mainContainers names the daemon's own containers, as opposed to sidecars and Argo's helpers.
-func mainContainers(daemon *argo.Node) []string {
-	var names []string
-	for _, member := range Containers(daemon) {
-		names = append(names, member.Step)
-	}
-	if names == nil {
-		return []string{"main"}
-	}
-	return names
 }
 
 func outlivedBoundary(daemon *argo.Node, pod *argo.Pod, margin time.Duration) bool {
@@ -229,7 +207,7 @@ func outlivedBoundary(daemon *argo.Node, pod *argo.Pod, margin time.Duration) bo
 	if pod == nil || end.IsZero() {
 		return false
 	}
-	return !slices.ContainsFunc(mainContainers(daemon), func(name string) bool {
+	return !slices.ContainsFunc(daemon.MainContainers(), func(name string) bool {
 		container, ended := pod.Container(name)
 		return !ended || container.FinishedAt.Before(end.Add(margin))
 	})

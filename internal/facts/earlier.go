@@ -17,13 +17,13 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 	}
 	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt}
 	var changed []bool
-	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !ClosedByArgo(node) }) {
+	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !node.ClosedByArgo() }) {
 		changed = changedThisRun(workflow, graph)
 	}
 	for _, node := range graph.Nodes {
 		switch {
 		case !node.Type.Group() || node.Odd():
-		case ClosedByArgo(node):
+		case node.ClosedByArgo():
 			run.Groups = append(run.Groups, v1alpha1.EarlierGroup{
 				Node: node.ID, Phase: string(node.Phase), Message: shorten(node.Message),
 				StartedAt: node.StartedAt, FinishedAt: node.FinishedAt,
@@ -42,7 +42,7 @@ func changedThisRun(workflow *argo.Workflow, graph *argo.Graph) []bool {
 		if !node.Type.Group() && !began(node).Before(workflow.Status.StartedAt) {
 			changed[node.Index] = true
 		}
-		if group := workOf(node); group != nil && changed[node.Index] {
+		if group := node.PartOf(); group != nil && changed[node.Index] {
 			changed[group.Index] = true
 		}
 	}
@@ -69,7 +69,7 @@ func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.Earl
 		run.Groups = nil
 		for _, group := range groups {
 			node := graph.ByID[group.Node]
-			if node != nil && node.Type.Group() && !ClosedByArgo(node) && !seen[group.Node] {
+			if node != nil && node.Type.Group() && !node.ClosedByArgo() && !seen[group.Node] {
 				seen[group.Node] = true
 				run.Groups = append(run.Groups, group)
 			}

@@ -31,7 +31,7 @@ func EarlyDeaths(graph *argo.Graph, lineage *Lineage, pods Pods, now time.Time) 
 					recheckAt = argo.Earliest(recheckAt, certainAt)
 					return ""
 				}
-				return "at " + FormatTime(moment) + ", while " + boundaryName(node) + " was still running"
+				return "at " + argo.FormatTime(moment) + ", while " + boundaryName(node) + " was still running"
 			}
 		}
 		if objection := podObjects(node, pod, tooEarly); objection != "" {
@@ -55,10 +55,10 @@ func boundaryName(daemon *argo.Node) string {
 func (f *Facts) EarlyEnd(daemon *argo.Node) string {
 	end := boundaryEnd(daemon)
 	if pod := f.NodePods()[daemon]; pod != nil && !end.IsZero() {
-		for _, name := range mainContainers(daemon) {
+		for _, name := range daemon.MainContainers() {
 			if container, ended := pod.Container(name); ended && container.FinishedAt.Add(signalLead).Before(end) {
 				return fmt.Sprintf("%s at %s, %s before %s ended",
-					exitOf(container), FormatTime(container.FinishedAt), end.Sub(container.FinishedAt), boundaryName(daemon))
+					exitOf(container), argo.FormatTime(container.FinishedAt), end.Sub(container.FinishedAt), boundaryName(daemon))
 			}
 		}
 		return ""

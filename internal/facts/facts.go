@@ -5,9 +5,9 @@ package facts
 
 import (
 	"sync"
-	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // Facts has the passes over one snapshot. Each runs when it is first asked for, so a rule pays only for
@@ -21,10 +21,10 @@ type Facts struct {
 	Daemons    func() Daemons
 	Outcomes   func() Outcomes
 	Spans      func() Spans
-	Restarts   func() Restarts
+	Restarts   func() engine.Restarts
 	DeadEnds   func() DeadEnds
-	Reach      func() Reach
-	NextPass   func() NextPass
+	Reach      func() engine.Reach
+	NextPass   func() engine.NextPass
 	Activity   func() Activity
 
 	ranEarlier func() bool
@@ -52,9 +52,9 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 		})
 	})
 	spans := sync.OnceValue(func() Spans { return EstimateSpans(graph, lineage(), pods(), witnessed(), outcomes()) })
-	restarts := sync.OnceValue(func() Restarts { return PlanRestarts(graph, outcomes()) })
-	reach := sync.OnceValue(func() Reach { return TraceReach(graph, definition) })
-	nextPass := sync.OnceValue(func() NextPass { return PredictPass(graph, definition) })
+	restarts := sync.OnceValue(func() engine.Restarts { return engine.PlanRestarts(graph, outcomes().Of) })
+	reach := sync.OnceValue(func() engine.Reach { return engine.TraceReach(graph, definition) })
+	nextPass := sync.OnceValue(func() engine.NextPass { return engine.PredictPass(graph, definition) })
 	activity := sync.OnceValue(func() Activity { return FindActivity(snapshot, definition, pods(), reach()) })
 	deadEnds := sync.OnceValue(func() DeadEnds { return FindDeadEnds(graph, definition) })
 	return &Facts{
@@ -72,6 +72,3 @@ func (f *Facts) Reopened(node *argo.Node) bool {
 	_, seen := f.Witnessed()[node]
 	return seen || f.Lineage().Reopened(node)
 }
-
-// FormatTime is how evidence gives a time.
-func FormatTime(t time.Time) string { return t.UTC().Format(time.RFC3339) }

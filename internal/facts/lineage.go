@@ -44,7 +44,7 @@ func TraceLineage(workflow *argo.Workflow, graph *argo.Graph) *Lineage {
 	l := &Lineage{runStart: run, resubmitted: workflow.Resubmitted(), history: make([]history, len(graph.Nodes))}
 	for _, node := range slices.Backward(graph.Nodes) {
 		h := &l.history[node.Index]
-		if !node.Type.Group() || ClosedByArgo(node) {
+		if !node.Type.Group() || node.ClosedByArgo() {
 			h.firstStart = began(node)
 		}
 		if node.Type.Work() {
@@ -54,13 +54,13 @@ func TraceLineage(workflow *argo.Workflow, graph *argo.Graph) *Lineage {
 			h.workedThisRun = true
 		}
 		for _, member := range node.Members {
-			if !RunsOutside(member) {
+			if !member.RunsOutside() {
 				l.noteSuccesses(h, member)
 				h.lastStart = argo.Latest(h.lastStart, l.history[member.Index].lastStart)
 			}
 			h.firstStart = argo.Earliest(h.firstStart, l.history[member.Index].firstStart)
 		}
-		if group := workOf(node); group != nil && h.workedThisRun {
+		if group := node.PartOf(); group != nil && h.workedThisRun {
 			l.history[group.Index].workedThisRun = true
 		}
 		l.retried = l.retried || l.ranBefore(node, run) || emptied(node)
@@ -101,19 +101,6 @@ func lastToEnd(a, b *argo.Node) *argo.Node {
 		return b
 	}
 	return a
-}
-
-// RunsOutside reports a hook of its parent, which is no part of the parent's work.
-func RunsOutside(node *argo.Node) bool {
-	return node.Role == argo.RoleHook && node.Boundary != node.Parent
-}
-
-// workOf returns the innermost node whose work this one is part of, or nil.
-func workOf(node *argo.Node) *argo.Node {
-	if RunsOutside(node) {
-		return node.Parent.Parent
-	}
-	return node.Parent
 }
 
 func (l *Lineage) replacedAt(node *argo.Node) time.Time {
@@ -169,6 +156,3 @@ func (l *Lineage) Retried() bool { return l.retried && (!l.resubmitted || len(l.
 
 // WorkedThisRun reports whether work in the node has started since the run did.
 func (l *Lineage) WorkedThisRun(node *argo.Node) bool { return l.history[node.Index].workedThisRun }
-
-// ClosedByArgo reports a final phase that wfmend did not write.
-func ClosedByArgo(node *argo.Node) bool { return !node.Phase.Open() && !node.Repaired() }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // LostFailure finds a failed task that Argo could overlook if it went on with these groups closed, or gives nil.
@@ -19,7 +20,7 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 		closed[group.Index] = true
 		hidesFailure[group.Index] = outcomes[group.Index].Phase.Bad()
 	}
-	inherits := inheritsFailure(graph, func(node *argo.Node) argo.Phase { return outcomes[node.Index].Phase })
+	inherits := engine.InheritsFailure(graph, func(node *argo.Node) argo.Phase { return outcomes[node.Index].Phase })
 	for _, node := range slices.Backward(graph.Nodes) {
 		parent := node.Parent
 		if !hidesFailure[node.Index] || node.NextAttempt() != nil || parent == nil || !parent.Phase.Open() || closed[parent.Index] {
@@ -51,18 +52,4 @@ func LostFailure(graph *argo.Graph, definition *argo.Definition, outcomes Outcom
 		}
 	}
 	return nil
-}
-
-// inheritsFailure marks, by Node.Index, the nodes that were left out and that a failure links to.
-func inheritsFailure(graph *argo.Graph, phaseOf func(*argo.Node) argo.Phase) []bool {
-	inherits := make([]bool, len(graph.Nodes))
-	for _, node := range graph.Flow {
-		inherits[node.Index] = node.Phase.LeftOut() && slices.ContainsFunc(node.Previous, func(before *argo.Node) bool {
-			if before.Role == argo.RoleAttempt {
-				before = before.Parent
-			}
-			return phaseOf(before).Bad() || inherits[before.Index]
-		})
-	}
-	return inherits
 }

@@ -28,7 +28,7 @@ type tally struct {
 }
 
 func (t *tally) excuse(member *argo.Node) {
-	if t.excused == nil || StoppedByShutdown(member) {
+	if t.excused == nil || member.StoppedByShutdown() {
 		t.excused = member
 	}
 }
@@ -87,7 +87,7 @@ func (m *members) outcome(group *argo.Node) Outcome {
 // Argo keeps the old progress of a group that has nothing left to count.
 func (m *members) lostSuccesses(group *argo.Node) bool {
 	progress, _ := argo.ParseProgress(group.Progress)
-	onlyHooks := !slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return !RunsOutside(member) })
+	onlyHooks := !slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return !member.RunsOutside() })
 	return (m.lineage.history[group.Index].firstStart.IsZero() || onlyHooks) && progress.Done > 0 && !m.abandoned(group)
 }
 

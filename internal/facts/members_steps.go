@@ -104,11 +104,11 @@ func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
 	}
 	for _, attempt := range all[:len(all)-1] {
 		// Argo repeats a success only by mistake, and then abandons the extra attempt.
-		if m.outcomes[attempt.Index].Phase == argo.Succeeded && !ClosedByArgo(last) {
+		if m.outcomes[attempt.Index].Phase == argo.Succeeded && !last.ClosedByArgo() {
 			o = lacksProof(fmt.Sprintf("%q succeeded, and was followed by another attempt", attempt.Label()))
 		}
 	}
-	if len(all) > 1 && !ClosedByArgo(last) && m.definition.PastRetryLimit(last) && o.Phase.Bad() {
+	if len(all) > 1 && !last.ClosedByArgo() && m.definition.PastRetryLimit(last) && o.Phase.Bad() {
 		// The attempt before the extra one is the one that counted.
 		if counted := m.memberOutcome(all[len(all)-2]); counted.Doubt != NoDoubt {
 			o = counted

@@ -2,7 +2,6 @@ package facts
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -14,7 +13,7 @@ func (m *members) tallyTemplate(t *tally, group *argo.Node) {
 		if t.Phase == argo.Succeeded {
 			t.Why = fmt.Sprintf("all its work is there, and the failure of %q in it is allowed", t.excused.Label())
 		}
-		if StoppedByShutdown(t.excused) {
+		if t.excused.StoppedByShutdown() {
 			t.add(lacksProof(fmt.Sprintf("%q in it was cut short when the Workflow was stopped", t.excused.Label())))
 		}
 	}
@@ -53,10 +52,4 @@ func (m *members) failsFast(group *argo.Node) *argo.Node {
 		}
 	}
 	return nil
-}
-
-// StoppedByShutdown reports a node that Argo failed because of `argo stop` or `argo terminate`.
-func StoppedByShutdown(node *argo.Node) bool {
-	return node.Phase.Bad() &&
-		(strings.HasPrefix(node.Message, "workflow shutdown") || strings.HasPrefix(node.Message, "Stopped with strategy"))
 }

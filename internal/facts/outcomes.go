@@ -51,6 +51,9 @@ func (o Outcome) unproven() bool { return o.Doubt != NoDoubt && o.Doubt != PodUn
 // Outcomes has every node's outcome, by Node.Index.
 type Outcomes []Outcome
 
+// Of gives a node's true phase, or "" if that is not proven.
+func (o Outcomes) Of(node *argo.Node) argo.Phase { return o[node.Index].Phase }
+
 // OutcomeEvidence is all that outcomes are judged on.
 type OutcomeEvidence struct {
 	Definition *argo.Definition
@@ -72,7 +75,7 @@ func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence
 		switch {
 		case node.Odd():
 			outcomes[node.Index] = contradicted("it " + node.Oddity.String())
-		case FailedDaemon(node):
+		case node.FailedDaemon():
 			outcomes[node.Index] = e.Daemons[node].asMember()
 		case !node.Phase.Open():
 			outcomes[node.Index] = Outcome{Phase: node.Phase}

@@ -108,7 +108,7 @@ func podOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 	case init != nil && !signalled(*init):
 		return proven(argo.Failed, exitOf(*init))
 	}
-	main := mainContainers(node)
+	main := node.MainContainers()
 	isMain := func(container argo.Container) bool { return slices.Contains(main, container.Name) }
 	isExecutor := func(container argo.Container) bool { return argo.IsExecutor(container.Name) }
 	work, executor := firstFailure(pod, isMain), firstFailure(pod, isExecutor)

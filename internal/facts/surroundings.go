@@ -77,7 +77,7 @@ func (s *surroundings) constraints() []constraint {
 // that it closed after a retry proves nothing: Argo cannot have looked at a group that is still open.
 func (s *surroundings) succeededAround(group *argo.Node) bool {
 	parent := group.Parent
-	return parent.Phase == argo.Succeeded && ClosedByArgo(parent) && !parent.Odd() &&
+	return parent.Phase == argo.Succeeded && parent.ClosedByArgo() && !parent.Odd() &&
 		!s.lineage.ranBefore(parent, parent.StartedAt) && parent.FinishedAt.Before(group.StartedAt)
 }
 
@@ -132,7 +132,7 @@ func (s *surroundings) fromDependents(group *argo.Node, dag *argo.DAG) constrain
 
 // phaseSeenBy is the phase that a task had when its dependent was decided, or "" if it may have changed.
 func (s *surroundings) phaseSeenBy(dependent, task *argo.Node) argo.Phase {
-	if task == nil || task.Odd() || !ClosedByArgo(task) || task.WasDaemon() || task.Type == argo.TypeRetry ||
+	if task == nil || task.Odd() || !task.ClosedByArgo() || task.WasDaemon() || task.Type == argo.TypeRetry ||
 		task.FinishedAt.IsZero() || s.lineage.ranBefore(dependent, task.FinishedAt) {
 		return ""
 	}

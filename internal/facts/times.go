@@ -53,7 +53,7 @@ func (e estimator) trueStart(node *argo.Node) time.Time {
 	// Nothing in it survived, so it began when what came before it had ended.
 	var start time.Time
 	for _, before := range e.cameBefore(node) {
-		if ClosedByArgo(before) && before.FinishedAt.Before(node.StartedAt) {
+		if before.ClosedByArgo() && before.FinishedAt.Before(node.StartedAt) {
 			start = argo.Latest(start, before.FinishedAt)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // Activity is what could still move a Workflow that has not completed, and what only seems to.
@@ -49,12 +50,12 @@ type activityFinder struct {
 	Snapshot
 	definition *argo.Definition
 	pods       Pods
-	reach      Reach
+	reach      engine.Reach
 	exists     map[*argo.Pod]bool
 }
 
 // FindActivity takes a pod that it cannot see for one that runs.
-func FindActivity(snapshot Snapshot, definition *argo.Definition, pods Pods, reach Reach) Activity {
+func FindActivity(snapshot Snapshot, definition *argo.Definition, pods Pods, reach engine.Reach) Activity {
 	f := activityFinder{Snapshot: snapshot, definition: definition, pods: pods, reach: reach}
 	f.exists = make(map[*argo.Pod]bool, len(snapshot.Pods))
 	for _, pod := range snapshot.Pods {

@@ -67,10 +67,10 @@ func lastStarts(graph *argo.Graph, runs []v1alpha1.EarlierRun) []time.Time {
 	starts := make([]time.Time, len(graph.Nodes))
 	for _, node := range slices.Backward(graph.Nodes) {
 		last := starts[node.Index]
-		if !node.Type.Group() || !ClosedByArgo(node) && !recorded[node.ID] {
+		if !node.Type.Group() || !node.ClosedByArgo() && !recorded[node.ID] {
 			last = argo.Latest(last, began(node))
 		}
-		if group := workOf(node); group != nil {
+		if group := node.PartOf(); group != nil {
 			starts[group.Index] = argo.Latest(starts[group.Index], last)
 		}
 	}

@@ -32,7 +32,7 @@ func keepRepeatedSuccesses(graph *argo.Graph, witnessed, workedSince Witnessed) 
 func attemptsAfterSuccess(retry *argo.Node, sighting Sighting, witnessed Witnessed) []*argo.Node {
 	attempts := retry.MembersIn(argo.RoleAttempt)
 	for i, attempt := range attempts {
-		stillClosed := ClosedByArgo(attempt) && attempt.Phase == argo.Succeeded && !attempt.FinishedAt.After(sighting.FinishedAt)
+		stillClosed := attempt.ClosedByArgo() && attempt.Phase == argo.Succeeded && !attempt.FinishedAt.After(sighting.FinishedAt)
 		if stillClosed || argo.Phase(witnessed[attempt].Phase) == argo.Succeeded {
 			return attempts[i+1:]
 		}
@@ -43,7 +43,7 @@ func attemptsAfterSuccess(retry *argo.Node, sighting Sighting, witnessed Witness
 // mayHaveFailed passes over open groups, which say no more than the nodes in them.
 func mayHaveFailed(node *argo.Node) bool {
 	if node.Type.Group() {
-		return ClosedByArgo(node) && node.Phase != argo.Succeeded
+		return node.ClosedByArgo() && node.Phase != argo.Succeeded
 	}
 	return node.Phase != argo.Succeeded && !node.Phase.LeftOut()
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // These build the commands in advice. Every word is quoted for the shell, since users choose the names.
@@ -57,7 +56,7 @@ func closeAsError(in input, node *argo.Node, message string) []operation {
 	return []operation{
 		{"replace", nodePath(node, "phase"), argo.Error},
 		{"add", nodePath(node, "message"), message},
-		{"add", nodePath(node, "finishedAt"), facts.FormatTime(argo.Latest(in.lastMoved, in.Activity().LastEvent))},
+		{"add", nodePath(node, "finishedAt"), argo.FormatTime(argo.Latest(in.lastMoved, in.Activity().LastEvent))},
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 // completion: until then Argo would undo the repair within a second.
 var daemonTeardown = Rule{
 	Name:     v1alpha1.RuleDaemonTeardown,
-	applies:  func(s subject) bool { return s.completedWith(facts.FailedDaemon) },
+	applies:  func(s subject) bool { return s.completedWith((*argo.Node).FailedDaemon) },
 	check:    checkDaemons,
 	needs:    unsettledPods,
 	describe: func(in input, report *Report) { report.Crashes = crashes(in.Daemons()) },
@@ -70,7 +70,7 @@ func firstFailures(in input) []*argo.Node {
 			continue
 		}
 		for _, member := range node.Members {
-			if failures[node.Index] == nil && !facts.RunsOutside(member) {
+			if failures[node.Index] == nil && !member.RunsOutside() {
 				failures[node.Index] = failures[member.Index]
 			}
 		}
@@ -96,7 +96,7 @@ func daemonFinding(node *argo.Node, fate facts.Fate) Finding {
 
 // failedContainers need no proof of their own: any container that ended otherwise holds the daemon.
 func failedContainers(daemon *argo.Node) []*argo.Node {
-	return slices.DeleteFunc(facts.Containers(daemon), func(node *argo.Node) bool { return node.Phase != argo.Failed })
+	return slices.DeleteFunc(daemon.Containers(), func(node *argo.Node) bool { return node.Phase != argo.Failed })
 }
 
 func crashes(daemons facts.Daemons) map[string]string {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // falseSuccess reports a completed Workflow in which something is shown as Succeeded although it provably
@@ -88,7 +87,7 @@ func proveFailedRoot(_ input, root *argo.Node) string {
 }
 
 func stoppedStep(s subject, node *argo.Node) bool {
-	return s.Workflow.Status.Phase == argo.Succeeded && node.Type.Work() && facts.StoppedByShutdown(node)
+	return s.Workflow.Status.Phase == argo.Succeeded && node.Type.Work() && node.StoppedByShutdown()
 }
 
 func proveStoppedStep(in input, step *argo.Node) string {
@@ -114,7 +113,7 @@ func failedTaskOfSucceededDAG(_ subject, node *argo.Node) bool {
 
 func proveUnhandledTask(in input, task *argo.Node) string {
 	dag := task.Parent
-	stoppedByArgo := facts.FailedDaemon(task) && !in.Daemons()[task].Crashed
+	stoppedByArgo := task.FailedDaemon() && !in.Daemons()[task].Crashed
 	if stoppedByArgo || in.Handled(task, task.Phase) || in.Handled(dag, task.Phase) || !in.DeadEnds()[task] {
 		return ""
 	}
@@ -123,7 +122,7 @@ func proveUnhandledTask(in input, task *argo.Node) string {
 }
 
 func failedAttemptOfSucceededDaemon(_ subject, node *argo.Node) bool {
-	return node.Role == argo.RoleAttempt && facts.FailedDaemon(node) && node.Parent.Phase == argo.Succeeded && node.NextAttempt() == nil
+	return node.Role == argo.RoleAttempt && node.FailedDaemon() && node.Parent.Phase == argo.Succeeded && node.NextAttempt() == nil
 }
 
 func proveCrashedAttempt(in input, attempt *argo.Node) string {

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // Needs is what the rules want read, beside the Workflow.
@@ -35,7 +34,7 @@ func unsettledPods(in input, findings []Finding) Needs {
 	if len(findings) == 0 {
 		return Needs{}
 	}
-	unsettled := func(node *argo.Node) bool { return node.Phase.Open() || facts.FailedDaemon(node) }
+	unsettled := func(node *argo.Node) bool { return node.Phase.Open() || node.FailedDaemon() }
 	var needs Needs
 	for _, node := range in.Graph.Nodes {
 		if node.Type == argo.TypePod && (unsettled(node) || slices.ContainsFunc(node.Members, unsettled)) {

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/argo"
 )
 
 // outlook says what a Workflow that has not completed waits for, or what it looks like and from when
@@ -33,10 +33,10 @@ func outlook(in input, findings []Finding) []string {
 		lines = append(lines, "Nothing in it runs or waits, so it is Argo's turn to move it.")
 	}
 	if in.isOn(v1alpha1.RuleBlockingGroup) && in.Workflow.Running() && in.now.Before(in.blocksAt()) && len(checkBlockingGroups(in)) > 0 {
-		lines = append(lines, fmt.Sprintf("Unless it moves, the rule blocking-group judges it from %s.", facts.FormatTime(in.blocksAt())))
+		lines = append(lines, fmt.Sprintf("Unless it moves, the rule blocking-group judges it from %s.", argo.FormatTime(in.blocksAt())))
 	}
 	if in.isOn(v1alpha1.RuleStalled) && in.mayStall() {
-		lines = append(lines, fmt.Sprintf("Unless it moves, it counts as stalled from %s.", facts.FormatTime(in.stallCountsFrom())))
+		lines = append(lines, fmt.Sprintf("Unless it moves, it counts as stalled from %s.", argo.FormatTime(in.stallCountsFrom())))
 	}
 	return lines
 }

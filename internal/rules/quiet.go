@@ -61,5 +61,5 @@ func futureWarnings(graph *argo.Graph, ahead time.Time) []string {
 		}
 	}
 	return []string{fmt.Sprintf("%s has the timestamp %s, which lies in the future, so the Workflow is judged by its other timestamps",
-		owner, facts.FormatTime(ahead))}
+		owner, argo.FormatTime(ahead))}
 }

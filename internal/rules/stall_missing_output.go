@@ -6,7 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // missingOutput finds a step that needs an output which its source ended without. From 3.7 on, Argo
@@ -26,7 +26,7 @@ func missingOutput(in input) *stall {
 	return nil
 }
 
-func adviseMissingOutput(in input, start facts.Start) v1alpha1.Advice {
+func adviseMissingOutput(in input, start engine.Start) v1alpha1.Advice {
 	group := start.Group
 	switch {
 	case group.Type != argo.TypeStepGroup:

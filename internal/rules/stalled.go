@@ -7,7 +7,6 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
 // maxNamed keeps a finding within what an Event can carry.
@@ -58,11 +57,11 @@ func checkStalled(in input) []Finding {
 	if cause.evidence != "" {
 		evidence = append(evidence, cause.evidence)
 	}
-	evidence = append(evidence, fmt.Sprintf("nothing has moved since %s, and nothing is going to move it", facts.FormatTime(in.quietSince())))
+	evidence = append(evidence, fmt.Sprintf("nothing has moved since %s, and nothing is going to move it", argo.FormatTime(in.quietSince())))
 	var open []string
 	for _, node := range in.Graph.Nodes {
 		if node.Phase.Open() {
-			open = append(open, fmt.Sprintf("%q has been open since %s", node.Label(), facts.FormatTime(node.StartedAt)))
+			open = append(open, fmt.Sprintf("%q has been open since %s", node.Label(), argo.FormatTime(node.StartedAt)))
 		}
 	}
 	evidence = append(evidence, firstFew(open, "nodes are open")...)

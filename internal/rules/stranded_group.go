@@ -2,7 +2,7 @@ package rules
 
 import (
 	"github.com/wfmend/wfmend/api/v1alpha1"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/argo"
 )
 
 // strandedGroup finds the groups of a completed Workflow that a manual retry reopened and Argo never
@@ -20,7 +20,7 @@ func checkStrandedGroups(in input) []Finding {
 		if in.Reopened(node) {
 			finding := closing(in, node)
 			if in.Lineage().Reopened(node) {
-				finding.Evidence = append(finding.Evidence, "`argo retry` reopened it at "+facts.FormatTime(node.StartedAt))
+				finding.Evidence = append(finding.Evidence, "`argo retry` reopened it at "+argo.FormatTime(node.StartedAt))
 			}
 			finding = unlessRetryChanges(in, finding)
 			findings = append(findings, finding)

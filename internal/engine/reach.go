@@ -1,4 +1,4 @@
-package facts
+package engine
 
 import "github.com/wfmend/wfmend/internal/argo"
 

@@ -1,4 +1,4 @@
-package facts
+package engine
 
 import (
 	"slices"
@@ -14,10 +14,10 @@ type Restarts struct {
 }
 
 // PlanRestarts takes each open node for what it will be repaired to.
-func PlanRestarts(graph *argo.Graph, outcomes Outcomes) Restarts {
+func PlanRestarts(graph *argo.Graph, truePhase func(*argo.Node) argo.Phase) Restarts {
 	phaseOf := func(node *argo.Node) argo.Phase {
 		if node.Phase.Open() {
-			return outcomes[node.Index].Phase
+			return truePhase(node)
 		}
 		return node.Phase
 	}
@@ -31,7 +31,7 @@ func PlanRestarts(graph *argo.Graph, outcomes Outcomes) Restarts {
 	restarted := make([]bool, count)
 	for _, node := range slices.Backward(graph.Nodes) {
 		restarted[node.Index] = node.Type.Work() && node.Type != argo.TypeSuspend && phaseOf(node).Bad() && r.IfFailed(node)
-		if group := workOf(node); group != nil && (restarted[node.Index] || r.containsRestart[node.Index]) {
+		if group := node.PartOf(); group != nil && (restarted[node.Index] || r.containsRestart[node.Index]) {
 			r.containsRestart[group.Index] = true
 		}
 	}
@@ -65,8 +65,8 @@ func resumed(graph *argo.Graph, restarted, containsRestart []bool) []bool {
 	}
 	entered := make([]bool, count)
 	for _, node := range graph.Nodes {
-		around := workOf(node)
-		exitHandler := around == nil && isExitHook(node)
+		around := node.PartOf()
+		exitHandler := around == nil && node.IsExitHook()
 		if deleted[node.Index] || exitHandler || node.NextAttempt() != nil || around != nil && !entered[around.Index] {
 			continue
 		}

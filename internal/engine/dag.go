@@ -1,4 +1,4 @@
-package facts
+package engine
 
 import (
 	"slices"
@@ -101,4 +101,18 @@ func assessedAfter(node *argo.Node) []*argo.Node {
 		}
 	}
 	return after
+}
+
+// InheritsFailure marks, by Node.Index, the nodes that were left out and that a failure links to.
+func InheritsFailure(graph *argo.Graph, phaseOf func(*argo.Node) argo.Phase) []bool {
+	inherits := make([]bool, len(graph.Nodes))
+	for _, node := range graph.Flow {
+		inherits[node.Index] = node.Phase.LeftOut() && slices.ContainsFunc(node.Previous, func(before *argo.Node) bool {
+			if before.Role == argo.RoleAttempt {
+				before = before.Parent
+			}
+			return phaseOf(before).Bad() || inherits[before.Index]
+		})
+	}
+	return inherits
 }

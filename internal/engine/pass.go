@@ -1,8 +1,7 @@
-package facts
+package engine
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -78,7 +77,7 @@ func newPass(graph *argo.Graph, definition *argo.Definition) *pass {
 	p := &pass{
 		graph: graph, definition: definition, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
 		openAhead: flags(), openLeafAhead: flags(), assessed: flags(), inTheWay: flags(),
-		inherits: inheritsFailure(graph, func(node *argo.Node) argo.Phase { return node.Phase }),
+		inherits: InheritsFailure(graph, func(node *argo.Node) argo.Phase { return node.Phase }),
 	}
 	for _, node := range slices.Backward(graph.Flow) {
 		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
@@ -109,7 +108,7 @@ func (p *pass) advance(group *argo.Node) { p.Advances = append(p.Advances, group
 func (p *pass) visit(call *argo.Node) (waits bool) {
 	for _, node := range append(call.MembersIn(argo.RoleHook), call) {
 		// An exit hook that a retry has reopened must wait for its step to end.
-		if unfulfilled(node) && (!isExitHook(node) || !unfulfilled(call)) {
+		if unfulfilled(node) && (!node.IsExitHook() || !unfulfilled(call)) {
 			p.queue = append(p.queue, node)
 			waits = true
 		}
@@ -127,11 +126,7 @@ func (p *pass) exitHookIsDue(call *argo.Node) bool {
 	if !ran || call.Role != argo.RoleStep || call.Type == argo.TypeTaskGroup || step == nil || !step.AlwaysRunsExitHook() {
 		return false
 	}
-	return !slices.ContainsFunc(call.Members, isExitHook)
-}
-
-func isExitHook(node *argo.Node) bool {
-	return node.Role == argo.RoleHook && strings.HasSuffix(node.Name, ".onExit")
+	return !slices.ContainsFunc(call.Members, (*argo.Node).IsExitHook)
 }
 
 func (p *pass) enter(node *argo.Node) {
