@@ -15,6 +15,10 @@ type Ledger struct {
 	Run     Run      `json:"run"`
 	Repairs []Repair `json:"repairs,omitempty"`
 	Holds   []Hold   `json:"holds,omitempty"`
+	// Stops has the daemons whose pods showed that Argo stopped them. Like Holds, it outlives the run.
+	Stops []Stop `json:"stops,omitempty"`
+	// Commands has what users did with `wfmend free` and `wfmend retry`, oldest first, over all runs.
+	Commands []Command `json:"commands,omitempty"`
 	// Earlier has the groups that a retry reopened, as they were before it. Like Holds, it outlives the run.
 	Earlier []EarlierRun `json:"earlier,omitempty"`
 	// Progress has the earlier progress of the nodes whose sum changed along with a repair, by node id.
@@ -88,10 +92,24 @@ type Hold struct {
 	At time.Time `json:"at,omitzero"`
 }
 
-// For drops the repairs of any other run.
+// Stop keeps a pod's proof that Argo stopped its daemon, for when the pod is gone. Like a Hold, it is tied to
+// the node's own start.
+// +kubebuilder:object:generate=false
+type Stop struct {
+	Node          string    `json:"node"`
+	NodeStartedAt time.Time `json:"nodeStartedAt"`
+	Evidence      []string  `json:"evidence,omitempty"`
+	At            time.Time `json:"at,omitzero"`
+}
+
+// For drops the repairs of any other run, and the proofs and commands of any other Workflow.
 func (l Ledger) For(run Run) Ledger {
 	if l.Run.Equal(run) {
 		return l
 	}
-	return Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds, Earlier: l.Earlier}
+	kept := Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds, Earlier: l.Earlier}
+	if l.Run.UID == run.UID {
+		kept.Stops, kept.Commands = l.Stops, l.Commands
+	}
+	return kept
 }

@@ -43,6 +43,8 @@ const (
 	BasisWitnessed Basis = "witnessed"
 	// BasisInferred means that the finding was deduced from the Workflow and its pods as they are now.
 	BasisInferred Basis = "inferred"
+	// BasisAssumed means that the status is probable and unproven, and that the user has accepted that.
+	BasisAssumed Basis = "assumed"
 )
 
 // Advice says what a person can do about a finding.
@@ -59,6 +61,7 @@ type Reason string
 
 // The reasons for a hold; docs/rules.md explains each.
 const (
+	ReasonLikely       Reason = "likely"
 	ReasonUnproven     Reason = "unproven"
 	ReasonDiedFirst    Reason = "died-first"
 	ReasonExitCode     Reason = "exit-code"

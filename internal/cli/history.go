@@ -19,7 +19,11 @@ const (
 	actionRepaired = "repaired"
 	actionUndone   = "undone"
 	actionObjected = "objected"
+	actionFreed    = "freed"
+	actionRetried  = "retried"
 )
+
+var commandActions = map[v1alpha1.CommandName]string{v1alpha1.CommandFree: actionFreed, v1alpha1.CommandRetry: actionRetried}
 
 // HistoryEntry is one thing that a ledger records.
 type HistoryEntry struct {
@@ -36,7 +40,7 @@ type HistoryEntry struct {
 
 func (e HistoryEntry) time() time.Time { return argo.Latest(e.At, e.notBefore) }
 
-// History lists the selected repairs, undos and objections in the Workflows' ledgers, oldest first.
+// History lists the selected repairs, undos, objections and commands in the Workflows' ledgers, oldest first.
 func (j *Job) History(ctx context.Context, selection repair.Selection) error {
 	var history []HistoryEntry
 	err := j.each(ctx, func(found item, metadata argo.Metadata) error {
@@ -110,6 +114,11 @@ func ledgerEntries(workflow *argo.Workflow, ledger v1alpha1.Ledger) (entries []H
 		row.Node, row.Reason, row.Evidence = hold.Node, hold.Reason, hold.Evidence
 		entries = append(entries, HistoryEntry{At: hold.At, Action: actionObjected, Row: row, notBefore: hold.NodeStartedAt})
 	}
+	for _, command := range ledger.Commands {
+		row := newRow(workflow, "", nil)
+		row.Reason, row.Evidence = command.Reason, command.Evidence
+		entries = append(entries, HistoryEntry{At: command.At, Action: cmp.Or(commandActions[command.Name], string(command.Name)), Row: row})
+	}
 	return entries
 }
 
@@ -141,8 +150,12 @@ func (j *Job) printHistory(history []HistoryEntry) error {
 	if len(history) > 0 {
 		j.Terminal.Say("")
 	}
-	j.Terminal.Say("%s, %s and %s in %s.%s", plural(counts[actionRepaired], "repair"), plural(counts[actionUndone], "undo"),
-		plural(counts[actionObjected], "objection"), plural(j.seen-len(j.problems), "Workflow"), j.remarks("could not be read"))
+	summary := fmt.Sprintf("%s, %s and %s in %s.", plural(counts[actionRepaired], "repair"), plural(counts[actionUndone], "undo"),
+		plural(counts[actionObjected], "objection"), plural(j.seen-len(j.problems), "Workflow"))
+	if counts[actionFreed]+counts[actionRetried] > 0 {
+		summary += fmt.Sprintf(" Users ran `wfmend free` %s and `wfmend retry` %s.", plural(counts[actionFreed], "time"), plural(counts[actionRetried], "time"))
+	}
+	j.Terminal.Say("%s%s", summary, j.remarks("could not be read"))
 	return j.Terminal.Failed()
 }
 

@@ -73,6 +73,16 @@ func (c *Client) AnnounceReport(ctx context.Context, r *mend.Result, finding rul
 		&eventsv1.Event{Type: corev1.EventTypeWarning, Reason: reason, Action: "Report", Note: note})
 }
 
+// AnnounceCommand emits the Event of `wfmend free` or `wfmend retry`. workflow is the one that the command read.
+func (c *Client) AnnounceCommand(ctx context.Context, workflow *argo.Workflow, command v1alpha1.Command) error {
+	reason, action := "Freed", "Free"
+	if command.Name == v1alpha1.CommandRetry {
+		reason, action = "Retried", "Retry"
+	}
+	return c.emit(ctx, workflow, workflow.ResourceVersion,
+		&eventsv1.Event{Type: corev1.EventTypeNormal, Reason: reason, Action: action, Note: strings.Join(command.Evidence, "; ")})
+}
+
 // withAdvice shortens the note so that the advice fits. A command is given whole or not at all, since a
 // cut one might do something else.
 func withAdvice(note string, advice *v1alpha1.Advice) string {
