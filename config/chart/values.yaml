@@ -79,7 +79,6 @@ archive:
     limits:
       memory: 512Mi
 
-# Each of the three also takes a plain true or false, as in `serviceMonitor: true`.
 monitoring:
   # Needs the Prometheus Operator's CRDs.
   serviceMonitor:

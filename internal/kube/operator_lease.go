@@ -64,22 +64,16 @@ type Operator struct {
 	LastSeen       time.Time `json:"lastSeen,omitzero"`
 }
 
-// Operators lists those whose Lease is in a namespace, or in any for "". Only a search of one namespace
-// finds the first release, which does not label its Lease.
+// Operators lists those whose Lease is in a namespace, or in any for "".
 func (c *Client) Operators(ctx context.Context, namespace string, now time.Time) ([]Operator, error) {
-	var selector string
-	if namespace == "" {
-		selector = nameLabel + "=" + appName // Every node has a Lease too.
-	}
+	selector := nameLabel + "=" + appName
 	leases, err := listAs[coordinationv1.LeaseList](ctx, c, coordinationv1.SchemeGroupVersion.WithResource("leases"), namespace, selector)
 	if err != nil {
 		return nil, err
 	}
 	var operators []Operator
 	for i := range leases.Items {
-		if lease := &leases.Items[i]; strings.HasSuffix(lease.Name, "."+v1alpha1.GroupVersion.Group) {
-			operators = append(operators, operatorOf(lease, now))
-		}
+		operators = append(operators, operatorOf(&leases.Items[i], now))
 	}
 	return operators, nil
 }

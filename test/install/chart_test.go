@@ -76,7 +76,7 @@ func TestChartInstallsUnderAnotherName(t *testing.T) {
 	}
 
 	helm("install", "blue", chart, "--create-namespace")
-	helm("upgrade", "blue", chart, "--set", "replicas=2,archive.enabled=true,database.secretName=url,metrics.certSecretName=tls,monitoring.dashboard=true")
+	helm("upgrade", "blue", chart, "--set", "replicas=2,archive.enabled=true,database.secretName=url,metrics.certSecretName=tls,monitoring.dashboard.enabled=true")
 	c.awaitConfinement(t, account, "team")
 	if err := c.patch(account, "team", "full", nodesPatch); err != nil {
 		t.Error(err)

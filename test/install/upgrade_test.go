@@ -6,7 +6,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// releasedBundle is the install.yaml of the first release.
+// releasedBundle is the install.yaml of the latest release.
 const releasedBundle = "testdata/released/install.yaml"
 
 // The steps are those of docs/upgrade.md.
@@ -38,7 +38,7 @@ func TestUpgradesKeepPoliciesAndSecrets(t *testing.T) {
 			if diff := cmp.Diff(before, stored()); diff != "" {
 				t.Error(diff)
 			}
-			// Only the new admission policy refuses this.
+			// The admission policy is in force, and lets a repair through.
 			eventually(t, func() error { return refusal(c.patch(operator, "team", "full", compressPatch), "where the nodes") })
 			if err := c.patch(operator, "team", "full", nodesPatch); err != nil {
 				t.Error(err)

@@ -14,7 +14,7 @@ import (
 	"github.com/wfmend/wfmend/test/harness"
 )
 
-// releasedValues is the values.yaml of the first release.
+// releasedValues is the values.yaml of the latest release.
 const releasedValues = "testdata/released/values.yaml"
 
 // render reads the values as a file, as GitOps tools do. Unlike --set, that turns numbers into floats.
@@ -59,16 +59,16 @@ func TestChartValues(t *testing.T) {
 		{"extraEnv: [{name: GOMEMLIMIT, value: 300MiB}]", "value: 300MiB", "limits.memory"},
 		{"archive: {enabled: true, extraEnv: [{name: TZ, value: UTC}]}", "\n            - name: TZ", "\n        - name: TZ"},
 
-		{"monitoring: {serviceMonitor: true}", "kind: ServiceMonitor", "bearerTokenFile"},
-		{"monitoring: {serviceMonitor: false, prometheusRule: true}", "kind: PrometheusRule", "kind: ServiceMonitor"},
-		{"monitoring: {serviceMonitor: {enabled: false}, dashboard: true}", "grafana_dashboard", "kind: ServiceMonitor"},
+		{"monitoring: {serviceMonitor: {enabled: true}}", "kind: ServiceMonitor", "bearerTokenFile"},
+		{"monitoring: {serviceMonitor: {enabled: false}, prometheusRule: {enabled: true}}", "kind: PrometheusRule", "kind: ServiceMonitor"},
+		{"monitoring: {serviceMonitor: {enabled: false}, dashboard: {enabled: true}}", "grafana_dashboard", "kind: ServiceMonitor"},
 		{"monitoring: {prometheusRule: {enabled: false}, dashboard: {enabled: false}}", "kind: Deployment", "WfmendDown"},
-		{"{metrics: {secure: false}, monitoring: {serviceMonitor: true}}", "port: http\n", "scraper"},
+		{"{metrics: {secure: false}, monitoring: {serviceMonitor: {enabled: true}}}", "port: http\n", "scraper"},
 		{"monitoring: {serviceMonitor: {enabled: true, tokenSecretName: own}}", "name: own", "scraper"},
 		{"monitoring: {serviceMonitor: {enabled: true, interval: 1m}}", "interval: 1m", "interval: 30s"},
 		{"monitoring: {serviceMonitor: {enabled: true, tlsConfig: {serverName: wfmend}}}", "serverName: wfmend", "insecureSkipVerify"},
-		{"{fullnameOverride: blue, monitoring: {serviceMonitor: true}}", "service-account.name: blue-scraper", "wfmend-scraper"},
-		{"{fullnameOverride: blue, monitoring: {prometheusRule: true}}", `".*blue-archive"`, "wfmend-archive"},
+		{"{fullnameOverride: blue, monitoring: {serviceMonitor: {enabled: true}}}", "service-account.name: blue-scraper", "wfmend-scraper"},
+		{"{fullnameOverride: blue, monitoring: {prometheusRule: {enabled: true}}}", `".*blue-archive"`, "wfmend-archive"},
 		{"monitoring: {prometheusRule: {enabled: true, disabledAlerts: [WfmendDown]}}", "WfmendNoLeader", "WfmendDown"},
 		{"monitoring: {prometheusRule: {enabled: true, alertLabels: {severity: low}}}", "severity: low", "severity: warning"},
 		{
@@ -94,6 +94,7 @@ func TestChartRefusesWrongValues(t *testing.T) {
 		`observeOnly: "false"`:                                 "observeOnly",
 		"archive: {enable: true}":                              "enable",
 		"monitoring: {serviceMonitor: {enable: true}}":         "enable",
+		"monitoring: {dashboard: true}":                        "dashboard",
 		"resources: {limit: {memory: 1Gi}}":                    "limit",
 		"securityContext: {runAsuser: 1}":                      "runAsuser",
 		"disableRules: [blockingGroup]":                        "disableRules",
@@ -131,7 +132,7 @@ func TestChartLabelsEveryObject(t *testing.T) {
 	harness.Must(t, yaml.Unmarshal([]byte(read(t, chart+"/Chart.yaml")), &metadata))
 	want := map[string]string{"helm.sh/chart": "wfmend-" + metadata.Version, "app.kubernetes.io/version": metadata.AppVersion, "team": "data"}
 	const values = `{commonLabels: {team: data}, replicas: 2, archive: {enabled: true},
-		monitoring: {serviceMonitor: true, prometheusRule: true, dashboard: true}}`
+		monitoring: {serviceMonitor: {enabled: true}, prometheusRule: {enabled: true}, dashboard: {enabled: true}}}`
 	for _, object := range parse(t, mustRender(t, values)) {
 		for key, value := range want {
 			if got := object.GetLabels()[key]; got != value {
@@ -146,7 +147,7 @@ func TestReleasedValuesKeepWorking(t *testing.T) {
 	reused := t.TempDir()
 	harness.Must(t, os.CopyFS(reused, os.DirFS(chart)))
 	harness.Must(t, os.WriteFile(filepath.Join(reused, "values.yaml"), []byte(read(t, releasedValues)), 0o600))
-	everything := []string{"--set", "archive.enabled=true,monitoring.serviceMonitor=true,monitoring.prometheusRule=true,monitoring.dashboard=true"}
+	everything := []string{"--set", "archive.enabled=true,monitoring.serviceMonitor.enabled=true,monitoring.prometheusRule.enabled=true,monitoring.dashboard.enabled=true"}
 	for _, args := range [][]string{nil, everything} {
 		want := mustRender(t, "{}", args...)
 		if diff := cmp.Diff(want, mustRender(t, read(t, releasedValues), args...)); diff != "" {

@@ -26,11 +26,6 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- if kindIs "string" . }}{{ . }}{{ else if not (kindIs "invalid" .) }}{{ toJson . }}{{ end -}}
 {{- end -}}
 
-{{- /* Turns a value that is either true, false or a map with `enabled` into such a map. */ -}}
-{{- define "wfmend.feature" -}}
-{{- ternary . (dict "enabled" .) (kindIs "map" .) | toYaml -}}
-{{- end -}}
-
 {{- define "wfmend.monitoringMetadata" -}}
 name: {{ include "wfmend.name" . }}
 namespace: {{ .Release.Namespace | quote }}

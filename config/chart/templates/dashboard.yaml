@@ -1,4 +1,4 @@
-{{- if (include "wfmend.feature" .Values.monitoring.dashboard | fromYaml).enabled }}
+{{- if .Values.monitoring.dashboard.enabled }}
 {{- $metadata := include "wfmend.monitoringMetadata" . | fromYaml }}
 apiVersion: v1
 kind: ConfigMap

@@ -1,4 +1,4 @@
-{{- $values := include "wfmend.feature" .Values.monitoring.prometheusRule | fromYaml }}
+{{- $values := .Values.monitoring.prometheusRule }}
 {{- if $values.enabled }}
 {{- $cronJob := print (include "wfmend.name" .) "-archive" }}
 {{- $object := .Files.Get "files/prometheusrule.yaml" | replace "wfmend-archive" $cronJob | fromYaml }}

@@ -4,7 +4,7 @@
 {{- if .Values.namespaced.events }}
 {{- include "wfmend.objects" (list . "namespaced-events-rbac") }}
 {{- end }}
-{{- if dig "taskResults" true .Values.namespaced }}
+{{- if .Values.namespaced.taskResults }}
 {{- include "wfmend.objects" (list . "namespaced-task-results-rbac") }}
 {{- end }}
 {{- if .Values.namespaced.policies }}

@@ -1,4 +1,4 @@
-{{- $values := include "wfmend.feature" .Values.monitoring.serviceMonitor | fromYaml }}
+{{- $values := .Values.monitoring.serviceMonitor }}
 {{- if $values.enabled }}
 {{- $monitor := .Files.Get "files/servicemonitor.yaml" | fromYaml }}
 {{- $_ := set $monitor "metadata" (include "wfmend.monitoringMetadata" . | fromYaml) }}

@@ -44,6 +44,9 @@ spec:
     - jsonPath: .status.findings.stalled
       name: Stalled
       type: integer
+    - jsonPath: .status.lastHeartbeatTime
+      name: Heartbeat
+      type: date
     - jsonPath: .metadata.creationTimestamp
       name: Age
       type: date
@@ -132,6 +135,14 @@ spec:
                   daemonTeardown:
                     description: DaemonTeardown is for daemons that Argo stopped and
                       then marked Failed.
+                    enum:
+                    - Repair
+                    - Observe
+                    - "Off"
+                    type: string
+                  falseSuccess:
+                    description: FalseSuccess is for failures that Argo shows as Succeeded.
+                      It never patches; Repair lets it emit its Event.
                     enum:
                     - Repair
                     - Observe
@@ -298,6 +309,12 @@ spec:
                 - repairable
                 - stalled
                 type: object
+              lastHeartbeatTime:
+                description: |-
+                  LastHeartbeatTime is when the operator last wrote this status, which it does at least every five
+                  minutes. A much older time means that no operator is running, and that the status is out of date.
+                format: date-time
+                type: string
               mode:
                 description: Mode is the most that wfmend does in the namespace now.
                 type: string
@@ -306,6 +323,10 @@ spec:
                   describes.
                 format: int64
                 type: integer
+              operatorVersion:
+                description: OperatorVersion is the version of the operator that wrote
+                  this status.
+                type: string
             type: object
         type: object
         x-kubernetes-validations:
@@ -352,9 +373,24 @@ spec:
     message: wfmend may not change the spec
     reason: Forbidden
   - expression: '[variables.newStatus, variables.oldStatus].all(side, side.all(key,
-      key in [''nodes'', ''compressedNodes'', ''offloadNodeStatusVersion'', ''progress'',
-      ''resourcesDuration''] || variables.newStatus[?key] == variables.oldStatus[?key]))'
-    message: wfmend may change no status but the nodes, progress and resourcesDuration
+      key in [''nodes'', ''compressedNodes'', ''offloadNodeStatusVersion'', ''progress'']
+      || variables.newStatus[?key] == variables.oldStatus[?key]))'
+    message: wfmend may change no status but the nodes and the progress
+    reason: Forbidden
+  - expression: '[''compressedNodes'', ''offloadNodeStatusVersion''].all(key, key
+      == ''compressedNodes'' && variables.compressing || (variables.newStatus[?key].orValue('''')
+      == '''') == (variables.oldStatus[?key].orValue('''') == ''''))'
+    message: wfmend may not change where the nodes are stored
+    reason: Forbidden
+  - expression: variables.compressing || size(variables.newNodes) == size(variables.oldNodes)
+      && variables.changedNodes.all(id, id in variables.newNodes)
+    message: wfmend may not add or remove nodes
+    reason: Forbidden
+  - expression: variables.changedNodes.all(id, [variables.newNodes[id], variables.oldNodes[id]].all(side,
+      side.all(key, key in ['phase', 'message', 'startedAt', 'finishedAt', 'progress',
+      'resourcesDuration'] || variables.newNodes[id][?key] == variables.oldNodes[id][?key])))
+    message: wfmend may change nothing in a node but its phase, message, times, progress
+      and resourcesDuration
     reason: Forbidden
   - expression: '[variables.new.metadata, variables.old.metadata].all(side, side.all(key,
       key in [''labels'', ''annotations'', ''generation'', ''managedFields''] || variables.new.metadata[?key]
@@ -362,8 +398,10 @@ spec:
     message: wfmend may not change finalizers, owners or other metadata
     reason: Forbidden
   - expression: '[variables.newAnnotations, variables.oldAnnotations].all(side, side.all(key,
-      key == ''wfmend.io/repairs'' || variables.newAnnotations[?key] == variables.oldAnnotations[?key]))'
-    message: wfmend may change no annotation but wfmend.io/repairs
+      key == ''wfmend.io/repairs'' && key in variables.newAnnotations || variables.newAnnotations[?key]
+      == variables.oldAnnotations[?key]))'
+    message: wfmend may change no annotation but wfmend.io/repairs, and may not remove
+      that
     reason: Forbidden
   - expression: '[variables.newLabels, variables.oldLabels].all(side, side.all(key,
       variables.newLabels[?key] == variables.oldLabels[?key] || key == variables.archiving
@@ -389,6 +427,18 @@ spec:
     name: newAnnotations
   - expression: variables.old.metadata.?annotations.orValue({})
     name: oldAnnotations
+  - expression: variables.newStatus.?nodes.orValue({})
+    name: newNodes
+  - expression: variables.oldStatus.?nodes.orValue({})
+    name: oldNodes
+  - expression: size(variables.oldNodes) > 500
+    name: large
+  - expression: 'variables.large ? [] : variables.oldNodes.filter(id, variables.newNodes[?id]
+      != variables.oldNodes[?id])'
+    name: changedNodes
+  - expression: variables.large && size(variables.newNodes) == 0 && variables.newStatus.?compressedNodes.orValue('')
+      != ''
+    name: compressing
   - expression: '''workflows.argoproj.io/workflow-archiving-status'''
     name: archiving
 ---
@@ -434,6 +484,12 @@ rules:
   - list
   - patch
   - watch
+- apiGroups:
+  - argoproj.io
+  resources:
+  - workflowtaskresults
+  verbs:
+  - list
 - apiGroups:
   - events.k8s.io
   resources:

@@ -1,27 +1,40 @@
-# No image is published: build and push your own with `make push`.
+# A key that is not listed here is an error.
+
 image:
   repository: wfmend
+  # Quote a tag such as "1.10", which YAML would read as a number. If empty, it is the chart's appVersion.
   tag: dev
+  # A digest such as sha256:6c3c... pins the image, whatever the tag points to.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
 
 # The prefix of every object's name. The default is the release's name, with "wfmend" added if it lacks it.
 fullnameOverride: ""
+# Labels for every object.
+commonLabels: {}
 
 # Two or more also bring a PodDisruptionBudget, and spread over nodes.
 replicas: 1
 
 # The instanceID of the Argo controller to follow.
 instanceID: ""
-# Writes nothing, whatever the namespaces' labels say. It also suspends the archive's CronJob.
+
+# The next two are ceilings: no namespace can lift them, and they bind the archive's CronJob too.
+# Writes nothing, whatever the namespaces' labels say. It also suspends the CronJob.
 observeOnly: false
-# Further flags of `wfmend run`, such as --max-age=48h.
+# Rules to turn off everywhere, such as [blocking-group].
+disableRules: []
+
+# Further flags of `wfmend run`, such as --max-age=48h. The CronJob gets --observe-only and --disable-rules too.
 extraArgs: []
+# Further environment variables of the operator, as in a container's `env`.
+extraEnv: []
 
 # Turn this off in all but one release on a cluster. Uninstalling keeps the CRD.
 crd:
   install: true
-# Needs Kubernetes 1.30. Without it, the operator's right to patch covers the whole of every Workflow.
+# Without the admission policy, the operator's right to patch covers the whole of every Workflow.
 admissionPolicy:
   enabled: true
 
@@ -32,11 +45,13 @@ namespaced:
   mode: observe
   # The right to create Events in events.k8s.io, which the built-in role `admin` may be unable to grant.
   events: true
+  # The right to list WorkflowTaskResults, which explain some stalls. It too can be beyond `admin`.
+  taskResults: true
   # The rights on RepairPolicy. Needed if the cluster has that CRD; a tenant cannot grant them otherwise.
   policies: false
 
 metrics:
-  # TLS, for callers bound to the metrics-reader ClusterRole. Otherwise plain HTTP, for anyone.
+  # TLS, for callers who may get /metrics. Otherwise plain HTTP, for anyone.
   secure: true
   # A kubernetes.io/tls Secret. Without one, the operator signs its own certificate.
   certSecretName: ""
@@ -56,6 +71,7 @@ archive:
   schedule: "17 * * * *"
   finishedAfter: 3h
   extraArgs: []
+  extraEnv: []
   resources:
     requests:
       cpu: 50m
@@ -64,15 +80,30 @@ archive:
       memory: 512Mi
 
 monitoring:
-  # These two need the Prometheus Operator's CRDs.
-  serviceMonitor: false
-  prometheusRule: false
+  # Needs the Prometheus Operator's CRDs.
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    # A Secret of your own with a token under `token`. By default the chart makes an identity for Prometheus.
+    tokenSecretName: ""
+    # How Prometheus checks the certificate from metrics.certSecretName. By default it does not check.
+    tlsConfig: {}
+  # Needs the Prometheus Operator's CRDs.
+  prometheusRule:
+    enabled: false
+    # Where your copy of docs/ is served, for each alert's runbook_url. The default is the project's repository.
+    runbookBaseURL: ""
+    # Labels for every alert, to route them by.
+    alertLabels: {}
+    # The names of alerts to leave out.
+    disabledAlerts: []
   # A ConfigMap for Grafana's sidecar.
-  dashboard: false
+  dashboard:
+    enabled: false
   # For all three, such as the label by which your Prometheus selects them.
   labels: {}
 
-# The Go memory limit follows limits.memory.
+# The Go memory limit follows limits.memory, unless extraEnv sets GOMEMLIMIT.
 resources:
   requests:
     cpu: 50m
@@ -80,6 +111,10 @@ resources:
   limits:
     memory: 512Mi
 
+# The rest applies to the pods of both the operator and the CronJob.
+# These two are merged over settings that meet the Pod Security level `restricted`.
+podSecurityContext: {}
+securityContext: {}
 podAnnotations: {}
 podLabels: {}
 nodeSelector:
