@@ -85,4 +85,11 @@ const (
 	ReasonLockNotReleased   Reason = "lock-not-released"
 	ReasonSuspendedPastStop Reason = "suspended-past-stop"
 	ReasonDaemonBlocks      Reason = "daemon-blocks"
+	ReasonPodCannotStart    Reason = "pod-cannot-start"
+	ReasonPodLost           Reason = "pod-lost"
+	ReasonExecutorStuck     Reason = "executor-stuck"
+	ReasonAgentDown         Reason = "agent-down"
+	ReasonStopIgnored       Reason = "stop-ignored"
+	ReasonNotStarted        Reason = "not-started"
+	ReasonStuckDeleting     Reason = "stuck-deleting"
 )

@@ -16,6 +16,8 @@ type Output struct {
 	Optional bool   `json:"optional"`
 	// HasValue is false for a parameter whose file the executor could not read. It reports the name anyway.
 	HasValue present `json:"value"`
+	// Deleted reports an artifact that Argo has removed from its store.
+	Deleted bool `json:"deleted"`
 }
 
 // present says whether a field is set, without keeping its content.
@@ -43,7 +45,15 @@ func covered(declared, actual []Output) bool {
 	return !slices.ContainsFunc(declared, func(output Output) bool { return !output.Optional && !names[output.Name] })
 }
 
-// Has reports whether a node has the output that a step refers to.
+// Provides reports whether the node has what a step refers to.
+func (n *Node) Provides(reference OutputReference) bool {
+	if reference.Kind == "ip" {
+		return n.PodIP != ""
+	}
+	return n.Outputs.Has(reference)
+}
+
+// Has reports whether these outputs include the one that a step refers to.
 func (o Outputs) Has(reference OutputReference) bool {
 	wanted := []Output{{Name: reference.Name}}
 	switch reference.Kind {
@@ -51,6 +61,10 @@ func (o Outputs) Has(reference OutputReference) bool {
 		return Outputs{Parameters: wanted}.CoveredBy(o)
 	case "artifacts":
 		return Outputs{Artifacts: wanted}.CoveredBy(o)
+	case "exitCode":
+		return o.ExitCode.scalar != ""
+	case "result":
+		return bool(o.Result)
 	}
-	return bool(o.Result)
+	return true // It is no output, so these cannot lack it.
 }

@@ -90,12 +90,23 @@ func listLength(text string) length {
 // OutputReference is a step's use of another step's output.
 type OutputReference struct {
 	Step string
-	// Kind is "parameters" or "artifacts", or "result" with an empty Name.
+	// Kind is "parameters" or "artifacts", or with an empty Name "result", "exitCode" or "ip".
 	Kind, Name string
 }
 
+// String is the reference as a template has it, after the step's name.
+func (r OutputReference) String() string {
+	switch {
+	case r.Name != "":
+		return "outputs." + r.Kind + "." + r.Name
+	case r.Kind == "result":
+		return "outputs.result"
+	}
+	return r.Kind
+}
+
 var (
-	outputReference = regexp.MustCompile(`\b(?:steps|tasks)\.([-\w]+)\.outputs\.(?:(parameters|artifacts)\.([-\w]+)|(result)\b)`)
+	outputReference = regexp.MustCompile(`\b(?:steps|tasks)\.([-\w]+)\.(?:outputs\.(?:(parameters|artifacts)\.([-\w]+)|(result)\b)|(exitCode|ip)\b)`)
 	// indexing is how an expression writes a name with a hyphen.
 	indexing = regexp.MustCompile(`\[\\?['"]([-\w]+)\\?['"]\]`)
 )
@@ -107,7 +118,7 @@ func (s *Step) References() []OutputReference {
 	for _, part := range parts {
 		text := indexing.ReplaceAllString(string(part), ".$1")
 		for _, match := range outputReference.FindAllStringSubmatch(text, -1) {
-			references = append(references, OutputReference{Step: match[1], Kind: match[2] + match[4], Name: match[3]})
+			references = append(references, OutputReference{Step: match[1], Kind: match[2] + match[4] + match[5], Name: match[3]})
 		}
 	}
 	return references

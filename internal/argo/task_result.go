@@ -25,6 +25,8 @@ type TaskResult struct {
 	CreatedAt time.Time
 	// Incomplete reports that the executor has not said that it is done.
 	Incomplete bool
+	// Instance is the id of the only controller that sees the object.
+	Instance string
 }
 
 // NewTaskResult takes the evidence from a WorkflowTaskResult, all of which is in its metadata.
@@ -34,6 +36,7 @@ func NewTaskResult(object metav1.Object) *TaskResult {
 		NodeID:     object.GetName(),
 		CreatedAt:  object.GetCreationTimestamp().Time,
 		Incomplete: object.GetLabels()[OutputsReportedLabel] == "false",
+		Instance:   object.GetLabels()[InstanceLabel],
 	}
 	for _, owner := range object.GetOwnerReferences() {
 		if owner.Kind == Kind {

@@ -5,8 +5,6 @@ package argo
 import (
 	"bytes"
 	"fmt"
-	"path"
-	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +17,7 @@ import (
 // Argo's labels and annotations.
 const (
 	CompletedLabel          = "workflows.argoproj.io/completed"
+	PhaseLabel              = "workflows.argoproj.io/phase"
 	ArchivingLabel          = "workflows.argoproj.io/workflow-archiving-status"
 	InstanceLabel           = "workflows.argoproj.io/controller-instanceid"
 	WorkflowLabel           = "workflows.argoproj.io/workflow"
@@ -27,6 +26,14 @@ const (
 	NodeIDAnnotation        = "workflows.argoproj.io/node-id"
 	ProgressAnnotation      = "workflows.argoproj.io/progress"
 	podNameFormatAnnotation = "workflows.argoproj.io/pod-name-format"
+)
+
+// Argo's finalizers.
+const (
+	// ArtifactFinalizer keeps a Workflow until its artifacts are deleted.
+	ArtifactFinalizer = "workflows.argoproj.io/artifact-gc"
+	// PodFinalizer keeps a pod until the controller has read how it ended.
+	PodFinalizer = "workflows.argoproj.io/status"
 )
 
 // Values of ArchivingLabel on a live Workflow.
@@ -60,6 +67,11 @@ type Metadata struct {
 	Created     scalar            `json:"creationTimestamp"`
 	Labels      map[string]string `json:"labels"`
 	Annotations map[string]string `json:"annotations"`
+	Deleted     scalar            `json:"deletionTimestamp"`
+	Finalizers  []string          `json:"finalizers"`
+	Writers     []struct {
+		Time scalar `json:"time"`
+	} `json:"managedFields"`
 }
 
 // Status is a Workflow's status. Its large parts stay raw until something needs them.
@@ -75,20 +87,18 @@ type Status struct {
 	StoredTemplates map[string]jsontext.Value `json:"storedTemplates"`
 	StoredSpec      jsontext.Value            `json:"storedWorkflowTemplateSpec"`
 	TaskResults     map[string]bool           `json:"taskResultsCompletionStatus"`
+	Conditions      []Condition               `json:"conditions"`
 	Synchronization struct {
 		Mutex     lockStatus `json:"mutex"`
 		Semaphore lockStatus `json:"semaphore"`
 	} `json:"synchronization"`
 }
 
-type lockStatus struct {
-	Waiting []struct{} `json:"waiting"`
-	Holding []struct {
-		Mutex     string   `json:"mutex"`
-		Holder    string   `json:"holder"`
-		Semaphore string   `json:"semaphore"`
-		Holders   []string `json:"holders"`
-	} `json:"holding"`
+// Condition is one entry of status.conditions.
+type Condition struct {
+	Type    string `json:"type"`
+	Status  scalar `json:"status"`
+	Message string `json:"message,omitempty"`
 }
 
 // DecodeWorkflow reads a Workflow from JSON. Beside an error it returns as much as
@@ -118,9 +128,23 @@ func (m *Metadata) Key() types.NamespacedName {
 }
 
 // CreatedAt is when the object was created, or zero.
-func (m *Metadata) CreatedAt() time.Time {
-	created, _ := time.Parse(time.RFC3339, string(m.Created)) // It gives zero for text that is no time.
-	return created
+func (m *Metadata) CreatedAt() time.Time { return m.Created.time() }
+
+// DeletedAt is when someone asked for the object's deletion, or zero.
+func (m *Metadata) DeletedAt() time.Time { return m.Deleted.time() }
+
+// WrittenAt is when anyone last changed the object. It is zero for a copy without managedFields.
+func (m *Metadata) WrittenAt() time.Time {
+	var last time.Time
+	for _, writer := range m.Writers {
+		last = Latest(last, writer.Time.time())
+	}
+	return last
+}
+
+func (s scalar) time() time.Time {
+	parsed, _ := time.Parse(time.RFC3339, string(s)) // It gives zero for text that is no time.
+	return parsed
 }
 
 // owns matches an owner by uid, and by name where a file has lost its uids.
@@ -167,28 +191,4 @@ func (w *Workflow) Run() v1alpha1.Run {
 func (w *Workflow) NodesAreInline() bool {
 	status := &w.Status
 	return status.OffloadVersion == "" && (status.CompressedNodes == "" || bytes.ContainsRune(status.Nodes, '"'))
-}
-
-// QueuedForLock reports whether the status lists a lock as awaited. Argo leaves the entry in place
-// after the lock was won, so it may be stale.
-func (w *Workflow) QueuedForLock() bool {
-	locks := w.Status.Synchronization
-	return len(locks.Mutex.Waiting)+len(locks.Semaphore.Waiting) > 0
-}
-
-// LockHolders returns the ids of the Workflow's own nodes that its status lists as holding a lock.
-func (w *Workflow) LockHolders(lock string) []string {
-	var ids []string
-	for _, entry := range slices.Concat(w.Status.Synchronization.Mutex.Holding, w.Status.Synchronization.Semaphore.Holding) {
-		if entry.Mutex != lock && entry.Semaphore != lock {
-			continue
-		}
-		for _, holder := range append([]string{entry.Holder}, entry.Holders...) {
-			if holder != "" {
-				// From Argo 3.6 on, the namespace and the Workflow's name come first.
-				ids = append(ids, path.Base(holder))
-			}
-		}
-	}
-	return ids
 }
