@@ -3,6 +3,7 @@ package argo
 import (
 	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -70,4 +71,15 @@ func (w *Workflow) OtherLockHolders(lock string) []types.NamespacedName {
 		}
 	}
 	return keys
+}
+
+// awaitedLock matches the message of a node or Workflow that waits for a lock.
+var awaitedLock = regexp.MustCompile(`^Waiting for (\S+) lock\b`)
+
+// AwaitedLock names the lock that a message calls awaited, or gives "".
+func AwaitedLock(message string) string {
+	if match := awaitedLock.FindStringSubmatch(message); match != nil {
+		return match[1]
+	}
+	return ""
 }
