@@ -9,9 +9,11 @@ CONTAINER_TOOL ?= $(firstword $(shell for tool in docker podman buildah; do comm
 IMAGE_FLAGS ?=
 KUSTOMIZATION ?=
 DIST_FLAGS ?=
+SEEDS ?= 1-100
+EXPLORE_FLAGS ?=
 
 .DEFAULT_GOAL := help
-.PHONY: help build install demo test-unit test test-database e2e bench lint lint-release generate check-generated dist image push deploy
+.PHONY: help build install demo test-unit test test-database explore e2e bench lint lint-release generate check-generated dist image push deploy
 
 help: ## List the targets.
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / { printf "  %-16s %s\n", $$1, $$2 }' Makefile
@@ -47,6 +49,9 @@ test: ## Run the unit and integration tests, with the race detector.
 test-database: ## Run the tests on real PostgreSQL and MariaDB servers.
 	@for tool in postgres mariadb control-plane; do hack/tools.sh $$tool >/dev/null || exit; done
 	CGO_ENABLED=1 go test -race -tags database -timeout 20m ./test/database/
+
+explore: build ## Run the SEEDS and the traps on the Argo in ARGO_BIN and ARGO_CRDS; see docs/explore.md.
+	go run ./hack/explore --argo-bin '$(ARGO_BIN)' --argo-crds '$(ARGO_CRDS)' --seeds '$(SEEDS)' $(EXPLORE_FLAGS)
 
 bench: ## Measure the operator beside its baselines, then run the Go benchmarks.
 	go run ./hack/bench

@@ -1,0 +1,147 @@
+package oracle
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wfmend/wfmend/test/explore/history"
+)
+
+// TwinsNeeded returns the twins, yet to be run, that Judge needs for the runs in which wfmend had a hand.
+// With alsoArgo it adds those that show how Argo's own retries did.
+func TwinsNeeded(h *history.History, alsoArgo bool) []history.Twin {
+	var twins []history.Twin
+	for _, r := range splitRuns(h.Scenario, h.Events) {
+		if !r.comparable() || h.Scenario.Spec.ActiveDeadlineSeconds > 0 {
+			continue
+		}
+		retried := r.byWfmend() || alsoArgo && r.number > 0
+		wentOn := r.freed > 0 && (r.green() || r.endedByOperator || len(r.startedAfter(r.freed)) > 0)
+		stuck := r.byWfmend() && (r.hung > 0 || r.freed > 0)
+		if wentOn || stuck || retried && r.green() {
+			twins = append(twins, r.twin(history.Same))
+		}
+		if retried && !r.green() {
+			twins = append(twins, r.twin(history.Ideal))
+		}
+	}
+	return twins
+}
+
+// comparable reports whether the run's course depends only on how its pods end. Timing decides what a stop or
+// a crashed daemon cuts short, and a retry with new parameters rightly keeps work that a fresh run does otherwise.
+func (r *run) comparable() bool {
+	for _, pod := range r.pods {
+		if pod.crashed() {
+			return false
+		}
+	}
+	return !r.shutDown && !r.reconfigured && !r.exited && !r.timedOut
+}
+
+func (r *run) twin(kind history.TwinKind) history.Twin {
+	fails := map[history.Path]bool{}
+	for path, pod := range r.pods {
+		failed := !pod.daemon && pod.fate != history.PodSucceeded
+		if kind == history.Same || !failed {
+			fails[path] = failed
+		}
+	}
+	return history.Twin{Run: r.number, Kind: kind, Fails: fails}
+}
+
+func (j *runJudge) compare(kind history.TwinKind, twin *run) {
+	if !twin.comparable() || twin.hungAtEnd {
+		return
+	}
+	if kind == history.Ideal {
+		j.compareIdeal(twin)
+		return
+	}
+	j.add(Compared, "")
+	skipped := j.skippedSteps(twin)
+	if j.freed == 0 && !j.byWfmend() {
+		if !twin.green() || len(skipped) > 0 {
+			j.add(ArgoRetryGreen, fmt.Sprint(skipped))
+		}
+		return
+	}
+	switch {
+	case j.green() && !twin.green():
+		j.add(EndedGreen, "its twin is "+string(twin.workflow.Phase))
+	case j.green():
+		j.addPaths(SkippedWork, skipped)
+	case j.endedByOperator && twin.green() && len(skipped) == 0:
+		j.add(NeedlesslyRed, "")
+	}
+	if j.byWfmend() && (j.hung > 0 || j.freed > 0) {
+		j.add(RetryHung, j.command)
+	}
+	j.compareStarted(twin)
+}
+
+func (j *runJudge) compareIdeal(twin *run) {
+	switch {
+	case !twin.green():
+	case j.byWfmend():
+		j.add(RetryLost, j.command)
+	default:
+		j.add(ArgoRetryLost, j.command)
+	}
+}
+
+// skippedSteps ran in the twin, and in no run of the Workflow itself.
+func (j *runJudge) skippedSteps(twin *run) []history.Path {
+	var skipped []history.Path
+	for _, pod := range twin.startedAfter(0) {
+		if !j.ran(pod.path.Step()) && !j.racy(pod.path, twin) {
+			skipped = append(skipped, pod.path)
+		}
+	}
+	return skipped
+}
+
+// compareStarted judges the pods that wfmend is answerable for. Each should be one that the twin has too.
+func (j *runJudge) compareStarted(twin *run) {
+	since := j.freed
+	if j.byWfmend() {
+		since = 0
+	}
+	var unwanted, repeated []history.Path
+	for _, pod := range j.startedAfter(since) {
+		switch {
+		case twin.pods[pod.path] != nil || j.racy(pod.path, twin):
+		case !twin.ran(pod.path.Step()):
+			unwanted = append(unwanted, pod.path)
+		case j.succeededBefore(pod):
+			repeated = append(repeated, pod.path)
+		}
+	}
+	j.addPaths(UnwantedWork, unwanted)
+	j.addPaths(RepeatedWork, repeated)
+}
+
+func (r *run) ran(step history.Path) bool {
+	for path := range r.pods {
+		if path.Step() == step {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *run) succeededBefore(later *pod) bool {
+	for path, pod := range r.pods {
+		if path.Step() == later.path.Step() && pod.fate == history.PodSucceeded && pod.ended < later.created {
+			return true
+		}
+	}
+	return false
+}
+
+// racy reports whether a step lies in a failFast group that failed. Which of those had started is a race.
+func (j *runJudge) racy(path history.Path, twin *run) bool {
+	return slices.ContainsFunc(slices.Concat(sorted(j.workflow), sorted(twin.workflow)), func(group *history.Node) bool {
+		return group.Phase.Red() && j.history.Scenario.Template(group.Template).FailFast && path.Step().Inside(group.Path.Step())
+	})
+}

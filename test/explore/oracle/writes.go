@@ -1,0 +1,110 @@
+package oracle
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/wfmend/wfmend/test/explore/history"
+)
+
+type writeJudge struct {
+	*state
+	findings []Finding
+	// closed has the write by which wfmend closed each node of the running Workflow.
+	closed map[history.Path]int
+	// counted keeps a fault that outlasts several runs from counting again.
+	counted map[history.Path]bool
+}
+
+func judgeWrites(h *history.History) []Finding {
+	j := &writeJudge{state: newState(h.Scenario), closed: map[history.Path]int{}, counted: map[history.Path]bool{}}
+	for at, event := range h.Events {
+		switch {
+		case event.Rest == history.Completed:
+			j.countLeftovers(at)
+		case event.Type != history.WorkflowWritten:
+		case event.Workflow.StartsRun(j.workflow):
+			clear(j.closed) // A retry is judged by the run that follows.
+		case j.byWfmend(event.Workflow):
+			j.judgeWrite(at, event.Workflow)
+		default:
+			j.watchArgo(event.Workflow)
+		}
+		j.apply(at, event)
+	}
+	return j.findings
+}
+
+func (j *writeJudge) add(outcome Outcome, at int, path history.Path, detail string) {
+	j.findings = append(j.findings, Finding{outcome, at, path, detail})
+}
+
+func (j *writeJudge) judgeWrite(at int, next *history.Workflow) {
+	sameNodes := maps.EqualFunc(j.workflow.Nodes, next.Nodes, func(before, after *history.Node) bool {
+		return slices.Equal(before.Children, after.Children)
+	})
+	if !j.commanded() && (!sameNodes || next.Phase != j.workflow.Phase) {
+		j.add(Overstepped, at, history.Root, "")
+	}
+	for _, node := range j.changed(next) {
+		before := j.workflow.Nodes[node.Path]
+		if j.endsRed(node) || j.commanded() && before.Daemoned {
+			continue // How the run then ends is what counts.
+		}
+		if before.Phase.Open() && !next.Completed {
+			j.closed[node.Path] = at
+		}
+		truth := j.truthOf(before)
+		detail := fmt.Sprintf("%s was made %s, and should be %v: %s", before.Phase, node.Phase, truth.phases, truth.why)
+		switch {
+		case slices.Equal(truth.phases, anyPhase) && truth.allows(node.Phase):
+			j.add(Unjudged, at, node.Path, detail)
+		case truth.allows(node.Phase):
+			j.add(Right, at, node.Path, detail)
+		case node.Phase == history.Succeeded && truth.isRed():
+			j.add(FalseGreen, at, node.Path, detail)
+		default:
+			j.add(WrongPhase, at, node.Path, detail)
+		}
+	}
+}
+
+// watchArgo shows up a node that was still within Argo's reach when wfmend closed it.
+func (j *writeJudge) watchArgo(next *history.Workflow) {
+	for _, node := range j.changed(next) {
+		if at, closed := j.closed[node.Path]; closed {
+			j.add(TooEarly, at, node.Path, "Argo then made it "+string(node.Phase))
+			delete(j.closed, node.Path)
+		}
+	}
+	for _, node := range sorted(next) {
+		if j.workflow.Nodes[node.Path] != nil || node.Path.InHook() {
+			continue
+		}
+		for group, at := range j.closed {
+			if node.Path.Inside(group) {
+				j.add(TooEarly, at, group, "Argo then added "+string(node.Path))
+				delete(j.closed, group)
+			}
+		}
+	}
+}
+
+func (j *writeJudge) countLeftovers(at int) {
+	for _, node := range sorted(j.workflow) {
+		if j.counted[node.Path] {
+			continue
+		}
+		truth, pod := j.truthOf(node), j.pods[node.Path]
+		switch {
+		case node.Phase.Open() || !truth.allows(node.Phase):
+			j.add(Unrepaired, at, node.Path, fmt.Sprintf("it is %s, and should be %v: %s", node.Phase, truth.phases, truth.why))
+		case node.Served && node.Phase.Red() && pod != nil && pod.crashed():
+			j.add(CrashKept, at, node.Path, truth.why)
+		default:
+			continue
+		}
+		j.counted[node.Path] = true
+	}
+}
