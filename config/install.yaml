@@ -76,6 +76,11 @@ spec:
             description: RepairPolicySpec tunes wfmend in one namespace. It cannot
               turn observe mode into repair.
             properties:
+              acceptLikely:
+                description: |-
+                  AcceptLikely also makes the repairs that are probable but unproven, which can turn a crashed daemon green.
+                  It never overrides evidence against a repair.
+                type: boolean
               daemons:
                 description: DaemonPolicy tunes the rule daemon-teardown. No setting
                   replaces the proof that Argo stopped the daemon.

@@ -32,6 +32,7 @@ type cache interface {
 type cluster interface {
 	Get(ctx context.Context, key types.NamespacedName) ([]byte, error)
 	GetCached(ctx context.Context, key types.NamespacedName, version string) ([]byte, error)
+	GetVersion(ctx context.Context, key types.NamespacedName, version string) ([]byte, error)
 	List(ctx context.Context, namespace, selector string, visit func(raw []byte) error) error
 	Pods(ctx context.Context, workflow *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error)
 	TaskResults(ctx context.Context, workflow *argo.Workflow) ([]*argo.TaskResult, error)

@@ -39,11 +39,13 @@ type fakeCluster struct {
 	mu        sync.Mutex
 	version   int
 	workflows map[key][]byte
-	pods      map[key]*watch.Pod
-	modes     map[string]v1alpha1.Mode
-	policies  map[string]*unstructured.Unstructured
-	rows      map[string]string
-	requests  []request
+	// older has every state of each Workflow, by the version that stored it.
+	older    map[key]map[int][]byte
+	pods     map[key]*watch.Pod
+	modes    map[string]v1alpha1.Mode
+	policies map[string]*unstructured.Unstructured
+	rows     map[string]string
+	requests []request
 	// events has the reason of each Event, by Workflow.
 	events map[key][]string
 	// before, if set, runs ahead of each request, and may delay or fail it.
@@ -60,7 +62,7 @@ func newFakeCluster() *fakeCluster {
 	return &fakeCluster{
 		workflows: map[key][]byte{}, pods: map[key]*watch.Pod{}, modes: map[string]v1alpha1.Mode{},
 		policies: map[string]*unstructured.Unstructured{}, rows: map[string]string{}, events: map[key][]string{},
-		watched: map[key]*watch.Workflow{},
+		watched: map[key]*watch.Workflow{}, older: map[key]map[int][]byte{},
 	}
 }
 
@@ -115,6 +117,10 @@ func (f *fakeCluster) update(key key, change func(stored []byte) ([]byte, error)
 			f.version++
 			version = strconv.Itoa(f.version)
 			f.workflows[key] = mt.Must(jsonpatch.MergePatch(raw, fmt.Appendf(nil, `{"metadata":{"resourceVersion":%q}}`, version)))
+			if f.older[key] == nil {
+				f.older[key] = map[int][]byte{}
+			}
+			f.older[key][f.version] = f.workflows[key]
 			metadata := mt.Must(argo.DecodeMetadata(raw))
 			slim = &watch.Workflow{
 				Identity:    watch.Identity{Key: key, UID: metadata.UID, Version: version},
@@ -184,6 +190,15 @@ func (f *fakeCluster) Get(ctx context.Context, key key) ([]byte, error) {
 
 func (f *fakeCluster) GetCached(ctx context.Context, key key, _ string) ([]byte, error) {
 	return f.Get(ctx, key)
+}
+
+func (f *fakeCluster) GetVersion(ctx context.Context, key key, version string) (raw []byte, _ error) {
+	f.edit(func() {
+		for at := mt.Must(strconv.Atoi(version)); at > 0 && raw == nil; at-- {
+			raw = f.older[key][at]
+		}
+	})
+	return raw, f.receive(ctx, "get older", key)
 }
 
 func (f *fakeCluster) List(ctx context.Context, namespace, _ string, visit func([]byte) error) error {

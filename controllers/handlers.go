@@ -10,6 +10,7 @@ import (
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/watch"
 	"github.com/wfmend/wfmend/internal/witness"
@@ -60,7 +61,7 @@ func (h *handlers) podChanged(before, after *watch.Pod, atStart bool) {
 		h.witness.PodDeleted(before.Pod, before.MayBeDaemon && h.optedIn(before.Key.Namespace))
 	}
 	if after != nil {
-		h.witness.SawPod(after.Pod)
+		h.witness.SawPod(withOrder(before, after))
 	}
 	pod := cmp.Or(after, before)
 	if !h.leading.Load() || atStart || !h.optedIn(pod.Key.Namespace) {
@@ -76,9 +77,17 @@ func (h *handlers) podChanged(before, after *watch.Pod, atStart bool) {
 	}
 }
 
+// withOrder notes the version in which the first container of a daemon's pod ended.
+func withOrder(before, after *watch.Pod) *argo.Pod {
+	if after.MayBeDaemon && before != nil && before.UID == after.UID && len(before.Ends()) == 0 && len(after.Ends()) > 0 {
+		return after.EndedAt(after.Version)
+	}
+	return after.Pod
+}
+
 func moreHasEnded(before, after *watch.Pod) bool {
 	return before == nil || before.UID != after.UID ||
-		len(before.Ended) != len(after.Ended) || before.Failure != after.Failure || !before.DeletedAt.Equal(after.DeletedAt)
+		len(before.Ends()) != len(after.Ends()) || before.Failure != after.Failure || !before.DeletedAt.Equal(after.DeletedAt)
 }
 
 func (h *handlers) namespaceChanged(before, after *watch.Namespace, _ bool) {

@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime/debug"
 	"slices"
@@ -40,7 +41,7 @@ func (j *judge) source(c *claim) *source {
 
 func (j *judge) mender(s *source) *mend.Mender {
 	watchedPods := func(*argo.Workflow) []*argo.Pod { return s.watched }
-	return &mend.Mender{Source: s, Now: j.clock.Now, SeesAllPods: !s.offline, WatchedPods: watchedPods, TaskResults: s.taskResults}
+	return &mend.Mender{Source: s, Now: j.clock.Now, SeesAllPods: !s.offline, WatchedPods: watchedPods, TaskResults: s.taskResults, ReadVersion: s.version}
 }
 
 // read gets the latest copy of the Workflow.
@@ -70,6 +71,10 @@ func (j *judge) evaluate(ctx context.Context, c *claim, s *source, workflow *arg
 	result, err := j.run(c, func() (*mend.Result, error) {
 		return j.mender(s).JudgeDecoded(ctx, workflow, c.current.policy, &c.memory)
 	})
+	if errors.Is(err, errNeedsRequest) {
+		c.readAt = now
+		return nil
+	}
 	switch result.Outcome {
 	case mend.ReadFailed:
 		return err
@@ -97,15 +102,15 @@ func (j *judge) evaluate(ctx context.Context, c *claim, s *source, workflow *arg
 // run lends the witness's evidence to one call of a Mender, and gives back what the call has added.
 // It takes a panic for a fault of the Workflow, since none may end a sweep or the process.
 func (j *judge) run(c *claim, call func() (*mend.Result, error)) (result *mend.Result, err error) {
-	c.memory.Holds, c.memory.Earlier = j.witness.Recall(c.uid)
+	c.memory.Evidence = j.witness.Recall(c.uid)
 	defer func() {
 		if cause := recover(); cause != nil {
 			logf.Log.Info("Observed a panic", "workflow", c.watched.Key, "stack", string(debug.Stack()))
 			result = &mend.Result{Outcome: mend.Unreadable, Workflow: &argo.Workflow{}}
 			err = mend.UnreadableError{Cause: fmt.Errorf("panic: %v", cause)}
 		}
-		j.witness.Keep(c.uid, c.memory.Holds, c.memory.Earlier, result.Workflow.Status.Phase != argo.Succeeded)
-		c.memory.Holds, c.memory.Earlier = nil, nil
+		j.witness.Keep(c.uid, c.memory.Evidence, result.Workflow.Status.Phase != argo.Succeeded)
+		c.memory.Evidence = mend.Evidence{}
 	}()
 	return call()
 }
@@ -123,6 +128,11 @@ func (j *judge) noteResult(ctx context.Context, c *claim, result *mend.Result) {
 		logf.FromContext(ctx).Info("Warning: judging a Workflow without some of its status", "warning", warning)
 	}
 	c.warning = warning
+	if result.EvidenceErr != nil && !c.evidenceUnwritten {
+		j.counters.Error(c.watched.Key.Namespace, metrics.ErrorTooLarge)
+		logf.FromContext(ctx).Error(result.EvidenceErr, "Evidence does not fit into the Workflow, and is kept in memory only")
+	}
+	c.evidenceUnwritten = result.EvidenceErr != nil
 }
 
 // noteProvisional takes in findings that lack something which a sweep does not read. The Workflow is then
@@ -150,6 +160,7 @@ func (j *judge) noteFindings(c *claim, result *mend.Result, open []rules.Finding
 	if c.running && slices.ContainsFunc(evidenceIn(j.witness.Pods(c.uid)), mend.DaemonMayHaveEnded) {
 		c.quietUntil = time.Time{}
 	}
+	c.proofPending = result.ProofPending
 	c.readAt = nextRead(result, open)
 }
 

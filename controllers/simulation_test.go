@@ -85,6 +85,8 @@ func simulate(t *testing.T, test func(*simulation)) {
 		s := &simulation{fakeCluster: newFakeCluster(), t: t}
 		s.options = Options{Policy: mend.DefaultPolicy(), RepairsPerSecond: 20, MaxRearchives: 100, Offloads: s.fakeCluster}
 		s.options.Policy.MaxAge = 24 * time.Hour
+		// Most tests need only something to repair, and put a stopped daemon without its pod.
+		s.options.Policy.Rules.AcceptLikely = true
 		test(s)
 	})
 }
@@ -212,10 +214,13 @@ func (s *simulation) replay(owner key, events []recordings.Event) {
 
 func (s *simulation) setPod(key key, pod *watch.Pod) {
 	before := locked(s.fakeCluster, func() *watch.Pod { return s.pods[key] })
-	s.edit(func() { s.pods[key] = pod })
-	if pod == nil {
-		s.edit(func() { delete(s.pods, key) })
-	}
+	s.edit(func() {
+		delete(s.pods, key)
+		if pod != nil {
+			s.version++
+			pod.Version, s.pods[key] = fmt.Sprint(s.version), pod
+		}
+	})
 	s.notify(func(h *handlers) { h.podChanged(before, pod, false) })
 }
 

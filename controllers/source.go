@@ -18,7 +18,10 @@ import (
 // the 30 seconds that a pod is given to stop.
 const requestTimeout = 25 * time.Second
 
-var errPodWatchBehind = errors.New("the watch has yet to deliver the last state of a deleted pod")
+var (
+	errPodWatchBehind = errors.New("the watch has yet to deliver the last state of a deleted pod")
+	errNeedsRequest   = errors.New("the Workflow cannot be judged without a request")
+)
 
 // source is one Workflow in the cluster as a mend.Source, with the pods that the witness has seen.
 type source struct {
@@ -83,6 +86,15 @@ func (s *source) taskResults(ctx context.Context, workflow *argo.Workflow) ([]*a
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return s.cluster.TaskResults(ctx, workflow)
+}
+
+func (s *source) version(ctx context.Context, _ *argo.Workflow, version string) ([]byte, error) {
+	if s.offline {
+		return nil, errNeedsRequest
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return s.cluster.GetVersion(ctx, s.key, version)
 }
 
 func evidenceIn(seen map[string]witness.Pod) (pods []*argo.Pod) {

@@ -32,7 +32,12 @@ type state struct {
 	// announced has, for each rule that only reports, the Workflow's last move before its Event.
 	announced map[v1alpha1.Rule]time.Time
 
+	// evidenceUnwritten reports that evidence which does not fit has been logged.
+	evidenceUnwritten bool
+
 	running bool
+	// proofPending has each update read at once; see mend.Result.
+	proofPending bool
 	// quietUntil is when a running Workflow's next update first needs a read. It is zero if any may.
 	quietUntil time.Time
 }

@@ -78,6 +78,8 @@ func (t *tracker) podEnded(workflow *watch.Workflow, mayBeDaemon bool) {
 
 func (r *record) readAfterUpdate(now time.Time) time.Time {
 	switch {
+	case r.proofPending:
+		return now
 	case !r.running || len(r.summary.Findings) > 0: // A finding must clear soon after the Workflow moves.
 		return now.Add(minUpdateDelay)
 	case r.quietUntil.IsZero():

@@ -98,19 +98,6 @@ func TestAPodIsNotForgottenHoweverLongTheWatchOfWorkflowsLags(t *testing.T) {
 	})
 }
 
-func TestADaemonThatArgoStopsCausesNoExtraWrite(t *testing.T) {
-	simulate(t, func(s *simulation) {
-		s.optIn("team")
-		s.start()
-		for _, event := range recordings.LoadAged(stoppedDaemon, time.Minute).History {
-			s.replay(run, []recordings.Event{event})
-			s.wait(5 * time.Second)
-		}
-		s.equal("the daemon", s.node(run, ".db").Phase, argo.Succeeded)
-		s.equal("patches", len(s.sent("patch", "team")), 1)
-	})
-}
-
 func TestWhatWasOnlyObservedIsRecordedOnceItsRuleMayWrite(t *testing.T) {
 	for name, modes := range map[string][2]func(*simulation){
 		"label": {

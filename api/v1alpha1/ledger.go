@@ -102,14 +102,14 @@ type Stop struct {
 	At            time.Time `json:"at,omitzero"`
 }
 
-// For drops the repairs of any other run, and the proofs and commands of any other Workflow.
+// For drops the repairs of any other run, and the commands of any other Workflow.
 func (l Ledger) For(run Run) Ledger {
 	if l.Run.Equal(run) {
 		return l
 	}
-	kept := Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds, Earlier: l.Earlier}
+	kept := Ledger{Version: LedgerVersion, Run: run, Holds: l.Holds, Stops: l.Stops, Earlier: l.Earlier}
 	if l.Run.UID == run.UID {
-		kept.Stops, kept.Commands = l.Stops, l.Commands
+		kept.Commands = l.Commands
 	}
 	return kept
 }

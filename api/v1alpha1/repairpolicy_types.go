@@ -51,6 +51,10 @@ type RepairPolicySpec struct {
 	// Suspend stops all writes; findings are still counted.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
+	// AcceptLikely also makes the repairs that are probable but unproven, which can turn a crashed daemon green.
+	// It never overrides evidence against a repair.
+	// +optional
+	AcceptLikely bool `json:"acceptLikely,omitempty"`
 	// Selector limits wfmend to the Workflows with these labels. The default is all.
 	// +optional
 	Selector *metav1.LabelSelector `json:"selector,omitempty"`

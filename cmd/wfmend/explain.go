@@ -13,6 +13,7 @@ func newExplain(terminal *cli.Terminal, store store) *cobra.Command {
 	s := newSelection(command, terminal, store)
 	s.readOnly = true
 	s.bindEarlier(command)
+	bindAcceptLikely(command.Flags(), &s.acceptLikely)
 	command.RunE = func(command *cobra.Command, names []string) error {
 		if len(names) == 0 && !command.Flags().Changed("filename") {
 			return errors.New("name the Workflow to explain")

@@ -20,6 +20,7 @@ func newFailures(terminal *cli.Terminal) *cobra.Command {
 			"the Workflow it prints nothing and fails, and the handler must then use Argo's own list.",
 	}
 	s := newSingleSelection(command, terminal, &liveStore{})
+	bindAcceptLikely(command.Flags(), &s.acceptLikely)
 	command.RunE = func(command *cobra.Command, names []string) error {
 		if len(names) != 1 && !command.Flags().Changed("filename") {
 			return errors.New("name one Workflow")

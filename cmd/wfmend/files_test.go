@@ -92,7 +92,7 @@ func TestRepairChangesNothingElse(t *testing.T) {
 	workflow, _, _ := strings.Cut(recorded(t, "daemon-sigterm"), "\n")
 	input := mt.Must(jsonpatch.MergePatch([]byte(workflow), []byte(own)))
 	for _, format := range []string{"json", "yaml"} {
-		repaired := wfmend(t, string(input), "repair -f - -o "+format)
+		repaired := wfmend(t, string(input), "repair --accept-likely -f - -o "+format)
 		undone := wfmend(t, repaired.out, "undo -f - -o "+format)
 		got := parseList(t, undone).Items[0]
 		delete(mt.At(got, "metadata", "annotations"), v1alpha1.LedgerAnnotation)

@@ -11,6 +11,7 @@ func newRepair(terminal *cli.Terminal, store store) *cobra.Command {
 	flags := newWriteFlags(command, terminal, store)
 	flags.bindRules(command)
 	flags.bindEarlier(command)
+	bindAcceptLikely(command.Flags(), &flags.acceptLikely)
 	redo := command.Flags().Bool("redo", false, "Also repair what was undone")
 	observeOnly := command.Flags().Bool("observe-only", false, "Write to no Workflow, and list what is proven as observed")
 	command.RunE = func(command *cobra.Command, names []string) error {

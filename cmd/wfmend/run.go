@@ -57,7 +57,7 @@ type operatorFlags struct {
 	limits                      writeLimits
 	database                    databaseOptions
 	maxAge                      time.Duration
-	observeOnly                 bool
+	observeOnly, acceptLikely   bool
 	disabled                    ruleList
 	namespace, mode, instanceID string
 }
@@ -67,6 +67,7 @@ func (o *operatorFlags) bind(flags *pflag.FlagSet) {
 	o.database.bind(flags)
 	flags.DurationVar(&o.maxAge, "max-age", 24*time.Hour, "Hold Workflows that last moved longer ago; 0 lifts the limit")
 	flags.BoolVar(&o.observeOnly, "observe-only", false, "Write to no Workflow, whatever its namespace says")
+	bindAcceptLikely(flags, &o.acceptLikely)
 	flags.Var(&o.disabled, "disable-rules", "Rules that no namespace can turn on, separated by commas")
 	flags.StringVar(&o.namespace, "namespace", "", "Watch only this namespace, in the mode that --mode gives")
 	flags.StringVar(&o.mode, "mode", string(v1alpha1.ModeObserve), "With --namespace: observe or repair")
@@ -79,6 +80,7 @@ func (o *operatorFlags) options(flags *pflag.FlagSet) (controllers.Options, erro
 		Policy:  mend.DefaultPolicy().Without(o.disabled...), RepairsPerSecond: o.limits.perSecond, MaxRearchives: o.limits.maxRearchives,
 	}
 	options.Policy.MaxAge, options.Policy.Rearchive = o.maxAge, o.limits.rearchive
+	options.Policy.Rules.AcceptLikely = o.acceptLikely
 	if o.observeOnly {
 		options.Policy = options.Policy.Observing()
 	}

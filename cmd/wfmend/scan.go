@@ -12,6 +12,7 @@ func newScan(terminal *cli.Terminal, store store) *cobra.Command {
 	s.readOnly = true
 	s.bindRules(command)
 	s.bindEarlier(command)
+	bindAcceptLikely(command.Flags(), &s.acceptLikely)
 	exitCode := command.Flags().Bool("exit-code", false, "Exit with 2 if there are findings, or Workflows that cannot be judged")
 	command.RunE = func(command *cobra.Command, names []string) error {
 		job, err := s.job(command.Context(), names)

@@ -30,6 +30,7 @@ type selection struct {
 	terminal *cli.Terminal
 	store    store
 	readOnly bool
+	flags    *pflag.FlagSet
 
 	connection    connection
 	database      databaseOptions
@@ -38,12 +39,13 @@ type selection struct {
 	instanceID    string
 	disabled      ruleList
 	earlier       []string
+	acceptLikely  bool
 	format        cli.Format
 }
 
 // newSingleSelection is for a command that takes one named Workflow.
 func newSingleSelection(command *cobra.Command, terminal *cli.Terminal, store store) *selection {
-	s := &selection{terminal: terminal, store: store, connection: newConnection(command)}
+	s := &selection{terminal: terminal, store: store, flags: command.Flags(), connection: newConnection(command)}
 	s.database.bind(command.Flags())
 	store.bind(command.Flags())
 	command.ValidArgsFunction = s.completeWorkflows
@@ -69,6 +71,10 @@ func (s *selection) bindRules(command *cobra.Command) {
 	completeWith(command, "disable-rules", ruleNames())
 }
 
+func bindAcceptLikely(flags *pflag.FlagSet, accept *bool) {
+	flags.BoolVar(accept, "accept-likely", false, "Also take what is probable but unproven for repairable, which can turn a crashed daemon green")
+}
+
 func (s *selection) bindEarlier(command *cobra.Command) {
 	command.Flags().StringArrayVar(&s.earlier, "earlier", nil,
 		"Take the Workflows in this file or folder, saved before they were retried, as evidence")
@@ -88,6 +94,7 @@ func (s *selection) job(ctx context.Context, names []string) (*cli.Job, error) {
 		Terminal: s.terminal, Format: s.format, Policy: mend.DefaultPolicy().Without(s.disabled...), Now: time.Now,
 		Query: cli.Query{Names: bareNames(names), Selector: selector},
 	}
+	job.Policy.Rules.AcceptLikely, job.SelectionFlags = s.acceptLikely, selectionFlags(s.flags)
 	if *s.connection.Namespace != "" && !s.allNamespaces {
 		job.Query.Namespaces = []string{*s.connection.Namespace}
 	}

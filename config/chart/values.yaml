@@ -26,6 +26,9 @@ observeOnly: false
 # Rules to turn off everywhere, such as [blocking-group].
 disableRules: []
 
+# Also repairs what is probable but unproven, in every namespace and in the archive. That can turn a crashed daemon green.
+acceptLikely: false
+
 # Further flags of `wfmend run`, such as --max-age=48h. The CronJob gets --observe-only and --disable-rules too.
 extraArgs: []
 # Further environment variables of the operator, as in a container's `env`.

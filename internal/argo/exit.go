@@ -47,3 +47,6 @@ func ParseExit(message string) (Exit, bool) {
 	code, err := strconv.Atoi(match[3])
 	return Exit{Container: match[1], Reason: match[2], Code: code}, err == nil
 }
+
+// PlainExit lists the harmless reasons, so that a runtime's new word for a failure is not taken for a stop.
+func PlainExit(reason string) bool { return reason == "Error" || reason == "Completed" || reason == "" }

@@ -2,6 +2,7 @@ package argo
 
 import (
 	"bytes"
+	"fmt"
 	"maps"
 	"strconv"
 	"strings"
@@ -113,4 +114,19 @@ func (f fields) scanField(decoder *jsontext.Decoder) (unknown string, err error)
 		return strconv.Quote(name), nil
 	}
 	return content.scan(decoder)
+}
+
+// Unmodelled says why a node that would become Succeeded must not, or gives "".
+func (d *Definition) Unmodelled(node *Node) string {
+	if node.Type == TypeContainer && node.Parent != nil {
+		node = node.Parent
+	}
+	ownIsMissing := node.Type != TypeStepGroup && d.Template(node) == nil
+	if ownIsMissing || node.Boundary != nil && d.Template(node.Boundary) == nil {
+		return "its template, or the one that calls it, cannot be found"
+	}
+	if field := d.UnknownField(node); field != "" {
+		return fmt.Sprintf("its template, or the one that calls it, has the field %s, whose effect wfmend does not know", field)
+	}
+	return ""
 }

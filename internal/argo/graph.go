@@ -104,6 +104,14 @@ func decodeNodes(raw []byte, options json.Options) (map[string]*Node, error) {
 	return nodes, nil
 }
 
+// Started returns the node with this id and start, or nil if a retry has removed or replaced it.
+func (g *Graph) Started(id string, startedAt time.Time) *Node {
+	if node := g.ByID[id]; node != nil && node.StartedAt.Equal(startedAt) {
+		return node
+	}
+	return nil
+}
+
 // maxClockSkew is how far ahead of ours the clock that wrote a timestamp may be.
 const maxClockSkew = 5 * time.Minute
 

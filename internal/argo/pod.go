@@ -1,6 +1,7 @@
 package argo
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -28,6 +29,13 @@ type Pod struct {
 	Failure string
 	// Ended has the containers that have ended, but for init containers.
 	Ended []Container
+	// EndedSidecars has each end of a native sidecar, which Kubernetes lists among the init containers and restarts.
+	EndedSidecars []Container
+	// Clock has the times from which the error of the machine's clock can be bounded.
+	Clock PodClock
+	// VersionAtEnd is the resourceVersion in which the first of the pod's containers ended. It is empty if no
+	// watch saw that happen.
+	VersionAtEnd string
 	// FailedInit is the init container that a failed pod never got past, or nil.
 	FailedInit *Container
 	// Leftover is set if containers still run although Argo's executor has ended.
@@ -41,6 +49,9 @@ type Pod struct {
 	// Agent reports the pod that serves HTTP and Plugin nodes. It has no node, and runs until the Workflow ends.
 	Agent bool
 }
+
+// NodePods has the pod of each node for which one is known.
+type NodePods map[*Node]*Pod
 
 // Leftover is what still runs in a pod whose work is done.
 type Leftover struct {
@@ -57,6 +68,11 @@ type Container struct {
 	Name, Reason string
 	ExitCode     int
 	FinishedAt   time.Time
+}
+
+// Describe says in words how the container ended.
+func (c Container) Describe() string {
+	return fmt.Sprintf("its container %q exited with %d", c.Name, c.ExitCode)
 }
 
 // NewPod takes the evidence from a pod.
@@ -79,6 +95,9 @@ func NewPod(pod *corev1.Pod) *Pod {
 		}
 	}
 	p.readContainers(pod)
+	if p.MayBeDaemon {
+		p.Clock, p.EndedSidecars = readClock(pod), endedSidecars(pod)
+	}
 	return p
 }
 
@@ -161,9 +180,7 @@ func mayBeDaemon(spec corev1.PodSpec) bool {
 func (p *Pod) Finished() bool { return p.Phase == corev1.PodSucceeded || p.Phase == corev1.PodFailed }
 
 // Healthy reports that the pod runs, and that nothing has begun to end it.
-func (p *Pod) Healthy() bool {
-	return p.Phase == corev1.PodRunning && len(p.Ended) == 0 && p.Failure == "" && p.DeletedAt.IsZero()
-}
+func (p *Pod) Healthy() bool { return p.Phase == corev1.PodRunning && !p.BeganToEnd() }
 
 // Of reports whether the pod belongs to the Workflow.
 func (p *Pod) Of(workflow *Workflow) bool { return workflow.owns(p.Workflow, p.WorkflowUID) }

@@ -8,7 +8,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/facts/history"
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
@@ -43,7 +43,7 @@ func (j *Job) addEarlier(ctx context.Context, workflow *argo.Workflow) error {
 	if err := checkNodesWhole(workflow, graph); err != nil {
 		return err
 	}
-	run, ended := facts.EndedRun(workflow, graph)
+	run, ended := history.EndedRun(workflow, graph)
 	if !ended {
 		return errors.New("it does not show the end of a run")
 	}

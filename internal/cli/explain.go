@@ -65,8 +65,12 @@ func (j *Job) explain(result *mend.Result) {
 
 func remarks(result *mend.Result) (onNodes map[string][]remark, onWorkflow []remark) {
 	onNodes = map[string][]remark{}
-	for id, why := range result.Crashes {
-		onNodes[id] = []remark{{red, "a real crash, left as it is"}, {text: "- " + why}}
+	for id, crash := range result.Crashes {
+		verdict := "a real crash, left as it is"
+		if !crash.PodSeen {
+			verdict = "Argo took it for crashed, and its pod was not seen; left as it is"
+		}
+		onNodes[id] = []remark{{red, verdict}, {text: "- " + crash.Why}}
 	}
 	for _, finding := range result.Findings {
 		if finding.Node == nil {

@@ -27,6 +27,8 @@ type Job struct {
 	Policy   mend.Policy
 	Offloads nodestore.Offloads
 	Now      func() time.Time
+	// SelectionFlags are the words of the command line that chose the Workflows, for a command that is advised.
+	SelectionFlags []string
 	// SkipLive leaves alone the archived Workflows that still exist.
 	SkipLive bool
 

@@ -9,6 +9,10 @@ import (
 type lift struct{ how, cost string }
 
 var lifts = map[v1alpha1.Reason]lift{
+	v1alpha1.ReasonLikely: {
+		how:  "`wfmend repair --accept-likely`, or spec.acceptLikely in the namespace's RepairPolicy",
+		cost: "the status is then assumed and not proven, and can be wrong as said above",
+	},
 	v1alpha1.ReasonUnproven: {
 		how: "only more evidence: the pod, the template, or a copy from before the retry (--earlier); no setting does",
 	},
@@ -18,7 +22,7 @@ var lifts = map[v1alpha1.Reason]lift{
 		cost: "any daemon in the namespace that exits with this code when it is stopped turns green, even if its shutdown failed",
 	},
 	v1alpha1.ReasonChangesRetry: {
-		how: "a retry that succeeds, or spec.daemons.allowRetryChange in the namespace's RepairPolicy",
+		how: "a `wfmend retry` that succeeds, or spec.daemons.allowRetryChange in the namespace's RepairPolicy",
 		cost: "with that setting, `argo retry` runs the failed steps again " +
 			"without their daemon, for instance tests without their database. Set it only where failed runs are resubmitted, never retried",
 	},
@@ -36,7 +40,7 @@ var lifts = map[v1alpha1.Reason]lift{
 }
 
 // halfDoneLift is for a node that a retry would go on with, which allowRetryChange does not cover.
-var halfDoneLift = lift{how: "a retry that finishes it; no setting does"}
+var halfDoneLift = lift{how: "a `wfmend retry` that finishes it; no setting does"}
 
 func liftOf(finding rules.Finding) (lines []remark) {
 	l := lifts[finding.Reason]

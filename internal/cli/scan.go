@@ -49,7 +49,11 @@ func (j *Job) scan(ctx context.Context) (findings int, err error) {
 		return 0, err
 	}
 	summary := strings.TrimSpace(j.scanSummary(counts, len(waiting)) + j.remarks("could not be judged"))
-	return counts.all, out.close(summary, ending{Problems: j.problems, Waiting: waiting})
+	err = out.close(summary, ending{Problems: j.problems, Waiting: waiting})
+	if line := j.likelyLine(counts.likely); line != "" && !j.Format.structured() {
+		j.Terminal.Say("%s", line)
+	}
+	return counts.all, cmp.Or(err, j.Terminal.Failed())
 }
 
 func (j *Job) scanSummary(counts findingCounts, waiting int) string {
@@ -74,6 +78,8 @@ func (j *Job) scanSummary(counts findingCounts, waiting int) string {
 
 type findingCounts struct {
 	all, repairs, holds, stalls, falseSuccesses int
+	// likely is how many of the holds --accept-likely would lift.
+	likely int
 	// workflows is how many have a finding.
 	workflows int
 }
@@ -87,6 +93,9 @@ func (c *findingCounts) add(findings []rules.Finding) {
 			c.repairs++
 		case finding.Verdict == v1alpha1.VerdictHold:
 			c.holds++
+			if finding.Reason == v1alpha1.ReasonLikely {
+				c.likely++
+			}
 		case finding.Rule == v1alpha1.RuleFalseSuccess:
 			c.falseSuccesses++
 		default:

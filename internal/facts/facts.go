@@ -6,26 +6,31 @@ package facts
 import (
 	"sync"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/engine"
+	"github.com/wfmend/wfmend/internal/facts/daemons"
+	"github.com/wfmend/wfmend/internal/facts/history"
+	"github.com/wfmend/wfmend/internal/facts/outcomes"
 )
 
 // Facts has the passes over one snapshot. Each runs when it is first asked for, so a rule pays only for
 // those that it uses.
 type Facts struct {
-	Definition *argo.Definition
-	Objections Objections
-	NodePods   func() Pods
-	Lineage    func() *Lineage
-	Witnessed  func() Witnessed
-	Daemons    func() Daemons
-	Outcomes   func() Outcomes
-	Spans      func() Spans
-	Restarts   func() engine.Restarts
-	DeadEnds   func() DeadEnds
-	Reach      func() engine.Reach
-	NextPass   func() engine.NextPass
-	Activity   func() Activity
+	Definition  *argo.Definition
+	Objections  Objections
+	NodePods    func() Pods
+	Lineage     func() *history.Lineage
+	Witnessed   func() history.Witnessed
+	DaemonJudge func() *daemons.Judge
+	Daemons     func() daemons.Fates
+	Outcomes    func() outcomes.Outcomes
+	Spans       func() outcomes.Spans
+	Restarts    func() engine.Restarts
+	DeadEnds    func() DeadEnds
+	Reach       func() engine.Reach
+	NextPass    func() engine.NextPass
+	Activity    func() Activity
 
 	ranEarlier func() bool
 }
@@ -39,28 +44,31 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	}
 	objections := MatchObjections(graph, snapshot.Holds)
 	pods := sync.OnceValue(func() Pods { return MatchPods(snapshot) })
-	lineage := sync.OnceValue(func() *Lineage { return TraceLineage(workflow, graph) })
-	witnessed := sync.OnceValue(func() Witnessed { return MatchEarlierRuns(workflow, graph, snapshot.Earlier) })
-	daemons := sync.OnceValue(func() Daemons {
-		return JudgeDaemons(graph, DaemonEvidence{
-			Definition: definition, Lineage: lineage(), Pods: pods(), Objections: objections, ExitCodes: daemonExitCodes,
+	lineage := sync.OnceValue(func() *history.Lineage { return history.TraceLineage(workflow, graph) })
+	witnessed := sync.OnceValue(func() history.Witnessed { return history.MatchEarlierRuns(workflow, graph, snapshot.Earlier) })
+	earlier := sync.OnceValue(func() []v1alpha1.EarlierRun { return history.RunsBefore(workflow, snapshot.Earlier) })
+	daemonJudge := sync.OnceValue(func() *daemons.Judge {
+		return daemons.NewJudge(daemons.Evidence{
+			Graph: graph, Definition: definition, Lineage: lineage(), Pods: pods(), Objections: objections,
+			Stops: MatchStops(graph, snapshot.Stops), Earlier: earlier(), ExitCodes: daemonExitCodes,
 		})
 	})
-	outcomes := sync.OnceValue(func() Outcomes {
-		return JudgeOutcomes(workflow, graph, OutcomeEvidence{
-			Definition: definition, Lineage: lineage(), Pods: pods(), Witnessed: witnessed(), Daemons: daemons(),
+	fates := sync.OnceValue(func() daemons.Fates { return daemonJudge().Fates() })
+	phases := sync.OnceValue(func() outcomes.Outcomes {
+		return outcomes.Judge(workflow, graph, outcomes.Evidence{
+			Definition: definition, Lineage: lineage(), Pods: pods(), Witnessed: witnessed(), Daemons: fates(),
 		})
 	})
-	spans := sync.OnceValue(func() Spans { return EstimateSpans(graph, lineage(), pods(), witnessed(), outcomes()) })
-	restarts := sync.OnceValue(func() engine.Restarts { return engine.PlanRestarts(graph, outcomes().Of) })
+	spans := sync.OnceValue(func() outcomes.Spans { return outcomes.EstimateSpans(graph, lineage(), pods(), witnessed(), phases()) })
+	restarts := sync.OnceValue(func() engine.Restarts { return engine.PlanRestarts(graph, phases().Of) })
 	reach := sync.OnceValue(func() engine.Reach { return engine.TraceReach(graph, definition) })
 	nextPass := sync.OnceValue(func() engine.NextPass { return engine.PredictPass(graph, definition) })
 	activity := sync.OnceValue(func() Activity { return FindActivity(snapshot, definition, pods(), reach()) })
 	deadEnds := sync.OnceValue(func() DeadEnds { return FindDeadEnds(graph, definition) })
 	return &Facts{
-		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, Daemons: daemons,
-		Outcomes: outcomes, Spans: spans, Restarts: restarts, Reach: reach, NextPass: nextPass, Activity: activity,
-		DeadEnds: deadEnds, ranEarlier: func() bool { return len(runsBefore(workflow, snapshot.Earlier)) > 0 },
+		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, DaemonJudge: daemonJudge, Daemons: fates,
+		Outcomes: phases, Spans: spans, Restarts: restarts, Reach: reach, NextPass: nextPass, Activity: activity,
+		DeadEnds: deadEnds, ranEarlier: func() bool { return len(earlier()) > 0 },
 	}, nil
 }
 
@@ -72,3 +80,6 @@ func (f *Facts) Reopened(node *argo.Node) bool {
 	_, seen := f.Witnessed()[node]
 	return seen || f.Lineage().Reopened(node)
 }
+
+// EarlyEnd says how a daemon's pod, or a record of it, shows that it ended clearly before Argo's signal, or gives "".
+func (f *Facts) EarlyEnd(daemon *argo.Node) string { return f.DaemonJudge().EarlyEnd(daemon) }

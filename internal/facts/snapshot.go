@@ -23,6 +23,8 @@ type Snapshot struct {
 	TaskResultsFromFile bool
 	// Holds are objections of pods that may be gone by now.
 	Holds []v1alpha1.Hold
+	// Stops are proofs from pods that may be gone by now.
+	Stops []v1alpha1.Stop
 	// Earlier has the Workflow's earlier runs, as far as they were seen to end.
 	Earlier []v1alpha1.EarlierRun
 	// RepairedAt is when wfmend last repaired this run.
@@ -30,7 +32,7 @@ type Snapshot struct {
 }
 
 // Pods has the pod of each node for which one is known.
-type Pods map[*argo.Node]*argo.Pod
+type Pods = argo.NodePods
 
 // MatchPods keeps each node's newest pod, and prefers one that still exists to a memory of it.
 func MatchPods(snapshot Snapshot) Pods {
@@ -50,22 +52,27 @@ func MatchPods(snapshot Snapshot) Pods {
 // Objections has what was recorded against a node becoming Succeeded.
 type Objections map[*argo.Node]v1alpha1.Hold
 
-// MatchObjections leaves out those against a node that a retry has replaced.
+// MatchObjections leaves out those against a node that a retry has replaced, and prefers the surest.
 func MatchObjections(graph *argo.Graph, holds []v1alpha1.Hold) Objections {
 	objections := Objections{}
 	for _, hold := range holds {
-		if node := HeldNode(graph, hold); node != nil {
+		node := graph.Started(hold.Node, hold.NodeStartedAt)
+		known, isKnown := objections[node]
+		surer := hold.Reason == v1alpha1.ReasonDiedFirst && known.Reason != hold.Reason
+		if node != nil && (!isKnown || surer) {
 			objections[node] = hold
 		}
 	}
 	return objections
 }
 
-// HeldNode returns the node that the hold is against, or nil if a retry has removed or replaced it.
-func HeldNode(graph *argo.Graph, hold v1alpha1.Hold) *argo.Node {
-	node := graph.ByID[hold.Node]
-	if node == nil || !node.StartedAt.Equal(hold.NodeStartedAt) {
-		return nil
+// MatchStops leaves out the proofs about a node that a retry has replaced.
+func MatchStops(graph *argo.Graph, stops []v1alpha1.Stop) map[*argo.Node]v1alpha1.Stop {
+	matched := map[*argo.Node]v1alpha1.Stop{}
+	for _, stop := range slices.Backward(stops) {
+		if node := graph.Started(stop.Node, stop.NodeStartedAt); node != nil {
+			matched[node] = stop
+		}
 	}
-	return node
+	return matched
 }

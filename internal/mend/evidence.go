@@ -6,10 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
-	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/internal/facts/history"
 	"github.com/wfmend/wfmend/internal/rules"
 )
 
@@ -18,7 +16,8 @@ func (r *Result) snapshot(memory *Memory) rules.Snapshot {
 	snapshot := rules.Snapshot{
 		Workflow: r.Workflow, Graph: r.Graph,
 		Holds:   slices.Concat(r.ledger.Holds, memory.Holds),
-		Earlier: facts.NeededRuns(r.Workflow, r.Graph, slices.Concat(r.ledger.Earlier, memory.Earlier)),
+		Stops:   slices.Concat(r.ledger.Stops, memory.Stops),
+		Earlier: history.NeededRuns(r.Workflow, r.Graph, slices.Concat(r.ledger.Earlier, memory.Earlier)),
 	}
 	for _, entry := range r.ledger.Repairs {
 		snapshot.RepairedAt = argo.Latest(snapshot.RepairedAt, entry.At)
@@ -75,18 +74,4 @@ func (m *Mender) readTaskResults(ctx context.Context, snapshot *rules.Snapshot) 
 			snapshot.TaskResults[result.NodeID] = result
 		}
 	}
-}
-
-// keepHolds adds the objections among the findings, and drops those against nodes that a retry has
-// replaced. The others stay without a finding: their rule may be off for now, or the Workflow running.
-func (memory *Memory) keepHolds(r *Result) {
-	var kept []v1alpha1.Hold
-	seen := map[string]bool{}
-	for _, hold := range slices.Concat(memory.Holds, repair.Holds(r.Findings)) {
-		if facts.HeldNode(r.Graph, hold) != nil && !seen[hold.Node] {
-			seen[hold.Node] = true
-			kept = append(kept, hold)
-		}
-	}
-	memory.Holds = kept
 }

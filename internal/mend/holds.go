@@ -32,6 +32,9 @@ func (r *Result) plan(memory *Memory, now time.Time) error {
 		r.holdAll(v1alpha1.ReasonTooLarge, err.Error())
 		err = r.prepareChange(now) // The pods' objections may still fit.
 	}
+	if tooLarge(err) {
+		r.EvidenceErr = err
+	}
 	if err != nil && !tooLarge(err) {
 		return UnreadableError{err}
 	}
@@ -48,8 +51,8 @@ func tooLarge(err error) bool {
 func (r *Result) prepareChange(now time.Time) error {
 	acting := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !r.Acts(f) })
 	change, err := repair.Plan(r.Workflow, r.Graph, r.ledger, acting, now)
-	// The archive has no limit. Nor has an objection, which must be kept while the API server takes it.
-	if change != nil && len(change.Entries) > 0 && !r.Policy.InArchive {
+	// The archive has no limit.
+	if change != nil && !r.Policy.InArchive {
 		err = change.Fit(r.nodes)
 	}
 	if err != nil {
@@ -67,12 +70,19 @@ func (r *Result) holdRepeats() {
 			continue
 		}
 		switch entry := entries[finding.Node.ID]; {
+		case entry.Undone() && !r.Policy.Redo && finding.Reason == v1alpha1.ReasonLikely:
+			finding.Reason = v1alpha1.ReasonUndone // Accepting it would not repair it.
+			finding.Evidence = slices.Concat([]string{undoneAt(entry)}, finding.Evidence)
 		case entry.Undone() && !r.Policy.Redo:
-			hold(finding, v1alpha1.ReasonUndone, "its repair was undone at "+entry.UndoneAt.Format(time.RFC3339))
+			hold(finding, v1alpha1.ReasonUndone, undoneAt(entry))
 		case entry.Count >= maxRepairsPerNode:
 			hold(finding, v1alpha1.ReasonReverted, fmt.Sprintf("it came back after each of %d repairs", entry.Count))
 		}
 	}
+}
+
+func undoneAt(entry v1alpha1.Repair) string {
+	return "its repair was undone at " + entry.UndoneAt.Format(time.RFC3339)
 }
 
 func (r *Result) holdAll(reason v1alpha1.Reason, why string) {

@@ -34,6 +34,11 @@ type Result struct {
 	RetryAt time.Time
 	// RecheckAt is set if a daemon's pod ended too recently to tell whether Argo stopped it.
 	RecheckAt time.Time
+	// ProofPending reports a daemon that Argo has just stopped, and may mark Failed at any moment. Its proof is
+	// then due before the Workflow completes, so each update must be read at once.
+	ProofPending bool
+	// EvidenceErr says why some evidence cannot be written down.
+	EvidenceErr error
 
 	nodes nodestore.Nodes
 	// ledger is that of this run.
@@ -72,14 +77,14 @@ func (m *Mender) judge(ctx context.Context, r *Result, memory *Memory) error {
 	stored, ledgerErr := r.StoredLedger()
 	r.ledger = stored.For(r.Workflow.Run())
 	if m.WatchedPods != nil {
-		if err := m.witness(r, memory); err != nil {
+		if err := m.witness(ctx, r, memory); err != nil {
 			return err
 		}
 	}
 	if err := m.applyRules(ctx, r, memory, now); err != nil {
 		return err
 	}
-	memory.keepHolds(r)
+	memory.keepEvidence(r, now)
 	if ledgerErr != nil && len(r.Findings) > 0 {
 		r.Findings = nil // The ledger may have recorded a hold against them.
 		return UnreadableError{ledgerErr}
@@ -91,7 +96,7 @@ func (m *Mender) judge(ctx context.Context, r *Result, memory *Memory) error {
 	}
 	// A damaged ledger is never overwritten, so the evidence then stays in memory.
 	if m.WatchedPods != nil && ledgerErr == nil {
-		return r.planRecord(stored, memory, now)
+		return m.planRecord(r, stored, memory, now)
 	}
 	return nil
 }

@@ -7,9 +7,9 @@ import (
 	"errors"
 	"time"
 
-	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/nodestore"
+	"github.com/wfmend/wfmend/internal/repair"
 )
 
 // Errors that a Source gives.
@@ -48,6 +48,8 @@ type Mender struct {
 	// WatchedPods returns the last state seen of a Workflow's pods, without a request. With it, the Mender
 	// keeps what may vanish in Memory, and writes it into a running Workflow's ledger.
 	WatchedPods func(*argo.Workflow) []*argo.Pod
+	// ReadVersion reads a Workflow as it was at an older resourceVersion, or gives nil if that is no longer kept.
+	ReadVersion func(ctx context.Context, workflow *argo.Workflow, version string) ([]byte, error)
 	// Reservation bounds the memory that compressed and offloaded nodes take. With it, a Result
 	// whose patch was prepared no longer has the whole Graph.
 	Reservation *nodestore.Reservation
@@ -59,14 +61,14 @@ type Mender struct {
 	DryRun func(ctx context.Context, workflow *argo.Workflow, patch []byte) error
 }
 
+// Evidence is what was seen of a Workflow, and may not have reached its ledger.
+type Evidence = repair.Evidence
+
 // Memory is what earlier calls learned about one Workflow that the Workflow does not show.
 type Memory struct {
 	// ArchivedSince is when the label Archived was first seen.
 	ArchivedSince time.Time
-	// Holds are pods' objections that may not have reached the ledger.
-	Holds []v1alpha1.Hold
-	// Earlier has the Workflow's earlier runs, as far as they were seen to end.
-	Earlier []v1alpha1.EarlierRun
+	Evidence
 	// CurrentAt is a time at which the Workflow was no newer than the copy that is being judged.
 	CurrentAt time.Time
 	// Refused is the resourceVersion at which a patch was too large.

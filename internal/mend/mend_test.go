@@ -54,10 +54,14 @@ func TestWritersHolds(t *testing.T) {
 		"thrice, then retried": {func(c *mt.Case) { revert(3)(c); c.Merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`) }, "Succeeded", true},
 		"undone":               {repairAndUndo, "undone", false},
 		"undone, then redone":  {func(c *mt.Case) { repairAndUndo(c); c.Policy.Redo = true }, "Succeeded", true},
-		"undone, resubmitted":  {func(c *mt.Case) { repairAndUndo(c); c.Merge(`{"metadata":{"uid":"new"}}`) }, "Succeeded", true},
-		"skipped":              {label(v1alpha1.SkipLabel, "true"), "", false},
-		"rule off":             {func(c *mt.Case) { c.Policy = c.Policy.Without(v1alpha1.RuleDaemonTeardown) }, "", false},
-		"observing":            {func(c *mt.Case) { c.Policy = c.Policy.Observing() }, "Succeeded", false},
+		"undone, resubmitted": {func(c *mt.Case) {
+			repairAndUndo(c)
+			c.Merge(`{"metadata":{"uid":"new"}}`)
+			c.Pod(".db").WorkflowUID = "new"
+		}, "Succeeded", true},
+		"skipped":   {label(v1alpha1.SkipLabel, "true"), "", false},
+		"rule off":  {func(c *mt.Case) { c.Policy = c.Policy.Without(v1alpha1.RuleDaemonTeardown) }, "", false},
+		"observing": {func(c *mt.Case) { c.Policy = c.Policy.Observing() }, "Succeeded", false},
 		"ledger too large": {func(c *mt.Case) {
 			c.Node(".db")["message"] = "main: Error (exit code 143): " + strings.Repeat("x", v1alpha1.MaxUnpackedLedgerBytes)
 		}, "too-large", false},
@@ -136,7 +140,7 @@ func TestAPodsObjectionOutlivesThePodAndARetry(t *testing.T) {
 		}
 		c.Node(".db")["startedAt"] = "2026-01-01T00:00:00Z"
 		c.Node("")["startedAt"] = "2026-01-01T00:00:00Z"
-		if got := mt.Says(mt.Must(c.Judge()))[".db"]; got != "Succeeded" {
+		if got := mt.Says(mt.Must(c.Judge()))[".db"]; got != "likely" {
 			t.Errorf("kept in %s: another daemon of that name got %q", keptIn, got)
 		}
 	}

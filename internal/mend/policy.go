@@ -92,6 +92,7 @@ func (p *Policy) apply(spec v1alpha1.RepairPolicySpec) (err error) {
 		}
 	}
 	p.Rules.AllowRetryChange = spec.Daemons.AllowRetryChange
+	p.Rules.AcceptLikely = p.Rules.AcceptLikely || spec.AcceptLikely
 	if after := spec.QuietTimes.BlockingGroup; after != nil {
 		p.Rules.BlockingAfter = after.Duration
 	}

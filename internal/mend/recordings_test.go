@@ -21,8 +21,11 @@ func TestRecordings(t *testing.T) {
 			r := recordings.Load(name)
 			whole := func() *mt.Case { return mt.New(r.Workflow().DeepCopy().Object, r.Objects[1:]...) }
 			checkReports(t, r, whole())
-			checkEnd(t, r, whole(), withPods)
-			checkEnd(t, r, mt.New(r.Workflow().DeepCopy().Object), func(p recordings.Phases) []string { return p.WorkflowOnly })
+			alone := func() *mt.Case { return mt.New(r.Workflow().DeepCopy().Object) }
+			checkDefault(t, r, whole())
+			checkDefault(t, r, alone())
+			checkEnd(t, r, accepting(whole()), withPods)
+			checkEnd(t, r, accepting(alone()), func(p recordings.Phases) []string { return p.WorkflowOnly })
 			checkFrozen(t, r, false)
 			if len(r.History) > 0 {
 				checkDeadDaemons(t, name, r)
@@ -32,6 +35,24 @@ func TestRecordings(t *testing.T) {
 				checkFrozen(t, r, true)
 			}
 		})
+	}
+}
+
+func accepting(c *mt.Case) *mt.Case {
+	c.Policy.Rules.AcceptLikely = true
+	return c
+}
+
+// checkDefault wants every change to be exactly right, and no daemon made green without its pod.
+func checkDefault(t *testing.T, r *recordings.Recording, c *mt.Case) {
+	for _, f := range mt.Must(c.Judge()).Findings {
+		switch {
+		case f.Verdict != v1alpha1.VerdictRepair:
+		case !slices.Contains(witnessed(r.Expected[f.Node.Name]), string(f.To)):
+			t.Errorf("by default, with %d pods, %s is made %s", len(c.Evidence), f.Node.Name, f.To)
+		case f.Node.WasDaemon() && len(c.Evidence) == 0:
+			t.Errorf("%s is made %s without its pod", f.Node.Name, f.To)
+		}
 	}
 }
 
@@ -117,7 +138,7 @@ func checkFrozen(t *testing.T, r *recordings.Recording, witness bool) {
 			pods[event.Object.GetName()] = mt.New(nil, event.Object).Evidence[0]
 		default:
 			c.Workflow, c.Evidence = event.Object.Object, slices.Collect(maps.Values(pods))
-			c.Memory = mend.Memory{Earlier: c.Memory.Earlier}
+			c.Memory = mend.Memory{Evidence: mend.Evidence{Earlier: c.Memory.Earlier}}
 			result := mt.Must(c.Judge())
 			for node, to := range repaired {
 				if now := result.Graph.ByID[node.ID]; now != nil && now.Phase != node.Phase {
@@ -162,7 +183,7 @@ func checkDeadDaemons(t *testing.T, name string, r *recordings.Recording) {
 }
 
 func permissive(c *mt.Case) *mt.Case {
-	c.Policy.Rules.AllowRetryChange = true
+	c.Policy.Rules.AllowRetryChange, c.Policy.Rules.AcceptLikely = true, true
 	for code := range 256 {
 		c.Policy.Rules.DaemonExitCodes = append(c.Policy.Rules.DaemonExitCodes, code)
 	}

@@ -17,6 +17,8 @@ import (
 func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, findings []rules.Finding, now time.Time) (*Change, error) {
 	c := newChange(workflow, graph, ledger)
 	entries := ByNode(ledger)
+	stops := facts.MatchStops(graph, ledger.Stops)
+	c.Ledger.Stops = slices.Clone(ledger.Stops)
 	var lastMoved time.Time
 	if !workflow.Completed() {
 		lastMoved, _ = graph.LastMovedBy(workflow, now)
@@ -34,6 +36,10 @@ func Plan(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, fi
 		entries[entry.Node] = entry
 		c.Entries = append(c.Entries, entry)
 		c.nodes[finding.Node] = repaired(finding)
+		// The proof outlasts an undo, so that the repair can be made again once the pod is gone.
+		if _, recorded := stops[finding.Node]; !recorded && finding.Node.WasDaemon() && finding.Basis != v1alpha1.BasisAssumed {
+			c.Ledger.Stops = append(c.Ledger.Stops, v1alpha1.Stop{Node: entry.Node, NodeStartedAt: finding.Node.StartedAt, At: entry.At})
+		}
 	}
 	newHolds := c.recordHolds(findings, now)
 	if len(c.Entries) == 0 && !newHolds {
@@ -93,7 +99,7 @@ func (c *Change) recordHolds(findings []rules.Finding, now time.Time) (added boo
 	earlier := c.Ledger.Holds
 	c.Ledger.Holds = nil
 	for i, hold := range slices.Concat(earlier, Holds(findings)) {
-		if facts.HeldNode(c.graph, hold) != nil && !recorded[hold.Node] {
+		if c.graph.Started(hold.Node, hold.NodeStartedAt) != nil && !recorded[hold.Node] {
 			recorded[hold.Node] = true
 			if i >= len(earlier) {
 				hold.At, added = now.UTC().Truncate(time.Second), true

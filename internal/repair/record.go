@@ -12,6 +12,7 @@ import (
 // Evidence is what was seen of a running Workflow, and may be gone when the Workflow completes.
 type Evidence struct {
 	Holds []v1alpha1.Hold
+	Stops []v1alpha1.Stop
 	// Earlier replaces the ledger's records, if it has a group that they lack.
 	Earlier []v1alpha1.EarlierRun
 }
@@ -21,7 +22,8 @@ type Evidence struct {
 func Record(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, evidence Evidence, now time.Time) (*Change, error) {
 	holds := unrecordedHolds(ledger.Holds, evidence.Holds)
 	newGroups := hasUnrecordedGroup(ledger.Earlier, evidence.Earlier)
-	if len(holds) == 0 && !newGroups {
+	stops := unrecordedStops(graph, ledger.Stops, evidence.Stops)
+	if len(holds)+len(stops) == 0 && !newGroups {
 		return nil, nil
 	}
 	// The repairs of an earlier run stay as its history, but not those that a resubmit copied.
@@ -32,7 +34,13 @@ func Record(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, 
 		holds[i].At = now.UTC().Truncate(time.Second)
 	}
 	ledger.Holds = slices.DeleteFunc(slices.Concat(ledger.Holds, holds), func(hold v1alpha1.Hold) bool {
-		return facts.HeldNode(graph, hold) == nil
+		return graph.Started(hold.Node, hold.NodeStartedAt) == nil
+	})
+	for i := range stops {
+		stops[i].At = now.UTC().Truncate(time.Second)
+	}
+	ledger.Stops = slices.DeleteFunc(slices.Concat(ledger.Stops, stops), func(stop v1alpha1.Stop) bool {
+		return graph.Started(stop.Node, stop.NodeStartedAt) == nil
 	})
 	if newGroups {
 		ledger.Earlier = evidence.Earlier
@@ -57,6 +65,14 @@ func unrecordedHolds(recorded, seen []v1alpha1.Hold) []v1alpha1.Hold {
 	}
 	return slices.DeleteFunc(slices.Clone(seen), func(hold v1alpha1.Hold) bool {
 		return known[nodeRun{hold.Node, hold.NodeStartedAt.Unix()}]
+	})
+}
+
+func unrecordedStops(graph *argo.Graph, recorded, seen []v1alpha1.Stop) []v1alpha1.Stop {
+	known := facts.MatchStops(graph, recorded)
+	return slices.DeleteFunc(slices.Clone(seen), func(stop v1alpha1.Stop) bool {
+		_, isKnown := known[graph.ByID[stop.Node]]
+		return isKnown
 	})
 }
 

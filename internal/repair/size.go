@@ -42,6 +42,9 @@ func (c *Change) Fit(nodes nodestore.Nodes) error {
 	room := MaxWorkflowBytes - workflow.Size - managedBytes -
 		len(stringOrNull(c.encoded)) + len(stringOrNull(workflow.Annotations[v1alpha1.LedgerAnnotation]))
 	switch {
+	case len(c.nodes) == 0 && room < 0:
+		return ErrWorkflowTooLarge // Evidence is not worth rewriting the nodes.
+	case len(c.nodes) == 0:
 	case workflow.NodesAreInline():
 		if growth+managedBytesPerNode*len(c.nodes) <= room {
 			return nil

@@ -6,7 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/facts/outcomes"
 )
 
 // blockingGroup finds the groups that keep a retried Workflow from finishing. A wrong close makes Argo
@@ -65,10 +65,10 @@ func doubtAboutFreeing(in input, groups []*argo.Node) string {
 			return fmt.Sprintf("the outcome of %q, which must close with it, is unproven", group.Label())
 		}
 	}
-	if task := facts.LostFailure(in.Graph, in.Definition, in.Outcomes(), groups); task != nil {
+	if task := outcomes.LostFailure(in.Graph, in.Definition, in.Outcomes(), groups); task != nil {
 		return fmt.Sprintf("Argo could then end %q as Succeeded, since nothing would pass on the failure of its task %q", task.Parent.Label(), task.Label())
 	}
-	if group := facts.ExcusableError(in.Graph, in.Definition, in.Lineage(), in.Outcomes(), groups); group != nil {
+	if group := outcomes.ExcusableError(in.Graph, in.Definition, in.Lineage(), in.Outcomes(), groups); group != nil {
 		return fmt.Sprintf("%q may have ended in Error, and Argo could then excuse it as merely Failed", group.Label())
 	}
 	return ""

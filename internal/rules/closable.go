@@ -4,11 +4,11 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/facts/outcomes"
 )
 
 func isProven(in input, group *argo.Node) bool {
-	return in.Outcomes()[group.Index].Doubt == facts.NoDoubt
+	return in.Outcomes()[group.Index].Doubt == outcomes.NoDoubt
 }
 
 // seenWhole reports an inner group that was seen to succeed and has lost nothing.

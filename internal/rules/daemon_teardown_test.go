@@ -7,7 +7,6 @@ import (
 
 	"github.com/wfmend/wfmend/internal/argo"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
-	"github.com/wfmend/wfmend/internal/rules"
 )
 
 func TestDaemonTeardown(t *testing.T) {
@@ -31,12 +30,12 @@ func TestDaemonTeardown(t *testing.T) {
 	cases.add("no template", "unproven", set(".db", "templateName", "other"))
 	cases.add("no start", "unproven", set(".db", "startedAt", nil))
 	cases.add("labelled as completed while running", "", merge(`{"status":{"phase":"Running"}}`))
-	cases.add("crashed", "", set(".db", "progress", "0/1"))
+	cases.add("crashed", "", set(".db", "progress", "0/1"), noPods)
 	cases.add("never ready", "", set(".db", "podIP", nil))
 	cases.add("not completed", "", merge(`{"metadata":{"labels":null}}`))
 	cases.add("ended with its boundary", "Succeeded", diesAt("", 0))
 	cases.add("ended a second before", "died-first", diesAt("", -time.Second))
-	cases.add("another Workflow's pod", "Succeeded", diesAt("", -time.Second), onPod(".db", func(p *argo.Pod) { p.WorkflowUID = "other" }))
+	cases.add("another Workflow's pod", "likely", diesAt("", -time.Second), onPod(".db", func(p *argo.Pod) { p.WorkflowUID = "other" }))
 	cases.add("no exit code", "unproven", noPods, set(".db", "message", nil), set(".db", "outputs", nil))
 	cases.add("no boundary time", "unproven", set("", "finishedAt", nil))
 
@@ -64,12 +63,13 @@ func TestDaemonTeardown(t *testing.T) {
 			c.Node("")["message"], c.Node("")["finishedAt"] = "wfmend: x", "2030-01-01T00:00:00Z"
 		},
 	} {
-		cases.add(how+" boundary is no objection", "Succeeded", replaced)
+		cases.add(how+" boundary is no objection", "likely", replaced)
+		cases.add(how+" boundary, seen to end before", "Succeeded", func(c *mt.Case) { c.Witness(c.Workflow) }, replaced, retried(".client"))
 		cases.add(how+" boundary is no proof", "unproven", replaced, setsProgress)
 		cases.add(how+" boundary, died before its client ended", "died-first", replaced, diesAt(".client", -time.Second))
 		cases.add(how+" boundary, died before its client began", "died-first", replaced, diesAt(".client", -11*time.Second))
 	}
-	cases.add("a client that the retry ran again", "Succeeded", retried(""),
+	cases.add("a client that the retry ran again", "likely", retried(""),
 		set(".client", "startedAt", "2030-01-01T00:00:00Z"), set(".client", "finishedAt", "2030-01-01T00:00:30Z"))
 	cases.run(t, "daemon-sigterm", ".db")
 }
@@ -80,17 +80,20 @@ func TestContainerSetDaemon(t *testing.T) {
 	cases := table{}
 	cases.add("a container ended early", "died-first", noPods, early)
 	cases.add("a container ended early, before a retry", "died-first", noPods, early, retried("[0].inner"))
-	cases.add("all were stopped, before a retry", "Succeeded", noPods, retried("[0].inner"))
+	cases.add("all were stopped, before a retry", "likely", noPods, retried("[0].inner"))
 	cases.add("a container ran out of memory", "died-first", noPods, set(db+".side", "message", "side: OOMKilled (exit code 137): "))
 	cases.run(t, "daemon-containerset", db)
 }
 
-// A daemon is repaired without its pod only if its template is found.
+// Without its pod, a daemon is accepted as likely only if its template is found.
 func TestTemplatesAreFoundInEachPlace(t *testing.T) {
 	stored := func(key string) edit {
 		return merge(fmt.Sprintf(`{"status":{"storedTemplates":{%q:{"name":"x"}}}}`, key))
 	}
-	named := func(c *mt.Case) { c.Evidence, c.Node(".db")["templateName"] = nil, "x" }
+	named := func(c *mt.Case) {
+		c.Evidence, c.Node(".db")["templateName"] = nil, "x"
+		acceptLikely(c)
+	}
 	ref := func(cluster bool) edit {
 		return set(".db", "templateRef", mt.Object{"name": "lib", "template": "x", "clusterScope": cluster})
 	}
@@ -102,7 +105,7 @@ func TestTemplatesAreFoundInEachPlace(t *testing.T) {
 	cases.add("caller's scope", "Succeeded", named, set(".db", "templateScope", "cluster/lib"), stored("cluster/lib/x"))
 	cases.add("bare scope", "Succeeded", named, set(".db", "templateScope", "lib"), stored("namespaced/lib/x"))
 	cases.add("a local namesake", "unproven", noPods, set(".db", "templateScope", "lib"))
-	cases.add("inline", "Succeeded", noPods, set(".db", "templateName", nil), replace(`"template":"db"`, `"inline":{"daemon":true}`))
+	cases.add("inline", "Succeeded", noPods, acceptLikely, set(".db", "templateName", nil), replace(`"template":"db"`, `"inline":{"daemon":true}`))
 	cases.run(t, "daemon-sigterm", ".db")
 }
 
@@ -122,28 +125,4 @@ func TestADaemonBesideACrashedCopyNeedsItsPod(t *testing.T) {
 	cases.add("without its pod", "unproven", crashed, noPods)
 	cases.add("a second later", "Succeeded", crashed, endsAfter(time.Second))
 	cases.run(t, "daemon-items", second)
-}
-
-func TestObjectionsInARunningWorkflow(t *testing.T) {
-	objections := func(c *mt.Case, now time.Time) (int, time.Time) {
-		holds, recheckAt, err := rules.Objections(decode(mt.JSON(c.Workflow), c.Evidence), rules.Defaults(), now)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return len(holds), recheckAt
-	}
-	c := mt.Load("daemon-sigterm")
-	died := c.Pod(".db").LastEnd()
-	if count, _ := objections(c, died.Add(time.Hour)); count != 0 {
-		t.Errorf("a daemon that Argo stopped has %d objections", count)
-	}
-	// Argo signals a daemon before it stores the end of its DAG, so a death may be that signal at first.
-	c.Node("")["phase"], c.Node("")["finishedAt"] = "Running", nil
-	count, recheckAt := objections(c, died)
-	if count != 0 || !recheckAt.After(died) {
-		t.Errorf("at once: %d objections, and a new look at %s", count, recheckAt)
-	}
-	if count, _ := objections(c, died.Add(3*time.Second)); count != 1 {
-		t.Errorf("with the DAG still open later: %d objections", count)
-	}
 }

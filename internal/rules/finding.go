@@ -7,7 +7,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/facts/outcomes"
 )
 
 // Finding is one status that is, or looks, wrong.
@@ -47,6 +47,19 @@ func (f Finding) held(reason v1alpha1.Reason, why string) Finding {
 	return f
 }
 
+// likely holds a repair that is probable but unproven, unless the user accepts those. missing says why it is
+// unproven. Any other hold must have been applied before, so that `likely` marks exactly what accepting would repair.
+func (f Finding) likely(options Options, missing string) Finding {
+	switch {
+	case missing == "" || f.Verdict != v1alpha1.VerdictRepair:
+	case options.AcceptLikely:
+		f.Basis, f.Evidence = v1alpha1.BasisAssumed, slices.Concat(f.Evidence, []string{missing})
+	default:
+		return f.held(v1alpha1.ReasonLikely, missing)
+	}
+	return f
+}
+
 func (f Finding) order() int {
 	if f.Node == nil {
 		return -1
@@ -62,16 +75,23 @@ func closing(in input, node *argo.Node) Finding {
 		finding.Basis = v1alpha1.BasisWitnessed
 	}
 	switch outcome.Doubt {
-	case facts.NoDoubt:
+	case outcomes.NoDoubt:
 		span := in.Spans()[node.Index]
 		finding.Verdict, finding.To = v1alpha1.VerdictRepair, outcome.Phase
 		finding.StartedAt, finding.FinishedAt = span.Start, span.Finish
-	case facts.PodUnknown:
+	case outcomes.PodUnknown:
 		finding.Verdict, finding.Reason = v1alpha1.VerdictHold, v1alpha1.ReasonPodUnknown
 	default:
 		finding.Verdict, finding.Reason = v1alpha1.VerdictHold, v1alpha1.ReasonUnproven
 	}
 	return finding
+}
+
+// closingCompleted is closing, with the holds that apply once the Workflow has completed.
+func closingCompleted(in input, node *argo.Node, evidence ...string) Finding {
+	finding := closing(in, node)
+	finding.Evidence = append(finding.Evidence, evidence...)
+	return unlessRetryChanges(in, finding).likely(in.options, in.Outcomes()[node.Index].Likely)
 }
 
 // unfinished includes a node whose phase is blank or unknown.

@@ -34,6 +34,10 @@ func unsettledPods(in input, findings []Finding) Needs {
 	if len(findings) == 0 {
 		return Needs{}
 	}
+	return podsOfUnsettled(in)
+}
+
+func podsOfUnsettled(in input) Needs {
 	unsettled := func(node *argo.Node) bool { return node.Phase.Open() || node.FailedDaemon() }
 	var needs Needs
 	for _, node := range in.Graph.Nodes {

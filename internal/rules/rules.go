@@ -42,8 +42,10 @@ type Options struct {
 	Off              []v1alpha1.Rule
 	DaemonExitCodes  []int
 	AllowRetryChange bool
-	BlockingAfter    time.Duration
-	StalledAfter     time.Duration
+	// AcceptLikely also repairs what is probable but unproven.
+	AcceptLikely  bool
+	BlockingAfter time.Duration
+	StalledAfter  time.Duration
 	// Explain is for a person who asks about one Workflow. It fills Report.Waiting, whatever that takes to read.
 	Explain bool
 }
@@ -73,7 +75,7 @@ type Report struct {
 	// Needs is what the snapshot must have for the findings to be final.
 	Needs Needs
 	// Crashes says, by node id, why a Failed daemon is no finding.
-	Crashes map[string]string
+	Crashes map[string]Crash
 	// Waiting says what a running Workflow waits for, or what it looks like and from when that will count.
 	Waiting []string
 	// Warnings are about evidence that had to be left aside.

@@ -111,7 +111,9 @@ func decode(raw []byte, pods []*argo.Pod) rules.Snapshot {
 }
 
 func judge(raw []byte, pods []*argo.Pod) rules.Report {
-	return mt.Must(rules.Judge(decode(raw, pods), rules.Defaults(), epoch))
+	options := rules.Defaults()
+	options.AcceptLikely = true // These shapes have no pods and no earlier runs.
+	return mt.Must(rules.Judge(decode(raw, pods), options, epoch))
 }
 
 func TestLargeGraphs(t *testing.T) {

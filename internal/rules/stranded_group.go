@@ -17,13 +17,10 @@ var strandedGroup = Rule{
 func checkStrandedGroups(in input) []Finding {
 	var findings []Finding
 	for _, node := range in.Graph.Nodes {
-		if in.Reopened(node) {
-			finding := closing(in, node)
-			if in.Lineage().Reopened(node) {
-				finding.Evidence = append(finding.Evidence, "`argo retry` reopened it at "+argo.FormatTime(node.StartedAt))
-			}
-			finding = unlessRetryChanges(in, finding)
-			findings = append(findings, finding)
+		if in.Lineage().Reopened(node) {
+			findings = append(findings, closingCompleted(in, node, "`argo retry` reopened it at "+argo.FormatTime(node.StartedAt)))
+		} else if in.Reopened(node) {
+			findings = append(findings, closingCompleted(in, node))
 		}
 	}
 	return findings

@@ -44,6 +44,8 @@ func set(node, field string, value any) edit { return func(c *mt.Case) { c.Node(
 func merge(patch string) edit                { return func(c *mt.Case) { c.Merge(patch) } }
 func noPods(c *mt.Case)                      { c.Evidence = nil }
 
+func acceptLikely(c *mt.Case) { c.Policy.Rules.AcceptLikely = true }
+
 func onPod(node string, change func(*argo.Pod)) edit { return func(c *mt.Case) { change(c.Pod(node)) } }
 
 // remove deletes a node and the edges to it, as a retry does.

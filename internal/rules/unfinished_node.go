@@ -1,8 +1,6 @@
 package rules
 
-import (
-	"github.com/wfmend/wfmend/api/v1alpha1"
-)
+import "github.com/wfmend/wfmend/api/v1alpha1"
 
 // unfinishedNode finds whatever is left open in a completed Workflow, and was not reopened by a retry.
 var unfinishedNode = Rule{
@@ -16,7 +14,7 @@ func checkUnfinishedNodes(in input) []Finding {
 	var findings []Finding
 	for _, node := range in.Graph.Nodes {
 		if unfinished(node) && !in.Reopened(node) {
-			findings = append(findings, unlessRetryChanges(in, closing(in, node)))
+			findings = append(findings, closingCompleted(in, node))
 		}
 	}
 	return findings

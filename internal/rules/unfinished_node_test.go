@@ -120,6 +120,7 @@ func TestAnOddNodeHoldsOnlyWhatDependsOnIt(t *testing.T) {
 		c := mt.Load("daemon-sigterm")
 		c.Node("")["phase"] = "Running"
 		odd(c)
+		acceptLikely(c) // With its DAG open, the daemon's pod proves nothing.
 		if says := mt.Says(mt.Must(c.Judge())); says[""] != "unproven" || says[".db"] != "Succeeded" {
 			t.Errorf("%s: got %v, want the DAG held and the daemon repaired", name, says)
 		}

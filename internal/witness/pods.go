@@ -73,6 +73,9 @@ func (w *Witness) putPod(pod *argo.Pod) *seenPod {
 	}
 	if earlier := seen.pods[pod.NodeID]; earlier != nil {
 		w.unlist(earlier)
+		if earlier.place == nil && earlier.VersionAtEnd != "" {
+			pod = pod.EndedAt(earlier.VersionAtEnd)
+		}
 	}
 	seen.pods[pod.NodeID] = &seenPod{Pod: pod}
 	return seen.pods[pod.NodeID]

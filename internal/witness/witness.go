@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/repair"
 )
 
 // Witness is safe for concurrent use.
@@ -31,6 +32,7 @@ type workflow struct {
 	// pods has each node's latest pod, by node id.
 	pods  map[string]*seenPod
 	holds []v1alpha1.Hold
+	stops []v1alpha1.Stop
 	runs  packedRuns
 	// deleted marks a Workflow that is kept only until its pods have gone too.
 	deleted bool
@@ -41,21 +43,21 @@ func New() *Witness {
 	return &Witness{packer: newPacker(), maxRunBytes: maxRunBytes, workflows: map[types.UID]*workflow{}}
 }
 
-// Recall returns the objections and the ended runs that were kept for a Workflow.
-func (w *Witness) Recall(uid types.UID) ([]v1alpha1.Hold, []v1alpha1.EarlierRun) {
+// Recall returns the evidence that was kept for a Workflow.
+func (w *Witness) Recall(uid types.UID) repair.Evidence {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := w.workflows[uid]
 	if seen == nil {
-		return nil, nil
+		return repair.Evidence{}
 	}
-	return seen.holds, w.packer.unpack(seen.runs)
+	return repair.Evidence{Holds: seen.holds, Stops: seen.stops, Earlier: w.packer.unpack(seen.runs)}
 }
 
-// Keep replaces a Workflow's objections and ended runs. The objections are always kept, and the runs as
+// Keep replaces a Workflow's evidence. What its pods showed is always kept, and the runs as
 // long as they fit: failed says whether the Workflow is one that a plain `argo retry` can reopen.
-func (w *Witness) Keep(uid types.UID, holds []v1alpha1.Hold, runs []v1alpha1.EarlierRun, failed bool) {
-	packed := w.packer.pack(runs)
+func (w *Witness) Keep(uid types.UID, evidence repair.Evidence, failed bool) {
+	packed := w.packer.pack(evidence.Earlier)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := w.entry(uid)
@@ -64,7 +66,7 @@ func (w *Witness) Keep(uid types.UID, holds []v1alpha1.Hold, runs []v1alpha1.Ear
 		packed = nil
 	}
 	w.runBytes += len(packed)
-	seen.holds, seen.runs = holds, packed
+	seen.holds, seen.stops, seen.runs = evidence.Holds, evidence.Stops, packed
 	w.dropIfEmpty(uid)
 }
 
@@ -74,7 +76,7 @@ func (w *Witness) WorkflowDeleted(uid types.UID) {
 	defer w.mu.Unlock()
 	seen := w.entry(uid)
 	w.runBytes -= len(seen.runs)
-	seen.holds, seen.runs, seen.deleted = nil, nil, true
+	seen.holds, seen.stops, seen.runs, seen.deleted = nil, nil, nil, true
 	for _, pod := range seen.pods {
 		if pod.place != nil {
 			w.dropPod(pod)
@@ -91,7 +93,7 @@ func (w *Witness) entry(uid types.UID) *workflow {
 }
 
 func (w *Witness) dropIfEmpty(uid types.UID) {
-	if seen := w.workflows[uid]; seen == nil || len(seen.pods)+len(seen.holds)+len(seen.runs) > 0 {
+	if seen := w.workflows[uid]; seen == nil || len(seen.pods)+len(seen.holds)+len(seen.stops)+len(seen.runs) > 0 {
 		return
 	}
 	delete(w.workflows, uid)

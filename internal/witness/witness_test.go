@@ -10,6 +10,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/repair"
 )
 
 func pod(workflow types.UID, node string) *argo.Pod {
@@ -30,8 +31,9 @@ func runs(groups int) []v1alpha1.EarlierRun {
 
 func TestWhatIsKeptIsRecalledWholeAndTakesLittleMemory(t *testing.T) {
 	w, holds := New(), []v1alpha1.Hold{{Node: "db", Reason: v1alpha1.ReasonDiedFirst}}
-	w.Keep("a", holds, runs(10), true)
-	gotHolds, gotRuns := w.Recall("a")
+	w.Keep("a", repair.Evidence{Holds: holds, Earlier: runs(10)}, true)
+	got := w.Recall("a")
+	gotHolds, gotRuns := got.Holds, got.Earlier
 	if diff := cmp.Diff(holds, gotHolds) + cmp.Diff(runs(10), gotRuns); diff != "" {
 		t.Error(diff)
 	}
@@ -46,8 +48,9 @@ func TestHalfOfTheRoomForRunsIsKeptForWorkflowsThatFailed(t *testing.T) {
 	var kept []bool
 	for i, failed := range []bool{false, false, false, true, true, true} {
 		uid := types.UID(fmt.Sprint(i))
-		w.Keep(uid, holds, runs(10), failed)
-		gotHolds, gotRuns := w.Recall(uid)
+		w.Keep(uid, repair.Evidence{Holds: holds, Earlier: runs(10)}, failed)
+		got := w.Recall(uid)
+		gotHolds, gotRuns := got.Holds, got.Earlier
 		kept = append(kept, gotRuns != nil)
 		if len(gotHolds) != 1 {
 			t.Errorf("Workflow %d lost its objection", i)
@@ -83,7 +86,7 @@ func TestAPodThatReplacesADeletedOneIsNotEvictedInItsPlace(t *testing.T) {
 
 func TestNothingIsLeftOfADeletedWorkflowWhicheverGoesFirst(t *testing.T) {
 	w := New()
-	w.Keep("a", []v1alpha1.Hold{{Node: "db"}}, runs(2), true)
+	w.Keep("a", repair.Evidence{Holds: []v1alpha1.Hold{{Node: "db"}}, Stops: []v1alpha1.Stop{{Node: "cache"}}, Earlier: runs(2)}, true)
 	w.SawPod(pod("a", "early"))
 	w.SawPod(pod("a", "late"))
 	w.PodDeleted(pod("a", "early"), true)

@@ -34,6 +34,8 @@ func TestChartValues(t *testing.T) {
 	digest := "sha256:" + strings.Repeat("ab", 32)
 	for _, test := range []struct{ values, has, lacks string }{
 		{"instanceID: blue", "--instance-id=blue", "--observe-only"},
+		{"acceptLikely: true", "--accept-likely", "--observe-only"},
+		{"acceptLikely: false", "--leader-elect", "--accept-likely"},
 		{"{observeOnly: true, archive: {enabled: true}}", "suspend: true", "--instance-id"},
 		{"metrics: {secure: false}", "--metrics-secure=false", "tokenreviews"},
 		{"metrics: {certSecretName: tls}", "--metrics-cert-path=/etc/wfmend/metrics", "--database"},

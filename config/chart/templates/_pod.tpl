@@ -63,6 +63,9 @@ terminationMessagePolicy: FallbackToLogsOnError
 {{- if $.Values.observeOnly }}
 - --observe-only
 {{- end }}
+{{- if $.Values.acceptLikely }}
+- --accept-likely
+{{- end }}
 {{- with $.Values.disableRules }}
 - --disable-rules={{ join "," . }}
 {{- end }}

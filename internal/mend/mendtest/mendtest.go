@@ -13,7 +13,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/facts/history"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/repair"
 	"github.com/wfmend/wfmend/test/recordings"
@@ -55,7 +55,7 @@ func New(workflow Object, others ...*unstructured.Unstructured) *Case {
 // Witness adds the record of an earlier run to the case's memory.
 func (c *Case) Witness(earlier Object) {
 	workflow := Must(argo.DecodeWorkflow(JSON(earlier)))
-	if run, ended := facts.EndedRun(workflow, Must(argo.NewGraph(workflow.Status.Nodes))); ended {
+	if run, ended := history.EndedRun(workflow, Must(argo.NewGraph(workflow.Status.Nodes))); ended {
 		c.Memory.Earlier = append(c.Memory.Earlier, run)
 	}
 }

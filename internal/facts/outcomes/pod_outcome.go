@@ -1,4 +1,4 @@
-package facts
+package outcomes
 
 import (
 	"fmt"
@@ -21,7 +21,7 @@ const (
 type leaves struct {
 	workflow   *argo.Workflow
 	definition *argo.Definition
-	pods       Pods
+	pods       argo.NodePods
 }
 
 // outcome never guesses: the phase of a pod's node decides what `argo retry` runs.
@@ -84,15 +84,11 @@ func containerOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 	case container.ExitCode == 0 && cutShort(pod, container.FinishedAt):
 		return contradicted(mayBeCutShort)
 	case container.ExitCode == 0:
-		return proven(argo.Succeeded, exitOf(container))
+		return proven(argo.Succeeded, container.Describe())
 	case container.ExitCode == executorErrorCode:
-		return proven(argo.Error, exitOf(container))
+		return proven(argo.Error, container.Describe())
 	}
-	return proven(argo.Failed, exitOf(container))
-}
-
-func exitOf(container argo.Container) string {
-	return fmt.Sprintf("its container %q exited with %d", container.Name, container.ExitCode)
+	return proven(argo.Failed, container.Describe())
 }
 
 // podOutcome reads a finished pod in the order in which Argo does: the pod as a whole, its init
@@ -104,9 +100,9 @@ func podOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 	case pod.Failure != "":
 		return proven(argo.Failed, fmt.Sprintf("its pod failed: %q", pod.Failure))
 	case init != nil && init.Name == "init":
-		return proven(argo.Error, exitOf(*init))
+		return proven(argo.Error, init.Describe())
 	case init != nil && !signalled(*init):
-		return proven(argo.Failed, exitOf(*init))
+		return proven(argo.Failed, init.Describe())
 	}
 	main := node.MainContainers()
 	isMain := func(container argo.Container) bool { return slices.Contains(main, container.Name) }
@@ -115,17 +111,17 @@ func podOutcome(node *argo.Node, pod *argo.Pod) Outcome {
 	sidecar := firstFailure(pod, func(container argo.Container) bool { return !signalled(container) })
 	switch {
 	case work != nil && (work.ExitCode != notStartedCode || executor == nil || executor.Name != "supervisor"):
-		return proven(argo.Failed, exitOf(*work))
+		return proven(argo.Failed, work.Describe())
 	case executor != nil:
-		return proven(argo.Error, exitOf(*executor))
+		return proven(argo.Error, executor.Describe())
 	case pod.Unstarted:
 		return proven(argo.Error, "its pod failed before one of its containers had started")
 	case sidecar != nil:
-		return proven(argo.Failed, exitOf(*sidecar))
+		return proven(argo.Failed, sidecar.Describe())
 	case !allEnded(pod, main) || !slices.ContainsFunc(pod.Ended, isExecutor):
 		return proven(argo.Failed, "its pod failed before its work was done and saved")
 	}
-	if killed := firstFailure(pod, func(container argo.Container) bool { return !plainExit(container.Reason) }); killed != nil {
+	if killed := firstFailure(pod, func(container argo.Container) bool { return !argo.PlainExit(container.Reason) }); killed != nil {
 		return contradicted(fmt.Sprintf("its work succeeded, but its container %q ended as %q", killed.Name, killed.Reason))
 	}
 	return proven(argo.Succeeded, "its pod's work succeeded, and Argo stopped the sidecars")

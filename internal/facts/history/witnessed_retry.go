@@ -1,4 +1,4 @@
-package facts
+package history
 
 import (
 	"slices"
@@ -12,27 +12,27 @@ func keepRepeatedSuccesses(graph *argo.Graph, witnessed, workedSince Witnessed) 
 	doubtful := make([]bool, len(graph.Nodes))
 	for _, node := range slices.Backward(graph.Nodes) {
 		doubtful[node.Index] = mayHaveFailed(node) || slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return doubtful[member.Index] })
-		sighting, ok := workedSince[node]
-		if !ok || node.Type != argo.TypeRetry || argo.Phase(sighting.Phase) != argo.Succeeded {
+		record, ok := workedSince[node]
+		if !ok || node.Type != argo.TypeRetry || argo.Phase(record.Phase) != argo.Succeeded {
 			continue
 		}
-		extras := attemptsAfterSuccess(node, sighting, witnessed)
+		extras := attemptsAfterSuccess(node, record, witnessed)
 		mayCount := func(extra *argo.Node) bool {
-			// An attempt that Argo once ended may be the one on which the sighting rests.
+			// An attempt that Argo once ended may be the one on which the record rests.
 			_, hadEnded := workedSince[extra]
 			return hadEnded || doubtful[extra.Index]
 		}
 		if len(extras) > 0 && !slices.ContainsFunc(extras, mayCount) {
-			witnessed[node] = sighting
+			witnessed[node] = record
 		}
 	}
 }
 
 // attemptsAfterSuccess returns the attempts after the first one that had succeeded when its Retry node was seen.
-func attemptsAfterSuccess(retry *argo.Node, sighting Sighting, witnessed Witnessed) []*argo.Node {
+func attemptsAfterSuccess(retry *argo.Node, record Record, witnessed Witnessed) []*argo.Node {
 	attempts := retry.MembersIn(argo.RoleAttempt)
 	for i, attempt := range attempts {
-		stillClosed := attempt.ClosedByArgo() && attempt.Phase == argo.Succeeded && !attempt.FinishedAt.After(sighting.FinishedAt)
+		stillClosed := attempt.ClosedByArgo() && attempt.Phase == argo.Succeeded && !attempt.FinishedAt.After(record.FinishedAt)
 		if stillClosed || argo.Phase(witnessed[attempt].Phase) == argo.Succeeded {
 			return attempts[i+1:]
 		}

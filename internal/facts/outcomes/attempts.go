@@ -1,4 +1,4 @@
-package facts
+package outcomes
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // fromNextAttempt asks why Argo made another attempt. Within one run it does so only after a failure. When
@@ -46,14 +47,14 @@ func (s *surroundings) ledToNextSteps(attempt *argo.Node) bool {
 
 // retriedBefore reports signs of a manual retry between the starts of two attempts.
 func (s *surroundings) retriedBefore(next, attempt *argo.Node) bool {
-	nextStart := s.lineage.history[next.Index].firstStart
+	nextStart := s.lineage.FirstStart(next)
 	if nextStart.IsZero() {
 		// The retry emptied it too, so all that is known is that it came before that retry.
-		nextStart = next.StartedAt.Add(-resetSlack - time.Second)
+		nextStart = next.StartedAt.Add(-history.ResetSlack - time.Second)
 	}
 	if next.ClosedByArgo() {
 		// Argo closes an extra attempt only after a further retry, so the last one cannot have made it.
-		nextStart = argo.Earliest(nextStart, s.lineage.runStart.Add(-resetSlack-time.Second))
+		nextStart = argo.Earliest(nextStart, s.lineage.RunStart().Add(-history.ResetSlack-time.Second))
 	}
-	return s.lineage.retriedBetween(s.lineage.history[attempt.Index].firstStart, nextStart)
+	return s.lineage.RetriedBetween(s.lineage.FirstStart(attempt), nextStart)
 }

@@ -1,10 +1,11 @@
-package facts
+package outcomes
 
 import (
 	"slices"
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // Span is when a node really ran.
@@ -15,15 +16,15 @@ type Spans []Span
 
 type estimator struct {
 	graph    *argo.Graph
-	lineage  *Lineage
-	pods     Pods
+	lineage  *history.Lineage
+	pods     argo.NodePods
 	outcomes Outcomes
 	spans    Spans
 }
 
 // EstimateSpans gives an open node the times that it was seen with, or else estimates them from the nodes
 // around it. It never uses the clock.
-func EstimateSpans(graph *argo.Graph, lineage *Lineage, pods Pods, witnessed Witnessed, outcomes Outcomes) Spans {
+func EstimateSpans(graph *argo.Graph, lineage *history.Lineage, pods argo.NodePods, witnessed history.Witnessed, outcomes Outcomes) Spans {
 	e := estimator{graph, lineage, pods, outcomes, make(Spans, len(graph.Nodes))}
 	for _, node := range e.graph.Nodes {
 		e.spans[node.Index] = Span{node.StartedAt, node.FinishedAt}
@@ -47,8 +48,8 @@ func EstimateSpans(graph *argo.Graph, lineage *Lineage, pods Pods, witnessed Wit
 }
 
 func (e estimator) trueStart(node *argo.Node) time.Time {
-	if !e.lineage.Reopened(node) || e.lineage.ranBefore(node, node.StartedAt) {
-		return argo.Earliest(node.StartedAt, e.lineage.history[node.Index].firstStart)
+	if !e.lineage.Reopened(node) || e.lineage.RanBefore(node, node.StartedAt) {
+		return argo.Earliest(node.StartedAt, e.lineage.FirstStart(node))
 	}
 	// Nothing in it survived, so it began when what came before it had ended.
 	var start time.Time
@@ -60,7 +61,7 @@ func (e estimator) trueStart(node *argo.Node) time.Time {
 	if node.Parent != nil {
 		start = argo.Latest(start, e.spans[node.Parent.Index].Start)
 	}
-	return argo.Earliest(argo.Earliest(start, e.lineage.history[node.Index].replacedAt), node.StartedAt)
+	return argo.Earliest(argo.Earliest(start, e.lineage.ReplacedAt(node)), node.StartedAt)
 }
 
 func (e estimator) cameBefore(node *argo.Node) []*argo.Node {
@@ -85,7 +86,7 @@ func (e estimator) ownFinish(node *argo.Node) time.Time {
 	}
 	// The member that failed last is gone; the next attempt followed it.
 	if e.lineage.Reopened(node) && e.outcomes[node.Index].Phase.Bad() {
-		return e.lineage.history[node.Index].replacedAt
+		return e.lineage.ReplacedAt(node)
 	}
 	return finish
 }

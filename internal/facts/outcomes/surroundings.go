@@ -1,10 +1,11 @@
-package facts
+package outcomes
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // surroundings works out what the rest of the Workflow says about a group. That comes first because a
@@ -12,7 +13,7 @@ import (
 type surroundings struct {
 	graph      *argo.Graph
 	definition *argo.Definition
-	lineage    *Lineage
+	lineage    *history.Lineage
 	// decisions has the `depends` of tasks' nodes, as Argo saw it.
 	decisions map[*argo.Node]*argo.Decision
 }
@@ -78,7 +79,7 @@ func (s *surroundings) constraints() []constraint {
 func (s *surroundings) succeededAround(group *argo.Node) bool {
 	parent := group.Parent
 	return parent.Phase == argo.Succeeded && parent.ClosedByArgo() && !parent.Odd() &&
-		!s.lineage.ranBefore(parent, parent.StartedAt) && parent.FinishedAt.Before(group.StartedAt)
+		!s.lineage.RanBefore(parent, parent.StartedAt) && parent.FinishedAt.Before(group.StartedAt)
 }
 
 // fromFollowers asks what Argo went on to do after the group had ended.
@@ -88,7 +89,7 @@ func (s *surroundings) fromFollowers(group *argo.Node) constraint {
 		return s.fromNextAttempt(group)
 	case argo.RoleStepGroup:
 		next := s.graph.Member(group.Parent, argo.RoleStepGroup, group.Number+1)
-		if next != nil && s.lineage.followed(next, group) {
+		if next != nil && s.lineage.Followed(next, group) {
 			return succeeded("the next steps ran before the retry")
 		}
 	case argo.RoleStep:
@@ -106,7 +107,7 @@ func (s *surroundings) fromDependents(group *argo.Node, dag *argo.DAG) constrain
 	possible := slices.Clone(finalPhases)
 	for _, task := range dag.Task(group.Step).Dependents {
 		dependent := s.graph.Task(group.Parent, task.Name)
-		if dependent == nil || !s.lineage.followed(dependent, group) {
+		if dependent == nil || !s.lineage.Followed(dependent, group) {
 			continue
 		}
 		contrary, fared := argo.No, "ran"
@@ -133,7 +134,7 @@ func (s *surroundings) fromDependents(group *argo.Node, dag *argo.DAG) constrain
 // phaseSeenBy is the phase that a task had when its dependent was decided, or "" if it may have changed.
 func (s *surroundings) phaseSeenBy(dependent, task *argo.Node) argo.Phase {
 	if task == nil || task.Odd() || !task.ClosedByArgo() || task.WasDaemon() || task.Type == argo.TypeRetry ||
-		task.FinishedAt.IsZero() || s.lineage.ranBefore(dependent, task.FinishedAt) {
+		task.FinishedAt.IsZero() || s.lineage.RanBefore(dependent, task.FinishedAt) {
 		return ""
 	}
 	return task.Phase
@@ -158,7 +159,7 @@ func (s *surroundings) parentNeeds(group *argo.Node) bool {
 		return true
 	case argo.RoleAttempt:
 		// An attempt that the retry started, or that follows a success, is not the one that counted.
-		return s.lineage.ranBefore(group, group.StartedAt) && slices.Contains(group.Previous, parent) &&
+		return s.lineage.RanBefore(group, group.StartedAt) && slices.Contains(group.Previous, parent) &&
 			!slices.ContainsFunc(parent.MembersIn(argo.RoleAttempt), func(n *argo.Node) bool { return n.Phase == argo.Succeeded })
 	case argo.RoleStep, argo.RoleItem:
 		step := s.definition.Step(group)

@@ -1,4 +1,4 @@
-package facts
+package history
 
 import (
 	"cmp"
@@ -60,16 +60,18 @@ func shorten(message string) string {
 }
 
 // NeededRuns merges records of a Workflow's earlier runs, oldest first, and cuts them down to the groups
-// that a retry may have reopened: those that are open, or that wfmend has closed since.
+// that a retry may have reopened: those that are open, or that wfmend has closed since. It also keeps when
+// the template of each Failed daemon ended, which is when Argo stopped that daemon.
 func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
 	var needed []v1alpha1.EarlierRun
-	seen := map[string]bool{}
-	for _, run := range slices.Backward(runsBefore(workflow, runs)) {
+	seen, stops := map[string]bool{}, lostBoundaries(graph)
+	for _, run := range slices.Backward(RunsBefore(workflow, runs)) {
 		groups := run.Groups
 		run.Groups = nil
 		for _, group := range groups {
 			node := graph.ByID[group.Node]
-			if node != nil && node.Type.Group() && !node.ClosedByArgo() && !seen[group.Node] {
+			reopened := node != nil && node.Type.Group() && !node.ClosedByArgo() && !seen[group.Node]
+			if reopened || stops[node] && group.Phase != string(argo.Running) {
 				seen[group.Node] = true
 				run.Groups = append(run.Groups, group)
 			}
@@ -83,9 +85,20 @@ func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.Earl
 	return needed
 }
 
-// runsBefore leaves out the records of another Workflow, and those of this run or a later one. It gives
+// lostBoundaries has the templates of Failed daemons whose times a retry has overwritten.
+func lostBoundaries(graph *argo.Graph) map[*argo.Node]bool {
+	lost := map[*argo.Node]bool{}
+	for _, node := range graph.Nodes {
+		if node.FailedDaemon() && (!node.Boundary.ClosedByArgo() || node.Boundary.StartedAt.After(node.StartedAt)) {
+			lost[node.Boundary] = true
+		}
+	}
+	return lost
+}
+
+// RunsBefore leaves out the records of another Workflow, and those of this run or a later one. It gives
 // one record for each run, oldest first.
-func runsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
+func RunsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
 	runs = slices.DeleteFunc(slices.Clone(runs), func(run v1alpha1.EarlierRun) bool {
 		return run.UID == "" || run.UID != string(workflow.UID) || !run.StartedAt.Before(workflow.Status.StartedAt)
 	})

@@ -1,10 +1,11 @@
-package facts
+package outcomes
 
 import (
 	"fmt"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 const lacksTemplate = "its template cannot be found, so its work cannot be counted"
@@ -13,7 +14,7 @@ const lacksTemplate = "its template cannot be found, so its work cannot be count
 type members struct {
 	graph      *argo.Graph
 	definition *argo.Definition
-	lineage    *Lineage
+	lineage    *history.Lineage
 	// outcomes must have those of the group's members.
 	outcomes Outcomes
 	// blindDecisions has the `depends` of tasks, evaluated with no phase known.
@@ -88,7 +89,7 @@ func (m *members) outcome(group *argo.Node) Outcome {
 func (m *members) lostSuccesses(group *argo.Node) bool {
 	progress, _ := argo.ParseProgress(group.Progress)
 	onlyHooks := !slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return !member.RunsOutside() })
-	return (m.lineage.history[group.Index].firstStart.IsZero() || onlyHooks) && progress.Done > 0 && !m.abandoned(group)
+	return (m.lineage.FirstStart(group).IsZero() || onlyHooks) && progress.Done > 0 && !m.abandoned(group)
 }
 
 // tallyExtras looks at what no template accounts for.
@@ -148,8 +149,8 @@ func (m *members) memberOutcome(member *argo.Node) Outcome {
 // abandoned reports a group that this run started and Argo then left. No retry has deleted anything from
 // it, so whatever it lacks never ran.
 func (m *members) abandoned(group *argo.Node) bool {
-	started := group.StartedAt.Sub(m.lineage.runStart)
-	return m.lineage.Retried() && !m.lineage.Reopened(group) && (started > resetSlack || started >= 0 && m.lineage.WorkedThisRun(group))
+	started := group.StartedAt.Sub(m.lineage.RunStart())
+	return m.lineage.Retried() && !m.lineage.Reopened(group) && (started > history.ResetSlack || started >= 0 && m.lineage.WorkedThisRun(group))
 }
 
 // missing is what it means that a group lacks some of its work.

@@ -1,4 +1,4 @@
-package facts
+package history
 
 import (
 	"slices"
@@ -10,10 +10,10 @@ import (
 
 // Witnessed has the open groups that were seen closed in an earlier run, and in which nothing that counts
 // has started since.
-type Witnessed map[*argo.Node]Sighting
+type Witnessed map[*argo.Node]Record
 
-// Sighting is a group as an earlier run left it.
-type Sighting struct {
+// Record is a group as an earlier run left it.
+type Record struct {
 	v1alpha1.EarlierGroup
 	// RunsUnseen reports signs of a run in between of which there is no record. The group may have run
 	// again and failed in it, and the next retry deleted all trace of that.
@@ -28,6 +28,7 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1al
 	}
 	lastStarts := lastStarts(graph, runs)
 	witnessed, workedSince := Witnessed{}, Witnessed{}
+	newer := map[*argo.Node]bool{}
 	nextRun, runsUnseen := workflow.Status.StartedAt, false
 	for _, run := range slices.Backward(runs) {
 		runsUnseen = runsUnseen || startedBetween(graph, run.FinishedAt, nextRun)
@@ -36,12 +37,14 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1al
 			lastStart := lastStarts[node.Index]
 			startedSince := lastStart.After(run.FinishedAt) || !lastStart.Before(nextRun)
 			switch {
+			case newer[node]: // An older record is kept only for a daemon's sake.
 			case !node.Phase.Open() || !ended(group):
 			case startedSince:
-				workedSince[node] = Sighting{group, runsUnseen}
+				workedSince[node] = Record{group, runsUnseen}
 			default:
-				witnessed[node] = Sighting{group, runsUnseen}
+				witnessed[node] = Record{group, runsUnseen}
 			}
+			newer[node] = true
 		}
 		nextRun = run.StartedAt
 	}
@@ -51,7 +54,8 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1al
 
 // ended does not trust the record, since tenants can edit the ledger.
 func ended(group v1alpha1.EarlierGroup) bool {
-	return slices.Contains(finalPhases, argo.Phase(group.Phase)) &&
+	phase := argo.Phase(group.Phase)
+	return (phase == argo.Succeeded || phase.Bad()) &&
 		!group.StartedAt.IsZero() && !group.FinishedAt.Before(group.StartedAt)
 }
 
@@ -81,17 +85,4 @@ func startedBetween(graph *argo.Graph, after, before time.Time) bool {
 	return slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool {
 		return node.StartedAt.After(after) && node.StartedAt.Before(before)
 	})
-}
-
-// outcome puts what was seen above what is deduced.
-func (s Sighting) outcome(deduced Outcome) Outcome {
-	phase := argo.Phase(s.Phase)
-	if s.RunsUnseen && phase == argo.Succeeded && deduced.Phase != argo.Succeeded {
-		return deduced
-	}
-	why := "it had ended as " + s.Phase + " before `argo retry` reopened it"
-	if s.Message != "" {
-		why += ": " + s.Message
-	}
-	return Outcome{Phase: phase, Why: why, Witnessed: true, Intact: deduced.Intact}
 }

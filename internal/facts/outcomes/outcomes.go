@@ -1,11 +1,15 @@
-package facts
+// Package outcomes works out the true phase and times of each open node.
+package outcomes
 
 import (
 	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/daemons"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // Outcome is a node's true phase, or the reason why that is not known.
@@ -15,6 +19,8 @@ type Outcome struct {
 	Doubt Doubt
 	// Why is for output only.
 	Why string
+	// Likely says what is missing, and what could be wrong, if Phase is probable but not the only one possible.
+	Likely string
 	// Witnessed marks a phase that was seen in an earlier run.
 	Witnessed bool
 	// Intact marks a group whose members alone show that it succeeded.
@@ -54,17 +60,17 @@ type Outcomes []Outcome
 // Of gives a node's true phase, or "" if that is not proven.
 func (o Outcomes) Of(node *argo.Node) argo.Phase { return o[node.Index].Phase }
 
-// OutcomeEvidence is all that outcomes are judged on.
-type OutcomeEvidence struct {
+// Evidence is all that outcomes are judged on.
+type Evidence struct {
 	Definition *argo.Definition
-	Lineage    *Lineage
-	Pods       Pods
-	Witnessed  Witnessed
-	Daemons    Daemons
+	Lineage    *history.Lineage
+	Pods       argo.NodePods
+	Witnessed  history.Witnessed
+	Daemons    daemons.Fates
 }
 
-// JudgeOutcomes works from the inside out, since a group's outcome depends on those of its members.
-func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence) Outcomes {
+// Judge works from the inside out, since a group's outcome depends on those of its members.
+func Judge(workflow *argo.Workflow, graph *argo.Graph, e Evidence) Outcomes {
 	outcomes := make(Outcomes, len(graph.Nodes))
 	around := &surroundings{graph, e.Definition, e.Lineage, map[*argo.Node]*argo.Decision{}}
 	inside := &members{graph, e.Definition, e.Lineage, outcomes, map[*argo.Task]*argo.Decision{}}
@@ -76,7 +82,7 @@ func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence
 		case node.Odd():
 			outcomes[node.Index] = contradicted("it " + node.Oddity.String())
 		case node.FailedDaemon():
-			outcomes[node.Index] = e.Daemons[node].asMember()
+			outcomes[node.Index] = daemonOutcome(e.Daemons[node])
 		case !node.Phase.Open():
 			outcomes[node.Index] = Outcome{Phase: node.Phase}
 		case node.StartedAt.IsZero():
@@ -99,18 +105,18 @@ func JudgeOutcomes(workflow *argo.Workflow, graph *argo.Graph, e OutcomeEvidence
 		// Whatever the evidence, every open node that would become Succeeded passes here.
 		if odd := cmp.Or(oddInside[node.Index], inside.oddAfter(node)); odd != nil {
 			outcomes[node.Index] = oddMember(odd)
-		} else if objection := unmodelled(e.Definition, node); objection != "" {
+		} else if objection := e.Definition.Unmodelled(node); objection != "" {
 			outcomes[node.Index] = contradicted(objection)
 		}
 	}
 	return outcomes
 }
 
-func (e OutcomeEvidence) groupOutcome(group *argo.Node, around constraint, inside Outcome) Outcome {
+func (e Evidence) groupOutcome(group *argo.Node, around constraint, inside Outcome) Outcome {
 	deduced := weigh(around, inside)
 	deduced.Intact = inside.Phase == argo.Succeeded
-	if sighting, ok := e.Witnessed[group]; ok {
-		return sighting.outcome(deduced)
+	if record, ok := e.Witnessed[group]; ok {
+		return asSeen(record, deduced)
 	}
 	return deduced
 }
@@ -119,17 +125,29 @@ func oddMember(odd *argo.Node) Outcome {
 	return contradicted(fmt.Sprintf("the node %q in it %s", odd.Label(), odd.Oddity))
 }
 
-// unmodelled says why a node that would become Succeeded must not, or gives "".
-func unmodelled(definition *argo.Definition, node *argo.Node) string {
-	if node.Type == argo.TypeContainer && node.Parent != nil {
-		node = node.Parent
+// asSeen puts what was seen above what is deduced.
+func asSeen(s history.Record, deduced Outcome) Outcome {
+	phase := argo.Phase(s.Phase)
+	if s.RunsUnseen && phase == argo.Succeeded && deduced.Phase != argo.Succeeded {
+		return deduced
 	}
-	ownIsMissing := node.Type != argo.TypeStepGroup && definition.Template(node) == nil
-	if ownIsMissing || node.Boundary != nil && definition.Template(node.Boundary) == nil {
-		return "its template, or the one that calls it, cannot be found"
+	why := "it had ended as " + s.Phase + " before `argo retry` reopened it"
+	if s.Message != "" {
+		why += ": " + s.Message
 	}
-	if field := definition.UnknownField(node); field != "" {
-		return fmt.Sprintf("its template, or the one that calls it, has the field %s, whose effect wfmend does not know", field)
+	return Outcome{Phase: phase, Why: why, Witnessed: true, Intact: deduced.Intact}
+}
+
+// daemonOutcome is the daemon as its group saw it, before Argo overwrote its phase.
+func daemonOutcome(fate daemons.Fate) Outcome {
+	switch {
+	case fate.Crashed:
+		return Outcome{Phase: argo.Failed}
+	case fate.Stopped():
+		return Outcome{Phase: argo.Succeeded}
+	case fate.Hold == v1alpha1.ReasonLikely:
+		return Outcome{Phase: argo.Succeeded, Likely: "nothing proves that Argo stopped a daemon in it, which may have crashed"}
+	default:
+		return contradicted(fate.Evidence[0])
 	}
-	return ""
 }

@@ -1,14 +1,15 @@
-package facts
+package outcomes
 
 import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // mayBeError reports a group that is deduced to have Failed, although the pod that the retry deleted from it may
 // have ended in Error.
-func mayBeError(lineage *Lineage, group *argo.Node, outcome Outcome) bool {
+func mayBeError(lineage *history.Lineage, group *argo.Node, outcome Outcome) bool {
 	// A repaired node does not show what its phase rests on.
 	deduced := group.Repaired() || lineage.Reopened(group) && !outcome.Witnessed
 	return outcome.Phase == argo.Failed && deduced && handsOnError(group)
@@ -25,7 +26,7 @@ func excusesOnlyFailed(step *argo.Step) bool {
 
 // ExcusableError finds a group that may have ended in Error, and that Argo could excuse if it went on with these
 // groups closed, because they would say Failed. It gives nil if there is none.
-func ExcusableError(graph *argo.Graph, definition *argo.Definition, lineage *Lineage, outcomes Outcomes, closing []*argo.Node) *argo.Node {
+func ExcusableError(graph *argo.Graph, definition *argo.Definition, lineage *history.Lineage, outcomes Outcomes, closing []*argo.Node) *argo.Node {
 	closed, doubtful := make([]bool, len(graph.Nodes)), make([]bool, len(graph.Nodes))
 	for _, group := range closing {
 		closed[group.Index] = true

@@ -1,4 +1,4 @@
-package facts
+package daemons
 
 import (
 	"fmt"
@@ -8,14 +8,14 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-func (e DaemonEvidence) checkExitCodes(node *argo.Node, pod *argo.Pod, proof []string) Fate {
+func (j *Judge) checkExitCodes(node *argo.Node, pod *argo.Pod, proof []string) Fate {
 	codes := exitCodes(node, pod)
 	if len(codes) == 0 {
-		return heldDaemon(v1alpha1.ReasonUnproven, "it has no exit code")
+		return held(v1alpha1.ReasonUnproven, "it has no exit code")
 	}
 	for _, code := range codes {
-		if !slices.Contains(e.ExitCodes, code) {
-			fate := heldDaemon(v1alpha1.ReasonExitCode, "it exited with %d, which is not among the accepted codes %v", code, e.ExitCodes)
+		if !slices.Contains(j.ExitCodes, code) {
+			fate := held(v1alpha1.ReasonExitCode, "it exited with %d, which is not among the accepted codes %v", code, j.ExitCodes)
 			fate.Evidence = append(fate.Evidence, proof...)
 			return fate
 		}

@@ -1,4 +1,4 @@
-package facts
+package outcomes
 
 import (
 	"fmt"
