@@ -1,0 +1,102 @@
+package retry
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// The exit codes of a process that SIGKILL and SIGTERM ended.
+const (
+	exitKilled     = 137
+	exitTerminated = 143
+)
+
+// assess works from the inside out, and finds the nodes whose phase cannot be taken for their outcome.
+func (p *planner) assess() {
+	for _, node := range slices.Backward(p.Graph.Nodes) {
+		p.forced[node.Index] = p.named[node.Index] || p.interrupted(node) || p.containsForced(node)
+		p.unfinished[node.Index] = p.open(node) || p.falseSuccess(node)
+	}
+}
+
+func (p *planner) containsForced(node *argo.Node) bool {
+	if node.Type == argo.TypeRetry {
+		attempt := p.decidingAttempt(node)
+		return attempt != nil && p.forced[attempt.Index]
+	}
+	return slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
+		return member.Role != argo.RoleHook && p.forced[member.Index]
+	})
+}
+
+func (p *planner) falseSuccess(node *argo.Node) bool {
+	if p.phase(node) != argo.Succeeded || isLeaf(node) {
+		return false
+	}
+	causes, known := p.causes(node)
+	return known && !causes.empty()
+}
+
+// phase is how the node really stands.
+func (p *planner) phase(node *argo.Node) argo.Phase {
+	if ending, proven := p.Proven[node.ID]; proven {
+		return ending.Phase
+	}
+	if copied(node) {
+		return argo.Succeeded
+	}
+	return node.Phase
+}
+
+// copied reports a pod that had succeeded in the Workflow which `argo resubmit --memoized` made this one from.
+func copied(node *argo.Node) bool {
+	return node.Phase == argo.Skipped && strings.HasPrefix(node.Message, "original pod: ")
+}
+
+// open reports a node that Argo would wait for.
+func (p *planner) open(node *argo.Node) bool {
+	awaited := !p.Workflow.Completed() && node.Type == argo.TypePod && p.Workflow.AwaitsTaskResult(node)
+	return p.phase(node).Open() || awaited
+}
+
+// due reports a node that must be worked on, whatever its group makes of its phase.
+func (p *planner) due(node *argo.Node) bool { return p.forced[node.Index] || p.unfinished[node.Index] }
+
+// interrupted reports work that a stop or the Workflow's deadline cut short. It did not fail, so no
+// continueOn excuses it.
+func (p *planner) interrupted(node *argo.Node) bool {
+	if !node.Phase.Bad() || !node.Type.Work() || node.Type == argo.TypeContainer || p.isDaemon(node) {
+		return false
+	}
+	if node.StoppedByShutdown() {
+		return true
+	}
+	if deadline := p.definition.Deadline; deadline != nil && !node.FinishedAt.Before(p.Workflow.Status.StartedAt.Add(*deadline)) {
+		return true
+	}
+	// Once the pod has ended, Argo replaces its own message with the pod's.
+	code, _ := node.Outputs.ExitCode.Value()
+	signalled := code == exitTerminated || code == exitKilled
+	return p.definition.Shutdown != "" && signalled && !slices.ContainsFunc(node.Next, p.wentOn)
+}
+
+// wentOn reports a node that shows that the Workflow was not yet being stopped when it started.
+func (p *planner) wentOn(node *argo.Node) bool {
+	return node.Role != argo.RoleHook && node.Type != argo.TypeContainer && p.phase(node) == argo.Succeeded
+}
+
+// isDaemon also knows the Retry node or the loop around a daemon.
+func (p *planner) isDaemon(node *argo.Node) bool {
+	if node.Type == argo.TypeRetry || node.Type == argo.TypeTaskGroup {
+		return slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
+			return member.Role != argo.RoleHook && p.isDaemon(member)
+		})
+	}
+	template := p.definition.Template(node)
+	return node.PodIP != "" || node.Type == argo.TypePod && template != nil && template.Daemon
+}
+
+// isLeaf reports a node that can only be run again as a whole.
+func isLeaf(node *argo.Node) bool { return !node.Type.Group() || node.Memoization.Hit }
