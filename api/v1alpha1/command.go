@@ -14,6 +14,9 @@ const (
 	CommandRetry CommandName = "retry"
 )
 
+// RetryingAnnotation is on a Workflow that `wfmend retry` keeps suspended until its old pods are deleted.
+const RetryingAnnotation = "wfmend.io/retrying"
+
 // maxCommands keeps a Workflow that is retried without end from filling its ledger.
 const maxCommands = 32
 

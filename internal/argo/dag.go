@@ -17,6 +17,8 @@ type DAG struct {
 
 	byName map[string]*Task
 	usable bool
+	// retargeted has the results of WithTarget.
+	retargeted map[string]*DAG
 }
 
 // Task is a DAG task with its relations.
@@ -36,6 +38,20 @@ type Task struct {
 func (d *DAG) Task(name string) *Task {
 	if task := d.byName[name]; task != nil && task.required {
 		return task
+	}
+	return nil
+}
+
+// WithTarget returns the DAG as it runs for a target whose parameters are filled in, or nil if it cannot be resolved.
+func (d *DAG) WithTarget(target string) *DAG {
+	if d.retargeted == nil {
+		d.retargeted = map[string]*DAG{d.Target: d}
+	}
+	if d.retargeted[target] == nil {
+		d.retargeted[target] = &DAG{Tasks: d.Tasks, Target: target, FailFast: d.FailFast}
+	}
+	if dag := d.retargeted[target]; dag.plan() {
+		return dag
 	}
 	return nil
 }

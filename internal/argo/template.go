@@ -35,6 +35,9 @@ type Template struct {
 	// UnknownField quotes a field of the template, or of its steps, that the rules do not know.
 	UnknownField string `json:"-"`
 
+	// JSON is the whole template, for the few questions that its fields here do not answer.
+	JSON string `json:"-"`
+
 	// MaySetProgress reports whether the template mentions a way for its pod to set its own progress.
 	MaySetProgress bool `json:"-"`
 
@@ -53,6 +56,7 @@ func (t *Template) UnmarshalJSON(raw []byte) error {
 	if err := json.Unmarshal(raw, (*plain)(t), requoting); err != nil {
 		return err
 	}
+	t.JSON = string(raw)
 	t.MaySetProgress = MentionsProgress(raw)
 	t.UnknownField = knownTemplate.firstUnknown(raw)
 	t.calls = map[stepKey]*Step{}

@@ -88,10 +88,16 @@ type Status struct {
 	StoredSpec      jsontext.Value            `json:"storedWorkflowTemplateSpec"`
 	TaskResults     map[string]bool           `json:"taskResultsCompletionStatus"`
 	Conditions      []Condition               `json:"conditions"`
+	Claims          []Claim                   `json:"persistentVolumeClaims"`
 	Synchronization struct {
 		Mutex     lockStatus `json:"mutex"`
 		Semaphore lockStatus `json:"semaphore"`
 	} `json:"synchronization"`
+}
+
+// Claim is a volume that Argo has made from one of the Workflow's volumeClaimTemplates.
+type Claim struct {
+	Name string `json:"name"`
 }
 
 // Condition is one entry of status.conditions.

@@ -41,6 +41,9 @@ func copyNode(encoder *jsontext.Encoder, decoder *jsontext.Decoder, changes map[
 		return err
 	}
 	change := changes[id.String()]
+	if change.Kind() == 'n' {
+		return decoder.SkipValue()
+	}
 	if err := encoder.WriteToken(id); err != nil {
 		return err
 	}

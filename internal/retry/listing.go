@@ -47,6 +47,9 @@ func (p *planner) listSteps() (runs, kept []Step) {
 			continue
 		}
 		step.Reason = p.reasons[node.Index]
+		if step.Reason.Cause == Follows && step.Phase.Bad() && !p.isDaemon(node) {
+			step.Reason = p.ownReason(node)
+		}
 		step.Repeats = (step.Phase == argo.Succeeded || node.Daemoned) && !alwaysRuns(step.Reason)
 		if step.Reason.Cause == ExitHandler {
 			handler = append(handler, step)

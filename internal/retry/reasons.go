@@ -59,7 +59,9 @@ func (r Reason) String() string {
 	return sentences[r.Cause]
 }
 
-func follows(node *argo.Node) Reason { return Reason{Cause: Follows, Step: stepAround(node).Call().Step} }
+func follows(node *argo.Node) Reason {
+	return Reason{Cause: Follows, Step: stepAround(node).Call().Step}
+}
 
 // ownReason is for a node that runs again for what it is itself.
 func (p *planner) ownReason(node *argo.Node) Reason {

@@ -25,8 +25,8 @@ type specFields struct {
 			Name string `json:"name"`
 		} `json:"metadata"`
 	} `json:"volumeClaimTemplates"`
-	PodGC *struct{} `json:"podGC"`
-	Suspend bool `json:"suspend"`
+	PodGC   *struct{} `json:"podGC"`
+	Suspend bool      `json:"suspend"`
 }
 
 // parameter keeps all its fields, since a patch replaces the whole list.
