@@ -25,7 +25,10 @@ func judgeWrites(h *history.History) []Finding {
 			j.countLeftovers(at)
 		case event.Type != history.WorkflowWritten:
 		case event.Workflow.StartsRun(j.workflow):
-			clear(j.closed) // A retry is judged by the run that follows.
+			clear(j.closed)
+			if j.commanded() {
+				j.judgeKept(at, event.Workflow)
+			}
 		case j.byWfmend(event.Workflow):
 			j.judgeWrite(at, event.Workflow)
 		default:
@@ -55,19 +58,31 @@ func (j *writeJudge) judgeWrite(at int, next *history.Workflow) {
 		if before.Phase.Open() && !next.Completed {
 			j.closed[node.Path] = at
 		}
-		truth := j.truthOf(before)
-		detail := fmt.Sprintf("%s was made %s, and should be %v: %s", before.Phase, node.Phase, truth.phases, truth.why)
-		switch {
-		case slices.Equal(truth.phases, anyPhase) && truth.allows(node.Phase):
-			j.add(Unjudged, at, node.Path, detail)
-		case truth.allows(node.Phase):
-			j.add(Right, at, node.Path, detail)
-		case node.Phase == history.Succeeded && truth.isRed():
-			j.add(FalseGreen, at, node.Path, detail)
-		default:
-			j.add(WrongPhase, at, node.Path, detail)
+		j.judgeChange(at, before, node.Phase)
+	}
+}
+
+// judgeKept takes the nodes that `wfmend retry` keeps and closes. What it reopens is judged by the run that follows.
+func (j *writeJudge) judgeKept(at int, next *history.Workflow) {
+	for _, node := range j.changed(next) {
+		if before := j.workflow.Nodes[node.Path]; !node.Phase.Open() && !before.Daemoned {
+			j.judgeChange(at, before, node.Phase)
 		}
 	}
+}
+
+func (j *writeJudge) judgeChange(at int, node *history.Node, to history.Phase) {
+	truth := j.truthOf(node)
+	outcome := WrongPhase
+	switch {
+	case truth.allows(to) && slices.Equal(truth.phases, anyPhase):
+		outcome = Unjudged
+	case truth.allows(to):
+		outcome = Right
+	case to == history.Succeeded && truth.isRed():
+		outcome = FalseGreen
+	}
+	j.add(outcome, at, node.Path, fmt.Sprintf("%s was made %s, and should be %v: %s", node.Phase, to, truth.phases, truth.why))
 }
 
 // watchArgo shows up a node that was still within Argo's reach when wfmend closed it.

@@ -42,12 +42,16 @@ func (g *generator) work(at position) *Pod {
 
 func (g *generator) daemon() *Pod {
 	pod := &Pod{Daemon: true, StopCode: pick[int32](g, 0, 137, 143, 143), StopSeconds: pick(g, 0.2, 0.2, 1, 3), Layout: g.layout()}
-	if !g.chance(0.4) {
+	if g.chance(0.25) {
+		pod.Layout = pick(g, Sidecar, NativeSidecar)
+	}
+	pod.UploadSeconds = pick(g, 0.0, 0, 3, 6)
+	if !g.chance(0.45) {
 		return pod
 	}
 	// Its exit code may be that of a stop, and its end may fall just before or after the end of its clients.
 	pod.Failure, pod.ExitCode = Exits, pick[int32](g, 0, 1, 137, 143, 143)
-	pod.Seconds = float64(5+g.random.IntN(100)) / 10
+	pod.Seconds = float64(5+g.random.IntN(70)) / 10
 	pod.Runs, pod.Tries = pick(g, nil, []int{0}), pick(g, nil, []int{0})
 	switch {
 	case (pod.Layout == Sidecar || pod.Layout == NativeSidecar) && g.chance(0.7):

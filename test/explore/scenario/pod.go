@@ -21,6 +21,8 @@ type Pod struct {
 	StopCode    int32   `json:"stopCode,omitempty"`
 	StopSeconds float64 `json:"stopSeconds,omitempty"`
 
+	// UploadSeconds is how long Argo's executor works on after the main container, while the pod is still Running.
+	UploadSeconds float64 `json:"uploadSeconds,omitempty"`
 	// Outputs gives it the parameters of OutputParameters.
 	Outputs bool   `json:"outputs,omitempty"`
 	Layout  Layout `json:"layout,omitempty"`

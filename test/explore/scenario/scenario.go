@@ -4,12 +4,12 @@ package scenario
 
 import (
 	"embed"
-	"errors"
 	"fmt"
 	"io/fs"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/yaml"
 )
 
@@ -65,8 +65,9 @@ func Parse(text []byte) (*Scenario, error) {
 	if err := yaml.UnmarshalStrict(text, s); err != nil {
 		return nil, err
 	}
-	if s.Name == "" {
-		return nil, errors.New("the scenario has no name")
+	// It names a namespace, a Workflow and a folder.
+	if problems := validation.IsDNS1123Label(s.Name); problems != nil {
+		return nil, fmt.Errorf("the name %q cannot be used: %s", s.Name, problems[0])
 	}
 	for _, action := range s.Actions {
 		words := strings.Fields(action.Command)

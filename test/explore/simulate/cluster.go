@@ -85,8 +85,12 @@ func (c *Cluster) Check() error {
 	return nil
 }
 
-// ArgoRelease is what Argo's command line says of itself.
+// ArgoRelease is what Argo's command line says of itself. A build without a version goes by its folder's name.
 func (c *Cluster) ArgoRelease(ctx context.Context) (string, error) {
 	output, err := c.command(ctx, "argo", "version", "--short").Output()
-	return strings.TrimSpace(strings.TrimPrefix(string(output), "argo:")), err
+	release := strings.TrimSpace(strings.TrimPrefix(string(output), "argo:"))
+	if strings.HasPrefix(release, "v0.0.0") {
+		release = filepath.Base(c.programs.ArgoBin)
+	}
+	return release, err
 }

@@ -155,6 +155,11 @@ func (p *pod) exit(ctx context.Context, code, executorCode int32) error {
 		p.endContainer(scenario.SecondContainer, code)
 	}
 	p.endContainer(scenario.SecondContainer, 0)
+	if p.script.UploadSeconds > 0 {
+		if err := cmp.Or(p.reportStatus(ctx), sleep(ctx, seconds(p.script.UploadSeconds))); err != nil {
+			return err
+		}
+	}
 	var outputs scenario.Parameters
 	if p.script.Outputs {
 		outputs = scenario.OutputParameters(executorCode == 0)
