@@ -54,6 +54,8 @@ type Options struct {
 	MaxRearchives    int
 	// Offloads is nil without a database.
 	Offloads Offloads
+	// OnLargeNodes, if set, lets the process prepare for the memory that a large node map takes.
+	OnLargeNodes nodestore.OnLarge
 }
 
 // operator has the parts that Setup hands to a manager.
@@ -110,7 +112,7 @@ func newOperator(options Options, cache cache, cluster cluster, clock clock.Pass
 	rearchives := &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == ""}
 	writer := &writer{
 		judge: judge, scopes: scopes, rearchives: rearchives, database: database,
-		limiter: newLimiter(options.RepairsPerSecond), budget: nodestore.NewBudget(),
+		limiter: newLimiter(options.RepairsPerSecond), budget: nodestore.NewBudget(options.OnLargeNodes),
 	}
 	namespaces := &namespaceReconciler{scopes: scopes, tracker: tracker, judge: judge, instanceID: options.InstanceID}
 	policies := &policyReconciler{cache: cache, cluster: cluster, scopes: scopes, index: index, clock: clock, instanceID: options.InstanceID}

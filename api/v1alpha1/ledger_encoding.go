@@ -9,6 +9,8 @@ import (
 	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 const (
@@ -23,11 +25,16 @@ const (
 	MaxPackedLedgerBytes = 192 << 10
 	// MaxUnpackedLedgerBytes bounds the memory that a packed ledger can ask for.
 	MaxUnpackedLedgerBytes = 8 << 20
+	// MaxLedgerEntries bounds it too, since an empty entry takes three bytes as JSON and hundreds once decoded.
+	// MaxPackedLedgerBytes cannot hold so many real ones.
+	MaxLedgerEntries = 40_000
+	// maxLedgerItems counts the items of the lists within the entries as well.
+	maxLedgerItems = 5 * MaxLedgerEntries
 )
 
 // ErrLedgerTooLarge is returned for a ledger that cannot be stored.
-var ErrLedgerTooLarge = fmt.Errorf("the ledger would exceed %d KiB packed, or %d MiB unpacked",
-	MaxPackedLedgerBytes>>10, MaxUnpackedLedgerBytes>>20)
+var ErrLedgerTooLarge = fmt.Errorf("the ledger would exceed %d KiB packed, %d MiB unpacked or %d entries",
+	MaxPackedLedgerBytes>>10, MaxUnpackedLedgerBytes>>20, MaxLedgerEntries)
 
 // undoneAtBytes is what an undo adds to an entry.
 const undoneAtBytes = len(`,"undoneAt":"2006-01-02T15:04:05Z"`)
@@ -63,6 +70,9 @@ func ParseLedger(text string) (Ledger, error) {
 
 func decodeLedger(text string) (storedLedger, error) {
 	var stored storedLedger
+	if err := checkEntries([]byte(text)); err != nil {
+		return stored, err
+	}
 	if err := json.Unmarshal([]byte(text), &stored); err != nil || stored.NUL == "" {
 		return stored, err
 	}
@@ -89,6 +99,9 @@ func unpackLedger(packed []byte) (stored storedLedger, err error) {
 	if len(text) > MaxUnpackedLedgerBytes {
 		return stored, fmt.Errorf("it unpacks past the limit of %d MiB", MaxUnpackedLedgerBytes>>20)
 	}
+	if err := checkEntries(text); err != nil {
+		return stored, err
+	}
 	if err := json.Unmarshal(text, &stored.Ledger); err != nil {
 		return stored, err
 	}
@@ -96,6 +109,27 @@ func unpackLedger(packed []byte) (stored storedLedger, err error) {
 		return stored, fmt.Errorf("what it packs is not of version %d", LedgerVersion)
 	}
 	return stored, nil
+}
+
+// checkEntries counts the items of a ledger's lists without building them. It leaves syntax errors to the decoder.
+func checkEntries(text []byte) error {
+	const entryDepth = 2 // An entry is in a list, which is in the ledger.
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(text), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	for entries, items := 0, 0; entries <= MaxLedgerEntries && items <= maxLedgerItems; {
+		depth := decoder.StackDepth()
+		within, _ := decoder.StackIndex(depth)
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return nil //nolint:nilerr // It is the end of the text, or the decoder will report it.
+		}
+		if within == '[' && token.Kind() != ']' {
+			items++
+			if depth == entryDepth {
+				entries++
+			}
+		}
+	}
+	return fmt.Errorf("it has more than %d entries, or %d items in all its lists", MaxLedgerEntries, maxLedgerItems)
 }
 
 // Encode gives the value for LedgerAnnotation: version 1 if that fits, so that every release can read it,
@@ -116,8 +150,17 @@ func (l Ledger) Encode() (string, error) {
 			sizeOnceUndone += undoneAtBytes
 		}
 	}
-	if sizeOnceUndone > MaxUnpackedLedgerBytes {
+	if sizeOnceUndone > MaxUnpackedLedgerBytes || checkEntries(text) != nil {
 		return "", ErrLedgerTooLarge
+	}
+	return packLedger(text)
+}
+
+// Pack gives the packed version, however small the ledger is.
+func (l Ledger) Pack() (string, error) {
+	text, err := json.Marshal(l)
+	if err != nil {
+		return "", err
 	}
 	return packLedger(text)
 }

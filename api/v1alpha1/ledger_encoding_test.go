@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"time"
@@ -98,5 +99,36 @@ func TestAChecksumSurvivesBeingStored(t *testing.T) {
 	read, err := ParseLedger(text)
 	if err != nil || read.Repairs[0].Before.Checksum() != values.Checksum() {
 		t.Errorf("got %+v, %v", read, err)
+	}
+}
+
+func TestALedgerOfEmptyEntriesIsRefusedBeforeTheyAreBuilt(t *testing.T) {
+	many := func(item string) string { return strings.Repeat(item+",", 2_700_000) + item }
+	for name, lists := range map[string]string{
+		"repairs":         `"repairs":[` + many("{}") + `]`,
+		"numbers":         `"repairs":[` + many("0") + `]`,
+		"groups":          `"earlier":[{"groups":[` + many("{}") + `]}]`,
+		"a repeated list": `"holds":[` + many("{}") + `],"holds":[]`,
+	} {
+		packed, err := packLedger([]byte(`{"version":1,` + lists + `}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err = ParseLedger(packed)
+		runtime.ReadMemStats(&after)
+		if allocated := (after.TotalAlloc - before.TotalAlloc) >> 20; allocated > 64 || !strings.Contains(fmt.Sprint(err), "more than 40000 entries") {
+			t.Errorf("%s: allocated %d MiB, and got %v", name, allocated, err)
+		}
+	}
+}
+
+func TestNoLedgerIsWrittenWithMoreEntriesThanCanBeRead(t *testing.T) {
+	ledger := Ledger{Version: LedgerVersion, Holds: make([]Hold, MaxLedgerEntries)}
+	encodeAndReadBack(t, ledger)
+	ledger.Stops = make([]Stop, 1)
+	if _, err := ledger.Encode(); !errors.Is(err, ErrLedgerTooLarge) {
+		t.Errorf("got %v", err)
 	}
 }

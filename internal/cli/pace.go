@@ -44,7 +44,9 @@ func (p *pace) wait(ctx context.Context, rearchives bool) error {
 	deadline := time.Now().Add(archiverPatience)
 	for rearchives && p.maxRearchives > 0 && len(p.outstanding) >= p.maxRearchives {
 		oldest := p.outstanding[0]
-		raw, err := oldest.source.Reload(ctx, oldest.workflow)
+		limited, cancel := context.WithTimeout(ctx, writeTimeout)
+		raw, err := oldest.source.Reload(limited, oldest.workflow)
+		cancel()
 		if err != nil && !errors.Is(err, mend.ErrGone) {
 			return err
 		}

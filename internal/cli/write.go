@@ -12,6 +12,14 @@ import (
 	"github.com/wfmend/wfmend/internal/mend"
 )
 
+const (
+	// writeTimeout bounds all the requests for one Workflow. An API server gives up on a request after as long.
+	writeTimeout   = time.Minute
+	interruptGrace = 2 * time.Second
+)
+
+var errOutage = errors.New("the server has failed; once it is back, run the command again to do the rest")
+
 // WriteOptions are common to repair and undo.
 type WriteOptions struct {
 	DryRun bool
@@ -154,11 +162,17 @@ func (j *Job) commitAll(ctx context.Context, op operation, plan []planned, pace 
 			if err := out.addAll(op.rows(result, op.outcome)); err != nil {
 				return counts, err
 			}
-		case ctx.Err() == nil:
+		case p.memory.Unconfirmed():
+			j.noteProblem(p.workflow.Metadata, p.origin, fmt.Errorf("its patch got no answer, and may have been stored: %v", advise(err))) //nolint:errorlint // It has its advice already.
+		case ctx.Err() != nil:
+			j.noteStop(plan[i:])
+			return counts, ctx.Err()
+		default:
 			j.noteProblem(p.workflow.Metadata, p.origin, err)
 		}
-		if ctx.Err() != nil {
-			return counts, ctx.Err()
+		if ctx.Err() != nil || isOutage(err) {
+			j.noteStop(plan[i+1:])
+			return counts, cmp.Or(ctx.Err(), errOutage)
 		}
 	}
 	return counts, nil
@@ -172,6 +186,11 @@ func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (
 	} else if err := pace.wait(ctx, !p.memory.ArchivedSince.IsZero() && p.policy.Rearchive); err != nil {
 		return nil, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+	defer cancel()
+	// An interrupt waits a moment for this one write, so that the output tells what was done.
+	writing, cancelWriting := mend.WithGrace(ctx, interruptGrace)
+	defer cancelWriting()
 	for settled := false; !settled; settled = result.Outcome != mend.Deferred {
 		if result != nil {
 			sleep(ctx, result.RetryAt.Sub(j.Now()))
@@ -179,16 +198,15 @@ func (j *Job) commit(ctx context.Context, op operation, p planned, pace *pace) (
 		if p.raw, err = p.source.Reload(ctx, p.workflow); err != nil {
 			return nil, err
 		}
-		// An interrupt waits for this one write, so that the output tells what was done.
-		if result, err = op.commit(context.WithoutCancel(ctx), mender, p.target); err != nil {
-			return result, err
+		if result, err = op.commit(writing, mender, p.target); err != nil {
+			return result, cmp.Or(ctx.Err(), err)
 		}
 	}
 	if result.Patched && result.Rearchives() {
 		pace.rearchived(p)
 	}
 	if p.cluster != nil && len(result.Written) > 0 {
-		if err := p.cluster.AnnounceWritten(context.WithoutCancel(ctx), result); err != nil {
+		if err := p.cluster.AnnounceWritten(writing, result); err != nil {
 			j.Terminal.Warn("Workflow %s was written, but its Event was not: %v", p.workflow.Key(), err)
 		}
 	}

@@ -11,24 +11,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	"sigs.k8s.io/yaml"
 )
 
 const byteOrderMark = "\ufeff"
-
-// toUTF8 goes by the byte order mark. Text without one that is not UTF-8 is taken for Windows-1252.
-func toUTF8(content []byte) ([]byte, error) {
-	unmarked := encoding.Nop
-	if !utf8.Valid(content) {
-		unmarked = charmap.Windows1252
-	}
-	text, _, err := transform.Bytes(unicode.BOMOverride(unmarked.NewDecoder()), content)
-	return text, err
-}
 
 // document is the text between two "---" lines.
 type document struct {
@@ -66,29 +51,44 @@ func documents(file string, content []byte) []document {
 // jsonStart tells JSON from YAML's flow style, whose keys have no quotes.
 var jsonStart = regexp.MustCompile(`^(\s*(#|//).*\n)*\s*[\[{][\[{\s]*(["\]}/]|$)`)
 
+// maxPreambleBytes keeps the search for that start from reading a whole document.
+const maxPreambleBytes = 1 << 20
+
 // collectInto adds the document's objects.
 func (d document) collectInto(objects *Objects) error {
-	if jsonStart.Match(d.text) {
+	if jsonStart.Match(d.text[:min(len(d.text), maxPreambleBytes)]) {
 		return d.jsonValues(objects.collect)
 	}
 	origin := d.place(0)
-	if expandedSize(d.text) > MaxYAMLBytes {
-		return fmt.Errorf("%w; save it as JSON", tooLarge(origin, "the YAML document", MaxYAMLBytes))
+	if len(d.text) > MaxYAMLDocumentBytes {
+		return fmt.Errorf("%w; save it as JSON", tooLarge(origin, "the YAML document", MaxYAMLDocumentBytes))
 	}
-	if items, ok := yamlListItems(d.text); ok {
-		for i, item := range items {
-			if err := objects.collectAt(item, itemOrigin(origin, i), 1); err != nil {
-				return err
-			}
+	items, err := yamlListItems(d.text)
+	for i, item := range items {
+		if err := objects.collectAt(item, itemOrigin(origin, i), 1); err != nil {
+			return err
 		}
+	}
+	if err == nil {
 		return nil
 	}
-	// Strict, since repeated keys mean documents that were joined without "---", and one would be lost.
-	raw, err := yaml.YAMLToJSONStrict(d.text)
-	if err != nil {
-		return d.yamlError(err)
+	// Items may share an anchor, so the document is parsed whole. That also places any error.
+	raw, wholeErr := yamlToJSON(d.text)
+	if errors.Is(wholeErr, errYAMLTooLarge) {
+		return fmt.Errorf("%s: %w", origin, tooLargeToParseWhole(wholeErr, err))
+	}
+	if wholeErr != nil {
+		return d.yamlError(wholeErr)
 	}
 	return objects.collect(raw, origin)
+}
+
+// tooLargeToParseWhole names the item at fault, if the document is a List.
+func tooLargeToParseWhole(wholeErr, listErr error) error {
+	if errors.Is(listErr, errNoList) {
+		return wholeErr
+	}
+	return listErr
 }
 
 func (d document) place(lines int) string { return d.file + ":" + strconv.Itoa(d.line+lines) }
@@ -96,8 +96,8 @@ func (d document) place(lines int) string { return d.file + ":" + strconv.Itoa(d
 var yamlLine = regexp.MustCompile(`line (\d+): (.*)`)
 
 func (d document) yamlError(err error) error {
-	if bytes.IndexByte(d.text, 0) >= 0 {
-		return fmt.Errorf("%s: this is not text, or is UTF-16 without a byte order mark; save it as UTF-8", d.place(0))
+	if bytes.IndexByte(d.text, 0) >= 0 || !utf8.Valid(d.text) {
+		return fmt.Errorf("%s: this is not UTF-8 text; save it as UTF-8", d.place(0))
 	}
 	match := yamlLine.FindStringSubmatch(err.Error())
 	if match == nil {

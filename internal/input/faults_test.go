@@ -32,7 +32,9 @@ func TestBadInputIsNamedAndPlaced(t *testing.T) {
 		{"nested lists", "[[[[[[{}]]]]]]", "in:1, item 1, item 1, item 1, item 1: its items are not a list"},
 		{"unreadable pod", `[{"kind": "Workflow"}, {"kind": "Pod", "status": []}]`, "in:1, item 2: the pod cannot be read"},
 		{"a table", "NAME   STATUS\nhello  Succeeded\n", "in:1: this is text, not a Kubernetes object"},
-		{"UTF-16 without a mark", "{\x00}\x00", "in:1: this is not text, or is UTF-16 without a byte order mark"},
+		{"UTF-16 without a mark", "{\x00}\x00", "in:1: this is not UTF-8 text"},
+		{"YAML in Windows-1252", workflow + "a: caf\xe9\n", "in:1: this is not UTF-8 text"},
+		{"JSON in Windows-1252", "{\"a\": \"caf\xe9\"}", "in:1:11: not valid JSON: invalid UTF-8"},
 		{
 			"a Workflow's kind mistyped", "kind: workflow\nmetadata: {labels: {workflows.argoproj.io/phase: Failed}}\nstatus: {startedAt: null}",
 			`in:1: this looks like a Workflow, but its kind is "workflow"`,
@@ -58,9 +60,12 @@ func TestBadInputIsNamedAndPlaced(t *testing.T) {
 		},
 		{
 			"aliases of a long text", "a: &a " + strings.Repeat("a", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 200) + "]",
-			"in:1: the YAML document exceeds the limit",
+			"in:1: the YAML object exceeds the limit",
 		},
-		{"YAML too large", "a: " + strings.Repeat("a", input.MaxYAMLBytes), "in:1: the YAML document exceeds the limit of 128 MiB; save it as JSON"},
+		{"YAML too large", "a: " + strings.Repeat("a", input.MaxYAMLBytes), "in:1: the YAML object exceeds the limit of 48 MiB; save it as JSON"},
+		{"a List too large", strings.Repeat("- a: b\n", input.MaxYAMLDocumentBytes/7+1), "in:1: the YAML document exceeds the limit of 128 MiB"},
+		{"an item too large", "- a: b\n- a: " + strings.Repeat("a", input.MaxYAMLBytes), "in:1: item 2: the YAML object exceeds the limit of 48 MiB"},
+		{"too many YAML values", "a: [" + strings.Repeat("a,", input.MaxYAMLValues+1) + "]", "in:1: the YAML object exceeds the limit of 1200000 lines"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			must(0, os.WriteFile("in", []byte(c.text), 0o600))

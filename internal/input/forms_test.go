@@ -130,7 +130,6 @@ func TestEveryFormGivesTheSameFindings(t *testing.T) {
 		"an indented YAML List":      rewritten(yamlList, `(?m)^[- ]`, "  $0"),
 		"notes between the items":    rewritten(yamlList, `(?m)^- `, "\n# next\n- "),
 		"a dash that starts no item": rewritten(yamlList, `(?m)^  spec:`, "  note: \"one\n- two\"\n$0"),
-		"Windows-1252":               "# caf\xe9\n" + yamlList,
 		"CRLF in YAML":               crlf(documents),
 		"CRLF and tabs in JSON":      crlf(rewritten(jsonList, "    ", "\t")),
 		"comments in YAML":           "# saved\n" + joined(all, asYAML, "--- # next\n# one\n"),

@@ -12,16 +12,24 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
-// Limits. YAML has its own, since parsing it takes about twenty times its size in memory.
+// Limits. One YAML object has its own, since parsing it takes some twenty times its size in memory, and
+// more if its values are short.
 const (
-	MaxFileBytes   = 1 << 30
-	MaxYAMLBytes   = 128 << 20
-	MaxObjectBytes = nodestore.MaxBytes
+	MaxFileBytes         = 1 << 30
+	MaxObjectBytes       = nodestore.MaxBytes
+	MaxYAMLDocumentBytes = 128 << 20
+	MaxYAMLBytes         = 48 << 20
+	MaxYAMLValues        = 1_200_000
 )
+
+const chunkBytes = 16 << 20
 
 const stdinName = "standard input"
 
@@ -141,19 +149,12 @@ func (o *Objects) readFile(name string) error {
 }
 
 func (o *Objects) read(name string, reader io.Reader) error {
-	content, err := io.ReadAll(io.LimitReader(reader, MaxFileBytes+1))
+	text, err := readWithinLimit(name, transform.NewReader(reader, unicode.BOMOverride(transform.Nop)))
 	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
+		return err
 	}
-	if len(content) > MaxFileBytes {
-		return tooLarge(name, "the input", MaxFileBytes)
-	}
-	if bytes.HasPrefix(content, []byte("\x1f\x8b")) || bytes.HasPrefix(content, []byte("PK\x03\x04")) {
+	if bytes.HasPrefix(text, []byte("\x1f\x8b")) || bytes.HasPrefix(text, []byte("PK\x03\x04")) {
 		return fmt.Errorf("%s: this is compressed; unpack it first", name)
-	}
-	text, err := toUTF8(content)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
 	}
 	for _, doc := range documents(name, text) {
 		if err := doc.collectInto(o); err != nil {
@@ -161,6 +162,23 @@ func (o *Objects) read(name string, reader io.Reader) error {
 		}
 	}
 	return nil
+}
+
+// readWithinLimit reads in chunks and joins them last, so that refusing an endless stream takes no more
+// memory than the limit.
+func readWithinLimit(name string, reader io.Reader) ([]byte, error) {
+	var chunks [][]byte
+	for size := 0; size <= MaxFileBytes; size += chunkBytes {
+		chunk, err := io.ReadAll(io.LimitReader(reader, chunkBytes))
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", name, err)
+		}
+		chunks = append(chunks, chunk)
+		if len(chunk) < chunkBytes && size+len(chunk) <= MaxFileBytes {
+			return slices.Concat(chunks...), nil
+		}
+	}
+	return nil, tooLarge(name, "the input", MaxFileBytes)
 }
 
 func tooLarge(place, what string, limit int) error {

@@ -2,46 +2,57 @@ package input
 
 import (
 	"bytes"
+	"errors"
+	"fmt"
 	"regexp"
 	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"sigs.k8s.io/yaml"
 )
 
-var (
-	itemsKey  = regexp.MustCompile(`(?m)^items:[ \t]*\n`)
-	itemStart = regexp.MustCompile(`^ *-\s`)
-)
+var itemStart = regexp.MustCompile(`^ *-\s`)
+
+var errNoList = errors.New("the document is no List")
 
 // yamlListItems converts a List, or a bare sequence, to JSON an item at a time, since the parser needs
-// some twenty times the size of what it is given. It reports false unless every part is valid by itself, as
-// when items share an anchor. The document must then be parsed whole, which also places any error.
-func yamlListItems(text []byte) ([]jsontext.Value, bool) {
+// many times the size of what it is given. It fails unless every item is valid by itself.
+func yamlListItems(text []byte) ([]jsontext.Value, error) {
 	parts, after := splitSequence(text)
 	if len(parts) == 0 {
-		key := itemsKey.FindIndex(text)
-		if key == nil {
-			return nil, false
-		}
-		parts, after = splitSequence(text[key[1]:])
-		if len(parts) == 0 || !isListAround(text[:key[0]], after) {
-			return nil, false
+		before, items := cutAtItems(text)
+		parts, after = splitSequence(items)
+		if len(parts) == 0 || !isListAround(before, after) {
+			return nil, errNoList
 		}
 	} else if len(after) > 0 {
-		return nil, false
+		return nil, errNoList
 	}
 	var items []jsontext.Value
-	for _, part := range parts {
+	for i, part := range parts {
 		var sequence []jsontext.Value
-		raw, err := yaml.YAMLToJSONStrict(part)
-		if err != nil || json.Unmarshal(raw, &sequence) != nil {
-			return nil, false
+		raw, err := yamlToJSON(part)
+		if err == nil {
+			err = json.Unmarshal(raw, &sequence)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("item %d: %w", i+1, err)
 		}
 		items = append(items, sequence...)
 	}
-	return items, true
+	return items, nil
+}
+
+// cutAtItems returns the text before and after the line `items:`. Without one, there is nothing after it.
+func cutAtItems(text []byte) (before, after []byte) {
+	start := 0
+	for line := range bytes.Lines(text) {
+		if string(bytes.TrimRight(line, " \t\n")) == "items:" {
+			return text[:start], text[start+len(line):]
+		}
+		start += len(line)
+	}
+	return text, nil
 }
 
 // splitSequence cuts the block sequence that the text starts with before each of its dashes.
@@ -70,6 +81,6 @@ func splitSequence(text []byte) (parts [][]byte, after []byte) {
 
 func isListAround(before, after []byte) bool {
 	var h header
-	raw, err := yaml.YAMLToJSONStrict(slices.Concat(before, []byte("items: []\n"), after))
+	raw, err := yamlToJSON(slices.Concat(before, []byte("items: []\n"), after))
 	return err == nil && json.Unmarshal(raw, &h) == nil && h.isList() && string(h.Items) == "[]"
 }

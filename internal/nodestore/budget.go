@@ -2,7 +2,6 @@ package nodestore
 
 import (
 	"context"
-	"runtime"
 	"runtime/debug"
 
 	"golang.org/x/sync/semaphore"
@@ -13,24 +12,26 @@ const (
 	largeBytes = 16 << 20
 	// budgetBytes leaves room for small node maps beside a large one.
 	budgetBytes = largeBytes + 4<<20
-	// tightGCPercent keeps the garbage of a large node map to a tenth of the heap.
-	tightGCPercent = 10
-	// largeAllowance is about what a node map at the limits needs once it is decoded.
-	largeAllowance = 290 << 20
 )
 
 // Budget bounds the bytes of compressed and offloaded nodes that one process decodes at once.
-type Budget struct{ bytes *semaphore.Weighted }
+type Budget struct {
+	bytes   *semaphore.Weighted
+	onLarge OnLarge
+}
 
-// NewBudget returns the budget for a process.
-func NewBudget() *Budget { return &Budget{semaphore.NewWeighted(budgetBytes)} }
+// OnLarge is called before a large node map is decoded, and what it returns afterwards. No two such calls overlap.
+type OnLarge func() (done func())
+
+// NewBudget returns the budget for a process. onLarge may be nil.
+func NewBudget(onLarge OnLarge) *Budget { return &Budget{semaphore.NewWeighted(budgetBytes), onLarge} }
 
 // Reservation is one caller's part of a Budget. It starts empty, and a nil one sets no bound.
 type Reservation struct {
 	budget *Budget
 	held   int64
-	// relaxGC restores the collector's settings after a large node map.
-	relaxGC func()
+	// largeDone is set while a call of OnLarge is open.
+	largeDone func()
 }
 
 // Reservation returns an empty reservation, which the caller must Release.
@@ -47,25 +48,10 @@ func (r *Reservation) cover(ctx context.Context, size int64) error {
 		return err
 	}
 	r.held = weight
-	if r.held == largeBytes {
-		r.relaxGC = tightenGC()
+	if r.held == largeBytes && r.budget.onLarge != nil {
+		r.largeDone = r.budget.onLarge()
 	}
 	return nil
-}
-
-// tightenGC keeps the process close to the memory that it really needs. By default Go lets the heap double,
-// and is slow to return free pages, which a pod's memory limit does not allow for a large node map.
-func tightenGC() (relax func()) {
-	debug.FreeOSMemory()
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	inUse := int64(stats.Sys - stats.HeapReleased) //nolint:gosec // No process has 2^63 bytes.
-	percent, limit := debug.SetGCPercent(tightGCPercent), debug.SetMemoryLimit(-1)
-	debug.SetMemoryLimit(min(limit, inUse+largeAllowance))
-	return func() {
-		debug.SetGCPercent(percent)
-		debug.SetMemoryLimit(limit)
-	}
 }
 
 // FreeGarbage returns the garbage of a large node map to the system, before more is allocated on top of it.
@@ -78,8 +64,9 @@ func (r *Reservation) FreeGarbage() {
 // Release returns the bytes to the budget. The caller must be done with the nodes.
 func (r *Reservation) Release() {
 	r.FreeGarbage()
-	if r.held == largeBytes {
-		r.relaxGC()
+	if r.largeDone != nil {
+		r.largeDone()
+		r.largeDone = nil
 	}
 	r.budget.bytes.Release(r.held)
 	r.held = 0

@@ -123,7 +123,7 @@ func TestAPatchLeavesOtherNodesByteForByte(t *testing.T) {
 
 func TestOneLargeNodeMapIsDecodedAtATimeAndSmallOnesBesideIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		rows, budget := table{"large": make([]byte, largeBytes), "small": make([]byte, 1<<20)}, NewBudget()
+		rows, budget := table{"large": make([]byte, largeBytes), "small": make([]byte, 1<<20)}, NewBudget(nil)
 		loads := func(version string, reservation *Reservation) bool {
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()

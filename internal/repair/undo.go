@@ -3,9 +3,12 @@ package repair
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"time"
+
+	"k8s.io/apimachinery/pkg/api/validation"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -68,10 +71,33 @@ func Undo(workflow *argo.Workflow, graph *argo.Graph, ledger v1alpha1.Ledger, se
 	} else {
 		c.updateSums()
 	}
-	// An undo is never refused for its size: the limit on repairs leaves room for it.
-	var err error
-	c.encoded, err = c.Ledger.Encode()
-	return c, err
+	return c, c.encodeUndone()
+}
+
+// encodeUndone keeps an undo from being refused for its size. Where the other annotations leave no room for
+// the time of the undo, the undone entries give up their evidence and the values that are back in their nodes.
+func (c *Change) encodeUndone() (err error) {
+	if c.encoded, err = c.Ledger.Encode(); err != nil || c.annotationsFit() {
+		return err
+	}
+	for i := range c.Ledger.Repairs {
+		if entry := &c.Ledger.Repairs[i]; entry.Undone() {
+			entry.Evidence, entry.Checksum = nil, ""
+			entry.Before = v1alpha1.NodeValues{Phase: entry.Before.Phase}
+		}
+	}
+	if c.encoded, err = c.Ledger.Encode(); err != nil || c.annotationsFit() {
+		return err
+	}
+	// A ledger that was packed may now be small enough for the plain form, which takes more room.
+	c.encoded, err = c.Ledger.Pack()
+	return err
+}
+
+func (c *Change) annotationsFit() bool {
+	annotations := maps.Clone(c.workflow.Annotations)
+	annotations[v1alpha1.LedgerAnnotation] = c.encoded
+	return validation.ValidateAnnotationsSize(annotations) == nil
 }
 
 // checkUndoable does not trust the entry, since tenants can edit the ledger: every repair starts from

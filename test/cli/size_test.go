@@ -2,9 +2,12 @@ package cli_test
 
 import (
 	"fmt"
+	"os/exec"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/api/validation"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -51,5 +54,41 @@ func TestTheAdmissionPolicyLetsTheOperatorCompress(t *testing.T) {
 	cluster.StartOperator(t, harness.OperatorOptions{Args: []string{"--max-age=0"}}).AwaitMetric(600, "wfmend_repairs_total", s.Label())
 	if status := mt.At(s.Get(name).Object, "status"); status["nodes"] != nil || status["compressedNodes"] == nil {
 		t.Error("the nodes were not compressed")
+	}
+}
+
+func TestARepairIsUndoneAlthoughOtherAnnotationsLeaveNoRoom(t *testing.T) {
+	for name, workflow := range map[string]*unstructured.Unstructured{
+		"a plain ledger": large.StoppedDaemons(1), "a packed ledger": large.StoppedDaemons(400),
+	} {
+		s := newShell(t)
+		original := s.Put(workflow)
+		s.run("repair "+original.GetName(), 0)
+		room := validation.TotalAnnotationSizeLimitB - len("padding")
+		for key, value := range s.Get(original.GetName()).GetAnnotations() {
+			room -= len(key) + len(value)
+		}
+		s.Patch(original.GetName(), fmt.Sprintf(`{"metadata":{"annotations":{"padding":%q}}}`, strings.Repeat("x", room)))
+		s.run("undo "+original.GetName(), 0, "Undid the repair")
+		if diff := cmp.Diff(original.Object["status"], s.Get(original.GetName()).Object["status"]); diff != "" {
+			t.Errorf("%s: %s", name, diff)
+		}
+		s.run("scan", 0, "hold (undone)")
+		s.run("history", 0, "undone")
+	}
+}
+
+func TestInputPastALimitIsRefusedUnderACapOnMemory(t *testing.T) {
+	const scan = ` | (ulimit -v 4000000; "$0" scan -f -)`
+	for source, want := range map[string]string{
+		`yes '{"kind": "Workflow"}'`:                         "the input exceeds the limit of 1024 MiB",
+		`{ echo status:; yes '  a: b' | head -c 73400320; }`: "the YAML object exceeds the limit of 48 MiB",
+		`{ echo status:; yes -- '- a' | head -c 40000000; }`: "the YAML object exceeds the limit of 1200000 lines",
+	} {
+		command := exec.CommandContext(t.Context(), "sh", "-c", source+scan, harness.BinaryWithoutRace(t))
+		output, _ := command.CombinedOutput() // The exit code is checked.
+		if code := command.ProcessState.ExitCode(); code != 1 || !strings.Contains(string(output), want) {
+			t.Errorf("%s: got exit code %d and %.300s", source, code, output)
+		}
 	}
 }

@@ -82,6 +82,12 @@ func Binary(t T) string {
 	return binary(t, raceEnabled)
 }
 
+// BinaryWithoutRace is for measuring memory, which the race detector multiplies.
+func BinaryWithoutRace(t T) string {
+	t.Helper()
+	return binary(t, false)
+}
+
 func binary(t T, race bool) string {
 	t.Helper()
 	build := plainBuild
