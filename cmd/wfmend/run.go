@@ -78,6 +78,7 @@ func (o *operatorFlags) options(flags *pflag.FlagSet) (controllers.Options, erro
 	options := controllers.Options{
 		Options: watch.Options{Namespace: o.namespace, Mode: v1alpha1.Mode(o.mode), InstanceID: o.instanceID},
 		Policy:  mend.DefaultPolicy().Without(o.disabled...), RepairsPerSecond: o.limits.perSecond, MaxRearchives: o.limits.maxRearchives,
+		OnLargeNodes: tightenGC,
 	}
 	options.Policy.MaxAge, options.Policy.Rearchive = o.maxAge, o.limits.rearchive
 	options.Policy.Rules.AcceptLikely = o.acceptLikely
