@@ -23,7 +23,8 @@ const (
 type Queue struct {
 	workqueue.TypedInterface[reconcile.Request]
 	workqueue.TypedRateLimiter[reconcile.Request]
-	turns *turns
+	turns     *turns
+	waitlists []*Waitlist
 
 	mu      sync.Mutex
 	delayed map[reconcile.Request]*delay
@@ -130,6 +131,9 @@ func (q *Queue) GetWithPriority() (request reconcile.Request, priority int, shut
 		return request, Fresh, true
 	}
 	q.cancelDelay(request)
+	for _, waitlist := range q.waitlists {
+		waitlist.remove(request.NamespacedName)
+	}
 	return request, q.turns.startedWith(request), false
 }
 

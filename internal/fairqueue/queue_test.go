@@ -186,3 +186,20 @@ func TestAShutdownHandsOutWhatWasDelayed(t *testing.T) {
 		r.equal("handled", r.after(0, ""), []string{"a/delayed"})
 	})
 }
+
+func TestAWaitEndsWithItsEventOrWithAnyReconcile(t *testing.T) {
+	run(t, func(r *rig) {
+		waitlist := r.NewWaitlist()
+		r.work(1)
+		for _, key := range []string{"a/old", "a/changed", "a/new", "b/changed"} {
+			waitlist.Add(request(key).NamespacedName)
+		}
+		r.add(Fresh, "a/changed", "b/changed")
+		r.after(time.Hour, "")
+		r.equal("namespaces that wait", waitlist.Namespaces(), []string{"a"})
+		waitlist.RequeueNewest("a")
+		r.equal("after the first event", r.after(time.Hour, "a"), []string{"a/changed", "a/new"})
+		waitlist.Requeue(time.Minute, "a", "b")
+		r.equal("after the second", r.after(time.Hour, "a"), []string{"a/changed", "a/new", "a/old"})
+	})
+}

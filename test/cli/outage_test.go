@@ -18,7 +18,7 @@ func failingFromThirdPatch(t *testing.T, fail http.HandlerFunc) (s shell, proxy 
 	s, proxy = newShell(t), cluster.Proxy(t)
 	s.SetMode(v1alpha1.ModeRepair) // The proxy has the operator's account.
 	for i := range 10 {
-		s.put(stoppedDaemon, fmt.Sprint("w", i))
+		s.put(strandedGroup, fmt.Sprint("w", i))
 	}
 	var patches atomic.Int64
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {

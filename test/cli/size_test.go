@@ -63,7 +63,7 @@ func TestARepairIsUndoneAlthoughOtherAnnotationsLeaveNoRoom(t *testing.T) {
 	} {
 		s := newShell(t)
 		original := s.Put(workflow)
-		s.run("repair "+original.GetName(), 0)
+		s.run("repair --accept-likely "+original.GetName(), 0)
 		room := validation.TotalAnnotationSizeLimitB - len("padding")
 		for key, value := range s.Get(original.GetName()).GetAnnotations() {
 			room -= len(key) + len(value)
