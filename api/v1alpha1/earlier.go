@@ -6,10 +6,14 @@ import "time"
 // only exact evidence of what a reopened group had been.
 // +kubebuilder:object:generate=false
 type EarlierRun struct {
-	UID        string         `json:"uid"`
-	StartedAt  time.Time      `json:"startedAt"`
-	FinishedAt time.Time      `json:"finishedAt"`
-	Groups     []EarlierGroup `json:"groups,omitempty"`
+	UID        string    `json:"uid"`
+	StartedAt  time.Time `json:"startedAt"`
+	FinishedAt time.Time `json:"finishedAt"`
+	// Generation is the Workflow's when it was last seen completed.
+	Generation int64 `json:"generation,omitempty"`
+	// NextStartedAt is the start of the run that was seen to follow this one directly. It is zero if that is not known.
+	NextStartedAt time.Time      `json:"nextStartedAt,omitzero"`
+	Groups        []EarlierGroup `json:"groups,omitempty"`
 }
 
 // EarlierGroup is a Steps, StepGroup, DAG, TaskGroup or Retry node as a run left it. An open phase says

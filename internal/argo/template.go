@@ -17,20 +17,18 @@ type TemplateRef struct {
 
 // Template is what a node was asked to do.
 type Template struct {
-	Name          string   `json:"name"`
-	Steps         [][]Step `json:"steps"`
-	DAG           *DAG     `json:"dag"`
-	Outputs       Outputs  `json:"outputs"`
-	Daemon        bool     `json:"daemon"`
-	FailFast      bool     `json:"failFast"`
-	Parallelism   *int     `json:"parallelism"`
-	RetryStrategy struct {
-		Limit scalar `json:"limit"`
-	} `json:"retryStrategy"`
-	Memoized       present `json:"memoize"`
-	Locks          present `json:"synchronization"`
-	Timeout        present `json:"timeout"`
-	PendingTimeout present `json:"pendingTimeout"`
+	Name           string         `json:"name"`
+	Steps          [][]Step       `json:"steps"`
+	DAG            *DAG           `json:"dag"`
+	Outputs        Outputs        `json:"outputs"`
+	Daemon         bool           `json:"daemon"`
+	FailFast       bool           `json:"failFast"`
+	Parallelism    *int           `json:"parallelism"`
+	RetryStrategy  *RetryStrategy `json:"retryStrategy"`
+	Memoized       present        `json:"memoize"`
+	Locks          present        `json:"synchronization"`
+	Timeout        present        `json:"timeout"`
+	PendingTimeout present        `json:"pendingTimeout"`
 
 	// UnknownField quotes a field of the template, or of its steps, that the rules do not know.
 	UnknownField string `json:"-"`
@@ -77,7 +75,7 @@ func (t *Template) inherit(defaults *Template) {
 	t.Daemon = t.Daemon || defaults.Daemon
 	t.FailFast = t.FailFast || defaults.FailFast
 	t.Parallelism = cmp.Or(t.Parallelism, defaults.Parallelism)
-	t.RetryStrategy = cmp.Or(t.RetryStrategy, defaults.RetryStrategy)
+	t.RetryStrategy = t.RetryStrategy.inherit(defaults.RetryStrategy)
 	t.Memoized = t.Memoized || defaults.Memoized
 	t.Locks = t.Locks || defaults.Locks
 	t.Timeout = t.Timeout || defaults.Timeout

@@ -32,8 +32,9 @@ type Definition struct {
 	templates []*Template
 	defaults  *Template
 	// unknownField is in a part of the spec that applies to every template.
-	unknownField string
-	parameters   map[string]string
+	unknownField          string
+	parameters            map[string]string
+	workflowRetryStrategy *RetryStrategy
 }
 
 type spec struct {
@@ -92,6 +93,12 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		d.Deadline = new(time.Duration(min(*s.DeadlineSeconds, maxDeadlineSeconds)) * time.Second)
 	}
 	d.unknownField = cmp.Or(d.unknownField, knownRetryStrategy.firstUnknown(s.RetryStrategy))
+	if s.RetryStrategy.Kind() == '{' {
+		d.workflowRetryStrategy = &RetryStrategy{}
+		if err := unmarshal(s.RetryStrategy, d.workflowRetryStrategy); err != nil {
+			return err
+		}
+	}
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||
 		MentionsProgress(slices.Concat(s.Arguments, s.PodMetadata, s.PodSpecPatch, s.TemplateDefaults))
@@ -139,16 +146,6 @@ func (d *Definition) CurrentItems(step *Step) (count int, known bool) {
 		}
 	}
 	return step.currentLength.count, step.currentLength.known
-}
-
-// PastRetryLimit reports an attempt that its retryStrategy does not allow, and that Argo so made by mistake.
-func (d *Definition) PastRetryLimit(attempt *Node) bool {
-	template := d.Template(attempt)
-	if template == nil {
-		return false
-	}
-	limit, known := template.RetryStrategy.Limit.int()
-	return known && attempt.Number > limit
 }
 
 // UnknownField quotes a field that bears on the node and that the rules do not know, or gives "". Those of

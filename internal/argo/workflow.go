@@ -63,6 +63,8 @@ type Metadata struct {
 	Namespace       string    `json:"namespace"`
 	UID             types.UID `json:"uid"`
 	ResourceVersion string    `json:"resourceVersion"`
+	// Generation counts the changes to the spec and, in a Workflow, to the status.
+	Generation int64 `json:"generation"`
 	// Created stays text, since a file may have it in any form and few rules need it.
 	Created     scalar            `json:"creationTimestamp"`
 	Labels      map[string]string `json:"labels"`

@@ -27,12 +27,12 @@ func (s Start) LacksOutput(graph *argo.Graph) *MissingOutput {
 // one, and gathers a loop's from its items.
 func provides(source *argo.Node, reference argo.OutputReference) bool {
 	if last := source.LastAttempt(); last != nil {
-		return last.Outputs.Has(reference)
+		return last.Provides(reference)
 	}
 	if source.Type == argo.TypeTaskGroup {
-		return slices.ContainsFunc(source.Members, func(item *argo.Node) bool { return item.Outputs.Has(reference) })
+		return slices.ContainsFunc(source.Members, func(item *argo.Node) bool { return item.Provides(reference) })
 	}
-	return source.Outputs.Has(reference)
+	return source.Provides(reference)
 }
 
 // sourceOf finds the node of a task of the same DAG, or of a step in an earlier step group.

@@ -45,7 +45,9 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	objections := MatchObjections(graph, snapshot.Holds)
 	pods := sync.OnceValue(func() Pods { return MatchPods(snapshot) })
 	lineage := sync.OnceValue(func() *history.Lineage { return history.TraceLineage(workflow, graph) })
-	witnessed := sync.OnceValue(func() history.Witnessed { return history.MatchEarlierRuns(workflow, graph, snapshot.Earlier) })
+	witnessed := sync.OnceValue(func() history.Witnessed {
+		return history.MatchEarlierRuns(workflow, graph, lineage(), snapshot.Earlier)
+	})
 	earlier := sync.OnceValue(func() []v1alpha1.EarlierRun { return history.RunsBefore(workflow, snapshot.Earlier) })
 	daemonJudge := sync.OnceValue(func() *daemons.Judge {
 		return daemons.NewJudge(daemons.Evidence{
@@ -57,6 +59,7 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	phases := sync.OnceValue(func() outcomes.Outcomes {
 		return outcomes.Judge(workflow, graph, outcomes.Evidence{
 			Definition: definition, Lineage: lineage(), Pods: pods(), Witnessed: witnessed(), Daemons: fates(),
+			LeftOpen: history.LeftOpen(workflow, graph, earlier()),
 		})
 	})
 	spans := sync.OnceValue(func() outcomes.Spans { return outcomes.EstimateSpans(graph, lineage(), pods(), witnessed(), phases()) })

@@ -21,6 +21,8 @@ type Snapshot struct {
 	TaskResultsErr error
 	// TaskResultsFromFile says that one which is not there may only have been left out.
 	TaskResultsFromFile bool
+	// Peers are the other Workflows, if they were read.
+	Peers []argo.Peer
 	// Holds are objections of pods that may be gone by now.
 	Holds []v1alpha1.Hold
 	// Stops are proofs from pods that may be gone by now.

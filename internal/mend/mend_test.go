@@ -96,7 +96,7 @@ func TestRearchivesOnceTheLabelHasSettled(t *testing.T) {
 func TestAConflictIsJudgedAgain(t *testing.T) {
 	c := mt.Load("daemon-sigterm")
 	c.OnPatch = func(func()) error {
-		c.Node(".db")["progress"] = "0/1"
+		c.Node(".db")["phase"] = "Succeeded"
 		return mend.ErrConflict
 	}
 	if r, err := c.Repair(); err != nil || len(r.Written)+len(r.Findings) > 0 {

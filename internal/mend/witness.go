@@ -21,6 +21,8 @@ const flipTime = time.Minute
 // witness notes in memory what may vanish: how a completed run ended, and what the watched pods show of the daemons.
 func (m *Mender) witness(ctx context.Context, r *Result, memory *Memory) error {
 	snapshot := r.snapshot(memory)
+	// Only a read soon after a retry shows which run followed a record, so that is noted in it.
+	memory.Earlier = history.RunsBefore(r.Workflow, memory.Earlier)
 	if run, ended := history.EndedRun(r.Workflow, r.Graph); ended {
 		memory.Earlier = slices.Concat(snapshot.Earlier, []v1alpha1.EarlierRun{run})
 	}

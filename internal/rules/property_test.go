@@ -35,6 +35,7 @@ func TestAGroupGetsOnlyThePhaseThatItHad(t *testing.T) {
 	repairs := map[argo.Phase]int{}
 	rapid.Check(t, func(t *rapid.T) {
 		c, earlier := retriedRun(t)
+		acceptLikely(c) // These retries delete only pods that Failed.
 		truth := mt.New(earlier).Nodes()
 		for _, f := range mt.Must(c.Judge()).Findings {
 			if f.Verdict != v1alpha1.VerdictRepair {
@@ -54,6 +55,7 @@ func TestAGroupGetsOnlyThePhaseThatItHad(t *testing.T) {
 func TestAWitnessedGroupGetsBackAllThatItHad(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		c, earlier := retriedRun(t)
+		mt.At(earlier, "metadata")["generation"], mt.At(c.Workflow, "metadata")["generation"] = 7, 8
 		c.Witness(earlier)
 		reopened := slices.DeleteFunc(ids(c.Nodes()), func(id string) bool { return mt.At(c.Nodes(), id)["phase"] != "Running" })
 		mt.Must(c.Repair())

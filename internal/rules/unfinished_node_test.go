@@ -62,7 +62,8 @@ func TestUnfinishedPod(t *testing.T) {
 func TestGroupMembers(t *testing.T) {
 	running := set("", "phase", "Running")
 	cases := table{}
-	cases.add("all there", "Succeeded", running)
+	cases.add("all there, but nothing proves that its daemon was stopped", "likely", running)
+	cases.add("all there", "Succeeded", running, set(".db", "phase", "Succeeded"))
 	cases.add("a task is missing", "Failed", running, remove(".client"))
 	cases.add("a task that may have been omitted is missing", "unproven", running, remove(".client"), replace(`"depends":"db"`, `"depends":"db.Failed"`))
 	cases.add("a task's namesake lies elsewhere", "Failed", running, set(".db", "progress", "0/1"), set(".db", "boundaryID", nil), remove(".client"),

@@ -9,7 +9,7 @@ import (
 func TestAnUnknownFieldHoldsEveryGreen(t *testing.T) {
 	task := func(c *mt.Case) mt.Object { return mt.At(template(c, "main"), "dag")["tasks"].([]any)[0].(mt.Object) }
 	for node, open := range map[string]edit{
-		".db": func(*mt.Case) {}, ".client": set(".client", "phase", "Running"), "": set("", "phase", "Running"),
+		".db": func(*mt.Case) {}, ".client": set(".client", "phase", "Running"), "": func(c *mt.Case) { c.Node("")["phase"], c.Node(".db")["phase"] = "Running", "Succeeded" },
 	} {
 		own := map[string]string{".db": "db", ".client": "client", "": "main"}[node]
 		cases := table{}
@@ -41,7 +41,7 @@ func TestAnUnknownFieldDoesNotHoldAFailure(t *testing.T) {
 func TestATimeoutHoldsAGroupThatRanAsPending(t *testing.T) {
 	timeout := merge(`{"spec":{"templateDefaults":{"timeout":"1s"}}}`)
 	cases := table{}
-	cases.add("running", "Succeeded", set("", "phase", "Running"), timeout)
+	cases.add("running", "Succeeded", set("", "phase", "Running"), set(".db", "phase", "Succeeded"), timeout)
 	cases.add("pending", "unproven", set("", "phase", "Pending"), timeout)
 	cases.run(t, "daemon-sigterm", "")
 }

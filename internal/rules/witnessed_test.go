@@ -19,12 +19,12 @@ func TestWhatWasSeenOutranksDeduction(t *testing.T) {
 		return func(c *mt.Case) { change(&c.Memory.Earlier[0], c) }
 	}
 	cases := table{}
-	cases.add("unseen", "Failed")
+	cases.add("unseen", "likely")
 	cases.add("seen", "Succeeded", seen)
 	cases.add("seen twice", "Succeeded", seen, seen)
-	cases.add("another uid", "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, _ *mt.Case) { run.UID = "other" }))
+	cases.add("another uid", "likely", seen, onRun(func(run *v1alpha1.EarlierRun, _ *mt.Case) { run.UID = "other" }))
 	for name, offset := range map[string]time.Duration{"the same run": 0, "a later run": time.Hour} {
-		cases.add(name, "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, c *mt.Case) {
+		cases.add(name, "likely", seen, onRun(func(run *v1alpha1.EarlierRun, c *mt.Case) {
 			run.StartedAt = timeOf(c, "", "startedAt").Add(offset)
 		}))
 	}
@@ -35,8 +35,8 @@ func TestWhatWasSeenOutranksDeduction(t *testing.T) {
 			}
 		}
 	})
-	cases.add("a run in between went unseen", "Failed", seen, merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`))
-	cases.add("that run ended a second before the last retry", "Failed", seen, onRun(func(_ *v1alpha1.EarlierRun, c *mt.Case) {
+	cases.add("a run in between went unseen, but its attempt had been replaced", "Succeeded", seen, merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`))
+	cases.add("that run ended a second before the last retry", "Succeeded", seen, onRun(func(_ *v1alpha1.EarlierRun, c *mt.Case) {
 		c.Node("[1].gate")["startedAt"] = timeOf(c, "", "startedAt").Add(-time.Second).Format(time.RFC3339)
 	}))
 	cases.add("an odd node in it", "unproven", seen, func(c *mt.Case) {
@@ -52,13 +52,52 @@ func TestWhatWasSeenOutranksDeduction(t *testing.T) {
 			UID: run.UID, StartedAt: run.FinishedAt, FinishedAt: run.FinishedAt, Groups: []v1alpha1.EarlierGroup{open},
 		})
 	}))
-	cases.add("a record without times", "Failed", seen, onRun(func(run *v1alpha1.EarlierRun, _ *mt.Case) {
+	cases.add("a record without times", "likely", seen, onRun(func(run *v1alpha1.EarlierRun, _ *mt.Case) {
 		for i := range run.Groups {
 			run.Groups[i].StartedAt = time.Time{}
 		}
 	}))
 	cases.add("an unknown field", "unproven", seen, onTemplate("inner", "successWhen", "x"))
 	cases.run(t, thinned, thinnedDAG)
+}
+
+// A run is seen to succeed, an unseen one with --restart-successful fails, and a third deletes all trace of that.
+func TestASeenSuccessThatLacksWorkNeedsProofThatNoRunLayBetween(t *testing.T) {
+	for name, test := range map[string]struct {
+		generation int
+		want       string
+	}{"just retried": {11, "Succeeded"}, "room for another run": {14, "likely"}, "no generation": {0, "likely"}} {
+		s := &shape{}
+		s.add("w", "DAG", "", passed, `"templateName":"main"`)
+		s.add("w.suite", "DAG", "w", passed, `"templateName":"suite"`)
+		s.add("w.suite.lint", "Pod", "w.suite", passed)
+		c := workflow(mt.Decode([]byte("{"+strings.Join(s.nodes, ",")+"}")),
+			mt.Decode([]byte(`{"name":"main","dag":{"tasks":[{"name":"suite","template":"suite"}]}}`)),
+			mt.Decode([]byte(`{"name":"suite","dag":{"tasks":[{"name":"lint"},{"name":"unit"}]}}`)))
+		end := c.Node("")["finishedAt"]
+		c.Merge(fmt.Sprintf(`{"metadata":{"uid":"u","generation":10},"status":{"startedAt":%q,"finishedAt":%q}}`, c.Node("")["startedAt"], end))
+		c.Witness(c.Workflow)
+		retried(".suite")(c)
+		c.Node(".suite")["phase"], c.Node(".suite")["finishedAt"] = "Running", nil
+		mt.At(c.Workflow, "metadata")["generation"] = test.generation
+		if says := mt.Says(mt.Must(c.Judge())); says[".suite"] != test.want {
+			t.Errorf("%s: got %v, want %s", name, says, test.want)
+		}
+	}
+}
+
+func TestADeducedPhaseMustBeTheOnlyOnePossible(t *testing.T) {
+	policy := func(name string) edit {
+		return onTemplate("group", "retryStrategy", mt.Object{"limit": "3", "retryPolicy": name})
+	}
+	cases := table{}
+	cases.add("replaced under the default policy", "Failed")
+	cases.add("replaced under OnFailure", "Failed", policy("OnFailure"))
+	cases.add("replaced under OnError", "Error", policy("OnError"))
+	cases.add("replaced under Always", "likely", policy("Always"))
+	cases.add("replaced under Always, accepted", "Failed", policy("Always"), acceptLikely)
+	cases.add("replaced under an expression", "likely", onTemplate("group", "retryStrategy", mt.Object{"expression": "true"}))
+	cases.run(t, "retry-dag", ".group(0)")
 }
 
 func TestTheLedgerKeepsTheBasisAndServesTheNextRetry(t *testing.T) {
@@ -124,6 +163,7 @@ func TestADeducedFailureIsExcusedOnlyWhereAnErrorWouldBe(t *testing.T) {
 			mt.Decode([]byte(`{"name":"main","steps":[[{"name":"suite","template":"suite","continueOn":`+continueOn+`}]]}`)),
 			mt.Decode([]byte(`{"name":"suite","dag":{"tasks":[{"name":"lint"},{"name":"unit"}]}}`)))
 		c.Node("")["phase"] = "Failed"
+		acceptLikely(c)
 		if says := mt.Says(mt.Must(c.Judge())); says["[0].suite"] != "Failed" || says["[0]"] != want {
 			t.Errorf("continueOn %s: got %v, want the step group %s", continueOn, says, want)
 		}

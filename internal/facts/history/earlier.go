@@ -15,7 +15,7 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 	if !workflow.Completed() || status.StartedAt.IsZero() || status.FinishedAt.IsZero() {
 		return v1alpha1.EarlierRun{}, false
 	}
-	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt}
+	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt, Generation: workflow.Generation}
 	var changed []bool
 	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !node.ClosedByArgo() }) {
 		changed = changedThisRun(workflow, graph)
@@ -28,11 +28,16 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 				Node: node.ID, Phase: string(node.Phase), Message: shorten(node.Message),
 				StartedAt: node.StartedAt, FinishedAt: node.FinishedAt,
 			})
-		case changed[node.Index]:
+		case changed[node.Index] || startedLater(workflow, node):
 			run.Groups = append(run.Groups, v1alpha1.EarlierGroup{Node: node.ID, Phase: string(argo.Running)})
 		}
 	}
 	return run, true
+}
+
+// startedLater reports an open group that Argo made in this run, as opposed to one that the retry reopened.
+func startedLater(workflow *argo.Workflow, group *argo.Node) bool {
+	return group.Phase.Open() && group.StartedAt.Sub(workflow.Status.StartedAt) > ResetSlack
 }
 
 // changedThisRun reports, by Node.Index, the steps that this run started, and the groups around them.
@@ -60,18 +65,18 @@ func shorten(message string) string {
 }
 
 // NeededRuns merges records of a Workflow's earlier runs, oldest first, and cuts them down to the groups
-// that a retry may have reopened: those that are open, or that wfmend has closed since. It also keeps when
-// the template of each Failed daemon ended, which is when Argo stopped that daemon.
+// that a retry may have reopened: those that are open, or that wfmend has closed since. It also keeps the
+// records that date other events.
 func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
 	var needed []v1alpha1.EarlierRun
-	seen, stops := map[string]bool{}, lostBoundaries(graph)
+	seen, dating := map[string]bool{}, datingGroups(graph)
 	for _, run := range slices.Backward(RunsBefore(workflow, runs)) {
 		groups := run.Groups
 		run.Groups = nil
 		for _, group := range groups {
 			node := graph.ByID[group.Node]
 			reopened := node != nil && node.Type.Group() && !node.ClosedByArgo() && !seen[group.Node]
-			if reopened || stops[node] && group.Phase != string(argo.Running) {
+			if reopened || dating[node] && group.Phase != string(argo.Running) {
 				seen[group.Node] = true
 				run.Groups = append(run.Groups, group)
 			}
@@ -85,16 +90,24 @@ func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.Earl
 	return needed
 }
 
-// lostBoundaries has the templates of Failed daemons whose times a retry has overwritten.
-func lostBoundaries(graph *argo.Graph) map[*argo.Node]bool {
-	lost := map[*argo.Node]bool{}
+// datingGroups has the groups whose earlier times tell when Argo stopped a Failed daemon, or replaced an attempt that
+// is open now, if a retry has overwritten those times.
+func datingGroups(graph *argo.Graph) map[*argo.Node]bool {
+	dating := map[*argo.Node]bool{}
 	for _, node := range graph.Nodes {
 		if node.FailedDaemon() && (!node.Boundary.ClosedByArgo() || node.Boundary.StartedAt.After(node.StartedAt)) {
-			lost[node.Boundary] = true
+			dating[node.Boundary] = true
+		}
+		if next := node.NextAttempt(); next != nil && !node.ClosedByArgo() {
+			dating[next] = true
 		}
 	}
-	return lost
+	return dating
 }
+
+// writesOfUnseenRun is the fewest changes that a run can hide behind: its retry, the start of a pod, its end, and
+// the next retry.
+const writesOfUnseenRun = 4
 
 // RunsBefore leaves out the records of another Workflow, and those of this run or a later one. It gives
 // one record for each run, oldest first.
@@ -106,12 +119,16 @@ func RunsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.
 	var merged []v1alpha1.EarlierRun
 	for _, run := range runs {
 		if last := len(merged) - 1; last >= 0 && merged[last].StartedAt.Equal(run.StartedAt) {
+			run.NextStartedAt = argo.Latest(run.NextStartedAt, merged[last].NextStartedAt)
 			run.Groups = slices.Concat(merged[last].Groups, run.Groups)
 			merged = merged[:last]
 		}
 		run.Groups = slices.SortedStableFunc(slices.Values(run.Groups), func(a, b v1alpha1.EarlierGroup) int {
 			return cmp.Compare(a.Node, b.Node)
 		})
+		if since := workflow.Generation - run.Generation; run.Generation > 0 && since > 0 && since < writesOfUnseenRun {
+			run.NextStartedAt = workflow.Status.StartedAt
+		}
 		merged = append(merged, run)
 	}
 	return merged

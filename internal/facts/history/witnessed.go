@@ -18,10 +18,14 @@ type Record struct {
 	// RunsUnseen reports signs of a run in between of which there is no record. The group may have run
 	// again and failed in it, and the next retry deleted all trace of that.
 	RunsUnseen bool
+	// Latest reports that each run since is known to have followed the one before it directly.
+	Latest bool
+	// Replaced reports a group in an attempt that another had replaced by then.
+	Replaced bool
 }
 
 // MatchEarlierRuns finds the newest record of each open group.
-func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1alpha1.EarlierRun) Witnessed {
+func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, lineage *Lineage, earlier []v1alpha1.EarlierRun) Witnessed {
 	runs := NeededRuns(workflow, graph, earlier)
 	if len(runs) == 0 {
 		return nil
@@ -29,20 +33,24 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, earlier []v1al
 	lastStarts := lastStarts(graph, runs)
 	witnessed, workedSince := Witnessed{}, Witnessed{}
 	newer := map[*argo.Node]bool{}
-	nextRun, runsUnseen := workflow.Status.StartedAt, false
+	replacedAt := replacements(graph, lineage, runs)
+	nextRun, runsUnseen, latest := workflow.Status.StartedAt, false, true
 	for _, run := range slices.Backward(runs) {
 		runsUnseen = runsUnseen || startedBetween(graph, run.FinishedAt, nextRun)
+		latest = latest && run.NextStartedAt.Equal(nextRun)
 		for _, group := range run.Groups {
 			node := graph.ByID[group.Node]
+			replaced := replacedAt[node.Index]
+			record := Record{group, runsUnseen, latest, !replaced.IsZero() && !replaced.After(run.FinishedAt)}
 			lastStart := lastStarts[node.Index]
 			startedSince := lastStart.After(run.FinishedAt) || !lastStart.Before(nextRun)
 			switch {
 			case newer[node]: // An older record is kept only for a daemon's sake.
 			case !node.Phase.Open() || !ended(group):
 			case startedSince:
-				workedSince[node] = Record{group, runsUnseen}
+				workedSince[node] = record
 			default:
-				witnessed[node] = Record{group, runsUnseen}
+				witnessed[node] = record
 			}
 			newer[node] = true
 		}
@@ -81,8 +89,46 @@ func lastStarts(graph *argo.Graph, runs []v1alpha1.EarlierRun) []time.Time {
 	return starts
 }
 
+// replacements gives, by Node.Index, a time by which the node, or an attempt around it, had been replaced by another.
+func replacements(graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRun) []time.Time {
+	recorded := map[string]time.Time{}
+	for _, run := range runs {
+		for _, group := range run.Groups {
+			recorded[group.Node] = argo.Earliest(recorded[group.Node], run.FinishedAt)
+		}
+	}
+	times := make([]time.Time, len(graph.Nodes))
+	for _, node := range graph.Nodes {
+		if node.Parent != nil {
+			times[node.Index] = times[node.Parent.Index]
+		}
+		if next := node.NextAttempt(); next != nil {
+			times[node.Index] = argo.Earliest(times[node.Index], argo.Earliest(lineage.FirstStart(next), recorded[next.ID]))
+		}
+	}
+	return times
+}
+
 func startedBetween(graph *argo.Graph, after, before time.Time) bool {
 	return slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool {
 		return node.StartedAt.After(after) && node.StartedAt.Before(before)
 	})
+}
+
+// LeftOpen finds the groups that were open at the end of the newest run that mentions them, where nothing
+// shows a run since then that was not seen. runs must be as RunsBefore gives them.
+func LeftOpen(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) map[*argo.Node]bool {
+	open, nextRun := map[*argo.Node]bool{}, workflow.Status.StartedAt
+	for _, run := range slices.Backward(runs) {
+		if startedBetween(graph, run.FinishedAt, nextRun) {
+			break
+		}
+		for _, group := range run.Groups {
+			if _, known := open[graph.ByID[group.Node]]; !known {
+				open[graph.ByID[group.Node]] = argo.Phase(group.Phase).Open()
+			}
+		}
+		nextRun = run.StartedAt
+	}
+	return open
 }

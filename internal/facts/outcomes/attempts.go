@@ -27,7 +27,7 @@ func (s *surroundings) fromNextAttempt(attempt *argo.Node) constraint {
 	case wasLast(attempt) || s.retriedBefore(next, attempt):
 		return constraint{}
 	}
-	return constraint{finalPhases[1:], fmt.Sprintf("Argo replaced it with the attempt %q", next.Label())}
+	return constraint{s.definition.RetriedPhases(attempt), fmt.Sprintf("Argo replaced it with the attempt %q", next.Label())}
 }
 
 // wasLast reports an attempt with which its Retry node once ended: Argo links what follows to that one.

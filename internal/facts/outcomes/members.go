@@ -19,6 +19,8 @@ type members struct {
 	outcomes Outcomes
 	// blindDecisions has the `depends` of tasks, evaluated with no phase known.
 	blindDecisions map[*argo.Task]*argo.Decision
+	// progressAtRetry is by Node.Index.
+	progressAtRetry []argo.Progress
 }
 
 // tally keeps the weightiest thing that a group's members say.
@@ -35,9 +37,12 @@ func (t *tally) excuse(member *argo.Node) {
 }
 
 func (t *tally) add(o Outcome) {
-	if weight(o) > weight(t.Outcome) {
+	lacksWork := t.lacksWork || o.lacksWork
+	surer := o.Phase.Bad() && t.Phase.Bad() && t.mayHaveSucceeded && !o.mayHaveSucceeded
+	if weight(o) > weight(t.Outcome) || surer {
 		t.Outcome = o
 	}
+	t.lacksWork = lacksWork
 }
 
 // weight puts an unknown pod above a failure: the groups around such a pod wait for it.
@@ -61,7 +66,9 @@ func (m *members) outcome(group *argo.Node) Outcome {
 		return proven(argo.Succeeded, "its result came from the cache")
 	}
 	if m.lostSuccesses(group) {
-		return contradicted("the retry deleted work in or after it that had succeeded, so what is missing may not have failed")
+		lost := contradicted("the retry deleted work in or after it that had succeeded, so what is missing may not have failed")
+		lost.lacksWork = true
+		return lost
 	}
 	t := &tally{Outcome: proven(argo.Succeeded, "all its work is there and succeeded")}
 	switch group.Type {
@@ -134,7 +141,8 @@ func (m *members) oddAfter(group *argo.Node) *argo.Node {
 
 // memberOutcome is a member's outcome, in the words of the group around it.
 func (m *members) memberOutcome(member *argo.Node) Outcome {
-	o := m.outcomes[member.Index]
+	inner := m.outcomes[member.Index]
+	o := Outcome{Phase: inner.Phase, Doubt: inner.Doubt, Why: inner.Why, mayHaveSucceeded: inner.mayHaveSucceeded}
 	switch {
 	case o.Doubt == PodUnknown:
 		o.Why = fmt.Sprintf("it waits for %q, whose pod's outcome is unknown", member.Label())
@@ -155,12 +163,24 @@ func (m *members) abandoned(group *argo.Node) bool {
 
 // missing is what it means that a group lacks some of its work.
 func (m *members) missing(group *argo.Node, what string, mayFail bool) Outcome {
+	o := proven(argo.Failed, what+" never ran")
 	switch {
 	case m.abandoned(group):
 	case mayFail:
-		return lacksProof(what + " is missing, and was allowed to fail")
+		o = lacksProof(what + " is missing, and was allowed to fail")
 	case m.lineage.Reopened(group):
-		return proven(argo.Failed, what+" did not succeed: it never ran, or `argo retry` removed it")
+		o.Why, o.mayHaveSucceeded = what+" did not succeed: it never ran, or `argo retry` removed it", true
 	}
-	return proven(argo.Failed, what+" never ran")
+	o.lacksWork = true
+	return o
+}
+
+// missingFirst is missing for a step that follows no other in its group. A retry deleted that for its own sake,
+// so it had failed if nothing had succeeded.
+func (m *members) missingFirst(group *argo.Node, what string, mayFail bool) Outcome {
+	o := m.missing(group, what, mayFail)
+	if progress := m.progressAtRetry[group.Index]; progress.Valid() && progress.Done == 0 {
+		o.mayHaveSucceeded = false
+	}
+	return o
 }

@@ -27,6 +27,10 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 	for _, task := range dag.Required {
 		node := m.graph.Task(group, task.Name)
 		own := m.missing(group, "its task "+strconv.Quote(task.Name), false)
+		if len(task.Needs) == 0 {
+			own = m.missingFirst(group, "its task "+strconv.Quote(task.Name), false)
+		}
+		t.lacksWork = t.lacksWork || node == nil
 		atBest[task.Name] = argo.Succeeded
 		if node != nil {
 			own = m.memberOutcome(node)
@@ -36,7 +40,9 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 			own = lacksProof(fmt.Sprintf("%q is missing, and may have been omitted", task.Name))
 			atBest[task.Name] = argo.Omitted
 		}
-		branch := inherit(own, node, task, branches)
+		branch := m.inherit(own, node, dag, task, branches)
+		// A target that may fail in one way is excused if the failure before it was of that kind.
+		branch.mayHaveSucceeded = branch.mayHaveSucceeded || task.IsTarget && task.MayFail() && m.lineage.Reopened(group)
 		branches[task] = branch
 		switch {
 		case task.IsTarget && branch.Phase.Bad() && !task.Excuses(branch.Phase) && (node != nil || !task.MayFail()):
@@ -56,16 +62,37 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 	}
 }
 
-// inherit gives a skipped, omitted or missing task the failure of one that it needs.
-func inherit(own Outcome, node *argo.Node, task *argo.Task, branches map[*argo.Task]Outcome) Outcome {
-	if node == nil || own.Phase.LeftOut() {
-		for _, need := range task.Needs {
-			if branches[need].Phase.Bad() {
-				return branches[need]
-			}
+// inherit gives a skipped, omitted or missing task the failure of one that it needs, and prefers a sure one.
+func (m *members) inherit(own Outcome, node *argo.Node, dag *argo.DAG, task *argo.Task, branches map[*argo.Task]Outcome) Outcome {
+	if node != nil && !own.Phase.LeftOut() {
+		return own
+	}
+	var inherited Outcome
+	for _, need := range task.Needs {
+		branch := branches[need]
+		if !branch.Phase.Bad() || inherited.Phase.Bad() && !inherited.mayHaveSucceeded {
+			continue
+		}
+		// A missing task that may follow the failure may have run, and have made up for it.
+		mayFollow := slices.ContainsFunc([]argo.Phase{argo.Failed, argo.Error, argo.Omitted}, func(phase argo.Phase) bool {
+			return m.decision(dag, task).If(need.Name, phase) != argo.No
+		})
+		branch.mayHaveSucceeded = branch.mayHaveSucceeded || node == nil && mayFollow && m.lineage.Retried()
+		if !inherited.Phase.Bad() || !branch.mayHaveSucceeded {
+			inherited = branch
 		}
 	}
+	if inherited.Phase.Bad() {
+		return inherited
+	}
 	return own
+}
+
+func (m *members) decision(dag *argo.DAG, task *argo.Task) *argo.Decision {
+	if m.blindDecisions[task] == nil {
+		m.blindDecisions[task] = dag.Decide(task, func(string) argo.Phase { return "" })
+	}
+	return m.blindDecisions[task]
 }
 
 // undecisiveTask is what a task says that exists and does not fail its DAG outright.
@@ -92,9 +119,6 @@ func (m *members) tolerated(group *argo.Node, dag *argo.DAG, task *argo.Task, fa
 		if node == nil || node.Phase == argo.Omitted {
 			return false
 		}
-		if m.blindDecisions[dependent] == nil {
-			m.blindDecisions[dependent] = dag.Decide(dependent, func(string) argo.Phase { return "" })
-		}
-		return m.blindDecisions[dependent].If(task.Name, failure) != argo.No
+		return m.decision(dag, dependent).If(task.Name, failure) != argo.No
 	})
 }

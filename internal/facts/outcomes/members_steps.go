@@ -70,7 +70,7 @@ func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes [
 		}
 	}
 	if len(nodes) == 0 {
-		t.add(m.missing(group, "its step "+strconv.Quote(name), mayFail))
+		t.add(m.missingFirst(group, "its step "+strconv.Quote(name), mayFail))
 		return
 	}
 	if nodes[0].Role != argo.RoleItem {
@@ -84,8 +84,9 @@ func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes [
 		count, known = m.definition.CurrentItems(step)
 	}
 	if last := nodes[len(nodes)-1]; len(nodes) < max(count, last.Number+1) {
-		t.add(m.missing(group, "an item of "+strconv.Quote(name), mayFail))
+		t.add(m.missingFirst(group, "an item of "+strconv.Quote(name), mayFail))
 	} else if !known {
+		t.lacksWork = true
 		t.add(lacksProof(fmt.Sprintf("the length of the loop %q is not known, so a failed item may be gone", name)))
 	}
 }
@@ -93,7 +94,7 @@ func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes [
 func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
 	all := retry.MembersIn(argo.RoleAttempt)
 	if len(all) == 0 {
-		t.add(m.missing(retry, "its first attempt", false))
+		t.add(m.missingFirst(retry, "its first attempt", false))
 		return
 	}
 	last := all[len(all)-1]

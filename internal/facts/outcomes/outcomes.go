@@ -25,6 +25,11 @@ type Outcome struct {
 	Witnessed bool
 	// Intact marks a group whose members alone show that it succeeded.
 	Intact bool
+
+	// lacksWork marks a group in which a step has no node.
+	lacksWork bool
+	// mayHaveSucceeded marks a failure that rests on missing work, which a retry may have deleted although it had succeeded.
+	mayHaveSucceeded bool
 }
 
 // Doubt is why an outcome is not known.
@@ -66,14 +71,17 @@ type Evidence struct {
 	Lineage    *history.Lineage
 	Pods       argo.NodePods
 	Witnessed  history.Witnessed
-	Daemons    daemons.Fates
+	// LeftOpen has the groups that were seen open at the end of an earlier run, and so had no phase to lose.
+	LeftOpen map[*argo.Node]bool
+	Daemons  daemons.Fates
 }
 
 // Judge works from the inside out, since a group's outcome depends on those of its members.
 func Judge(workflow *argo.Workflow, graph *argo.Graph, e Evidence) Outcomes {
 	outcomes := make(Outcomes, len(graph.Nodes))
 	around := &surroundings{graph, e.Definition, e.Lineage, map[*argo.Node]*argo.Decision{}}
-	inside := &members{graph, e.Definition, e.Lineage, outcomes, map[*argo.Task]*argo.Decision{}}
+	inside := &members{graph, e.Definition, e.Lineage, outcomes, map[*argo.Task]*argo.Decision{}, progressAtRetry(graph)}
+	possible := &possibilities{e, outcomes, make([]phaseSet, len(graph.Nodes))}
 	work := leaves{workflow, e.Definition, e.Pods}
 	oddInside := make([]*argo.Node, len(graph.Nodes))
 	constraints := around.constraints()
@@ -89,7 +97,7 @@ func Judge(workflow *argo.Workflow, graph *argo.Graph, e Evidence) Outcomes {
 			// A memoized resubmit copies a failed pod's node with its exit code, but without its times.
 			outcomes[node.Index] = podUnknown("it has no start time, so it may never have run in this Workflow")
 		case node.Type.Group():
-			outcomes[node.Index] = e.groupOutcome(node, constraints[node.Index], inside.outcome(node))
+			outcomes[node.Index] = e.groupOutcome(node, constraints[node.Index], inside.outcome(node), inside.progressAtRetry[node.Index])
 		default:
 			outcomes[node.Index] = work.outcome(node)
 		}
@@ -99,24 +107,31 @@ func Judge(workflow *argo.Workflow, graph *argo.Graph, e Evidence) Outcomes {
 		if node.Parent != nil && oddInside[node.Index] != nil {
 			oddInside[node.Parent.Index] = oddInside[node.Index]
 		}
-		if !node.Phase.Open() || outcomes[node.Index].Phase != argo.Succeeded {
-			continue
-		}
 		// Whatever the evidence, every open node that would become Succeeded passes here.
-		if odd := cmp.Or(oddInside[node.Index], inside.oddAfter(node)); odd != nil {
-			outcomes[node.Index] = oddMember(odd)
-		} else if objection := e.Definition.Unmodelled(node); objection != "" {
-			outcomes[node.Index] = contradicted(objection)
+		if node.Phase.Open() && outcomes[node.Index].Phase == argo.Succeeded {
+			if odd := cmp.Or(oddInside[node.Index], inside.oddAfter(node)); odd != nil {
+				outcomes[node.Index] = oddMember(odd)
+			} else if objection := e.Definition.Unmodelled(node); objection != "" {
+				outcomes[node.Index] = contradicted(objection)
+			}
+		}
+		possible.narrow(node, constraints[node.Index])
+	}
+	for _, node := range graph.Nodes {
+		if node.Type.Group() && node.Phase.Open() {
+			possible.blame(node)
+			possible.settle(node)
 		}
 	}
 	return outcomes
 }
 
-func (e Evidence) groupOutcome(group *argo.Node, around constraint, inside Outcome) Outcome {
+func (e Evidence) groupOutcome(group *argo.Node, around constraint, inside Outcome, atRetry argo.Progress) Outcome {
 	deduced := weigh(around, inside)
-	deduced.Intact = inside.Phase == argo.Succeeded
+	deduced.Intact, deduced.lacksWork = inside.Phase == argo.Succeeded, inside.lacksWork
+	deduced.mayHaveSucceeded = !inside.Phase.Bad() || inside.mayHaveSucceeded
 	if record, ok := e.Witnessed[group]; ok {
-		return asSeen(record, deduced)
+		return asSeen(record, deduced, atRetry.Valid() && atRetry.Done == atRetry.Total)
 	}
 	return deduced
 }
@@ -125,17 +140,25 @@ func oddMember(odd *argo.Node) Outcome {
 	return contradicted(fmt.Sprintf("the node %q in it %s", odd.Label(), odd.Oddity))
 }
 
-// asSeen puts what was seen above what is deduced.
-func asSeen(s history.Record, deduced Outcome) Outcome {
-	phase := argo.Phase(s.Phase)
-	if s.RunsUnseen && phase == argo.Succeeded && deduced.Phase != argo.Succeeded {
+// asSeen puts what was seen above what is deduced. A record is out of date if the group ran again in a run that
+// nobody saw, and a later retry deleted all trace of that. Argo never runs a replaced attempt again.
+// allSucceeded says that the last retry deleted only work that had succeeded.
+func asSeen(record history.Record, deduced Outcome, allSucceeded bool) Outcome {
+	phase := argo.Phase(record.Phase)
+	seen := Outcome{Phase: phase, Witnessed: true, Intact: deduced.Intact, lacksWork: deduced.lacksWork}
+	seen.Why = "it had ended as " + record.Phase + " before `argo retry` reopened it"
+	if record.Message != "" {
+		seen.Why += ": " + record.Message
+	}
+	switch {
+	case record.Replaced:
+	case phase == argo.Succeeded && (allSucceeded || deduced.Phase == argo.Succeeded && deduced.Likely == ""):
+	case record.RunsUnseen:
 		return deduced
+	case phase == argo.Succeeded && !record.Latest:
+		seen.Likely = "work is missing from it, and nothing shows that no run lay between the one that was seen and the next, so it may have failed there"
 	}
-	why := "it had ended as " + s.Phase + " before `argo retry` reopened it"
-	if s.Message != "" {
-		why += ": " + s.Message
-	}
-	return Outcome{Phase: phase, Why: why, Witnessed: true, Intact: deduced.Intact}
+	return seen
 }
 
 // daemonOutcome is the daemon as its group saw it, before Argo overwrote its phase.

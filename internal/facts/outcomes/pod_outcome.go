@@ -66,6 +66,9 @@ func (l leaves) isDaemon(node *argo.Node) bool {
 // withoutFinishedPod can prove a failure, but no success: after the work has exited with 0, the executor
 // or a sidecar can still fail the pod, and nothing in the node shows that they did not.
 func (l leaves) withoutFinishedPod(node *argo.Node) Outcome {
+	if node.Phase == argo.Pending && argo.AwaitedLock(node.Message) != "" && l.workflow.Completed() && l.definition.Shutdown != "" && l.pods[node] == nil {
+		return proven(argo.Failed, "it was still waiting for a lock when the Workflow was stopped, and never had a pod")
+	}
 	code, exited := node.Outputs.ExitCode.Value()
 	// A memoized resubmit copies the exit code of the pod that it is going to replace.
 	if exited && code != 0 && !l.workflow.Resubmitted() {

@@ -1,0 +1,50 @@
+package argo
+
+import "cmp"
+
+// RetryStrategy says when Argo makes another attempt.
+type RetryStrategy struct {
+	Limit      scalar `json:"limit"`
+	Policy     string `json:"retryPolicy"`
+	Expression string `json:"expression"`
+}
+
+// retryStrategy returns the one that applies to the node, or nil. The template's replaces the Workflow's.
+func (d *Definition) retryStrategy(node *Node) *RetryStrategy {
+	template := d.Template(node)
+	if template == nil {
+		return nil
+	}
+	return cmp.Or(template.RetryStrategy, d.workflowRetryStrategy)
+}
+
+// PastRetryLimit reports an attempt that its retryStrategy does not allow, and that Argo so made by mistake.
+func (d *Definition) PastRetryLimit(attempt *Node) bool {
+	strategy := d.retryStrategy(attempt)
+	if strategy == nil {
+		return false
+	}
+	limit, known := strategy.Limit.int()
+	return known && attempt.Number > limit
+}
+
+// RetriedPhases gives the phases after which Argo replaces this attempt with another.
+func (d *Definition) RetriedPhases(attempt *Node) []Phase {
+	strategy := d.retryStrategy(attempt)
+	switch {
+	case strategy == nil:
+	case strategy.Policy == "OnFailure", strategy.Policy == "" && strategy.Expression == "":
+		return []Phase{Failed}
+	case strategy.Policy == "OnError":
+		return []Phase{Error}
+	}
+	return []Phase{Failed, Error}
+}
+
+// inherit merges templateDefaults in, field by field as Argo does.
+func (s *RetryStrategy) inherit(defaults *RetryStrategy) *RetryStrategy {
+	if s == nil || defaults == nil {
+		return cmp.Or(s, defaults)
+	}
+	return &RetryStrategy{cmp.Or(s.Limit, defaults.Limit), cmp.Or(s.Policy, defaults.Policy), cmp.Or(s.Expression, defaults.Expression)}
+}
