@@ -140,10 +140,10 @@ func TestTaskResultsInAFileAreEvidence(t *testing.T) {
 	adviceWith := func(result string) string {
 		return onlyFinding(t, wfmend(t, others+result, "scan -f - -o json")).Advice.Command
 	}
-	if got := adviceWith(result); !strings.Contains(got, "label workflowtaskresults") {
+	if got := adviceWith(result); !strings.HasPrefix(got, "wfmend free ") {
 		t.Errorf("with its incomplete result, the advice is %q", got)
 	}
-	if got := adviceWith(strings.Replace(result, `"namespace":"`, `"namespace":"other-`, 1)); strings.Contains(got, "label workflowtaskresults") {
+	if got := adviceWith(strings.Replace(result, `"namespace":"`, `"namespace":"other-`, 1)); got != "" {
 		t.Errorf("with a result in another namespace, the advice is %q", got)
 	}
 	if got := adviceWith(""); got != "" {

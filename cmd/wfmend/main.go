@@ -63,6 +63,7 @@ const examples = `  wfmend scan -A                  what is wrong in the cluster
   wfmend explain NAME             why a run is red or stuck
   wfmend repair NAME --dry-run    what a repair would change
   wfmend undo NAME                take a repair back
+  wfmend free NAME                get a hung run moving, or end it
   wfmend retry NAME               run the failed work again
   wfmend history -A --since 7d    what was changed last week
   wfmend status                   whether the operator is at work, and where`
@@ -84,7 +85,7 @@ func newRoot(terminal *cli.Terminal) *cobra.Command {
 	live := func() store { return &liveStore{} }
 	root.AddCommand(
 		newScan(terminal, live()), newExplain(terminal, live()), newRepair(terminal, live()), newUndo(terminal, live()),
-		newRetry(terminal, live()), newHistory(terminal, live()), newFailures(terminal), newStatus(terminal),
+		newFree(terminal, live()), newRetry(terminal, live()), newHistory(terminal, live()), newFailures(terminal), newStatus(terminal),
 		newArchive(terminal), newRun(), newVersion(terminal),
 	)
 	return root

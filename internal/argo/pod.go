@@ -17,6 +17,7 @@ const clockSlack = 2 * time.Second
 // Pod is the evidence in one of a Workflow's pods.
 type Pod struct {
 	Name        string
+	PodUID      types.UID
 	Workflow    string
 	WorkflowUID types.UID
 	NodeID      string
@@ -48,6 +49,16 @@ type Pod struct {
 	MayBeDaemon bool
 	// Agent reports the pod that serves HTTP and Plugin nodes. It has no node, and runs until the Workflow ends.
 	Agent bool
+	// Instance is the id of the controller that created the pod.
+	Instance string
+	// Ready reports that all the pod's containers pass their readiness probes.
+	Ready bool
+	// ExecutorRuns reports that Argo's executor has started in the pod, and has not ended.
+	ExecutorRuns bool
+	// MountFailure is the kubelet's last Event about a volume that it cannot mount, if the Events were read.
+	MountFailure string
+
+	trouble *Trouble
 }
 
 // NodePods has the pod of each node for which one is known.
@@ -78,9 +89,10 @@ func (c Container) Describe() string {
 // NewPod takes the evidence from a pod.
 func NewPod(pod *corev1.Pod) *Pod {
 	p := &Pod{
-		Name: pod.Name, Workflow: pod.Labels[WorkflowLabel], NodeID: pod.Annotations[NodeIDAnnotation],
+		Name: pod.Name, PodUID: pod.UID, Workflow: pod.Labels[WorkflowLabel], NodeID: pod.Annotations[NodeIDAnnotation],
 		IP: pod.Status.PodIP, Phase: pod.Status.Phase, CreatedAt: pod.CreationTimestamp.Time,
 		Failure: podFailure(pod.Status), MayBeDaemon: mayBeDaemon(pod.Spec), Agent: pod.Labels[componentLabel] == "agent",
+		Instance: pod.Labels[InstanceLabel], Ready: conditionOf(pod, corev1.PodReady).Status == corev1.ConditionTrue, trouble: troubleOf(pod),
 	}
 	_, p.SetsProgress = pod.Annotations[ProgressAnnotation]
 	for _, owner := range pod.OwnerReferences {
@@ -109,6 +121,7 @@ func (p *Pod) readContainers(pod *corev1.Pod) {
 			p.Ended = append(p.Ended, endOf(status))
 		case status.State.Running != nil:
 			running = append(running, status.Name)
+			p.ExecutorRuns = p.ExecutorRuns || IsExecutor(status.Name)
 		default:
 			p.Unstarted = true
 		}

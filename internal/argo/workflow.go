@@ -91,6 +91,11 @@ type Status struct {
 	TaskResults     map[string]bool           `json:"taskResultsCompletionStatus"`
 	Conditions      []Condition               `json:"conditions"`
 	Claims          []Claim                   `json:"persistentVolumeClaims"`
+	ArtifactGC      struct {
+		Started struct {
+			OnDeletion bool `json:"OnWorkflowDeletion"`
+		} `json:"strategiesProcessed"`
+	} `json:"artifactGCStatus"`
 	Synchronization struct {
 		Mutex     lockStatus `json:"mutex"`
 		Semaphore lockStatus `json:"semaphore"`

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"strings"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,13 +26,16 @@ type Cluster struct {
 	ReadOnly bool
 
 	noPods, noPolicies bool
+	// knownPeers is by namespace, and was read at peersAt.
+	knownPeers map[string][]argo.Peer
+	peersAt    time.Time
 }
 
 // UseCluster makes a cluster the job's store.
 func (j *Job) UseCluster(cluster *Cluster) { j.store, j.inCluster = cluster, true }
 
 func (c *Cluster) item(raw []byte) item {
-	return item{raw: raw, source: c, taskResults: c.TaskResults, cluster: c}
+	return item{raw: raw, source: c, taskResults: c.TaskResults, peers: c.peers, cluster: c}
 }
 
 func (c *Cluster) each(ctx context.Context, query Query, visit func(item) error) error {
@@ -83,7 +87,28 @@ func (c *Cluster) Pods(ctx context.Context, workflow *argo.Workflow, nodes []*ar
 	if c.doesWithout(err, &c.noPods, "pods, so evidence in them against a repair is missed") {
 		return nil, nil, nil
 	}
+	c.AddMountFailures(ctx, workflow.Namespace, existing)
 	return existing, gone, err
+}
+
+// peersLifetime lets a scan of many queued Workflows share one list.
+const peersLifetime = 10 * time.Second
+
+// peers looks in all namespaces, over which a controller's parallelism and a lock can reach, if the user may.
+func (c *Cluster) peers(ctx context.Context, workflow *argo.Workflow) (peers []argo.Peer, err error) {
+	if time.Since(c.peersAt) > peersLifetime {
+		c.knownPeers = map[string][]argo.Peer{}
+	}
+	for _, namespace := range []string{metav1.NamespaceAll, workflow.Namespace} {
+		if known, ok := c.knownPeers[namespace]; ok {
+			return known, nil
+		}
+		if peers, err = c.Peers(ctx, namespace); err == nil {
+			c.knownPeers[namespace], c.peersAt = peers, time.Now()
+			break
+		}
+	}
+	return peers, err
 }
 
 func (c *Cluster) tune(ctx context.Context, namespace string, base mend.Policy) (mend.Policy, error) {

@@ -15,7 +15,8 @@ import (
 
 // files is what was read from files, as a store. Patches change only its own copy.
 type files struct {
-	workflows []*fileWorkflow
+	workflows  []*fileWorkflow
+	knownPeers []argo.Peer
 }
 
 type fileWorkflow struct {
@@ -88,11 +89,21 @@ func (j *Job) read(ctx context.Context, paths []string) (*input.Objects, error) 
 
 func (f *files) each(_ context.Context, _ Query, visit func(item) error) error {
 	for _, w := range f.workflows {
-		if err := visit(item{raw: w.Readable(), source: w, taskResults: w.taskResults, origin: w.Origin}); err != nil {
+		if err := visit(item{raw: w.Readable(), source: w, taskResults: w.taskResults, peers: f.peers, origin: w.Origin}); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (f *files) peers(context.Context, *argo.Workflow) ([]argo.Peer, error) {
+	if f.knownPeers == nil {
+		for _, w := range f.workflows {
+			workflow, _ := argo.DecodeWorkflow(w.Readable()) // One that cannot be read still has its metadata.
+			f.knownPeers = append(f.knownPeers, workflow.Peer())
+		}
+	}
+	return f.knownPeers, nil
 }
 
 func (*files) tune(_ context.Context, _ string, base mend.Policy) (mend.Policy, error) {

@@ -59,7 +59,7 @@ type examiner func(context.Context, *mend.Mender, *target) (*mend.Result, error)
 
 func (j *Job) mender(t *target) *mend.Mender {
 	return &mend.Mender{
-		Source: t.source, TaskResults: t.taskResults, Offloads: j.Offloads, Now: j.Now,
+		Source: t.source, TaskResults: t.taskResults, Peers: t.peers, Offloads: j.Offloads, Now: j.Now,
 		SeesAllPods: t.cluster != nil && !t.cluster.noPods,
 	}
 }

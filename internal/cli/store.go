@@ -40,6 +40,8 @@ type item struct {
 	source mend.Source
 	// taskResults is nil where the store keeps none.
 	taskResults func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error)
+	// peers is nil for the archive, in which nothing waits.
+	peers func(context.Context, *argo.Workflow) ([]argo.Peer, error)
 	// origin is its place in a file, or its key in the archive.
 	origin string
 	// cluster is set for an object in a cluster, which alone has Events and waits for Argo's archiver.

@@ -40,7 +40,9 @@ func checkNodesWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 	if graph == nil || len(graph.Nodes) > 0 {
 		return nil
 	}
-	if status.Phase == "" {
+	// A Workflow that the cluster has stored, and that no controller has touched, is whole without a status.
+	untouched := !workflow.CreatedAt().IsZero() && workflow.Labels[argo.PhaseLabel] == "" && !workflow.LabelledCompleted()
+	if status.Phase == "" && !untouched {
 		return partialCopyError("has no status, so there is nothing to judge")
 	}
 	// A retry can remove every node and leave the progress, but then no step had succeeded.

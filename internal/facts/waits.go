@@ -13,20 +13,51 @@ import (
 
 // Activity is what could still move a Workflow that has not completed, and what only seems to.
 type Activity struct {
-	// Waits says what it rightly waits for, in words. It is empty if nothing runs or waits.
-	Waits []string
+	// Waits has all that runs or is waited for, whether or not it will ever end.
+	Waits []Wait
 	// PodsDone has the nodes whose pod has done its work or is gone, and that Argo has not gone past.
 	PodsDone []*argo.Node
-	// DeadLocks has the waits for a lock that nothing is going to release.
+	// DeadLocks has the waits for a lock that no other Workflow holds.
 	DeadLocks []DeadLock
-	// SuspendedPastStop reports a suspension that keeps Argo from acting on a stop or a deadline.
-	SuspendedPastStop bool
-	// LastEvent is the newest moment that bears on these and that the status does not show, such as a
-	// pod's end. It may lie ahead, as a deadline does.
+	// LastEvent is the newest end of those pods, which the status does not show.
 	LastEvent time.Time
 }
 
-// DeadLock is a wait for a lock that is free, or that a node holds which has ended.
+// Idle reports that nothing but daemons runs, and that Argo has no pod or lock to attend to.
+func (a Activity) Idle() bool { return len(a.Waits)+len(a.PodsDone)+len(a.DeadLocks) == 0 }
+
+// Awaited is a kind of thing that a Workflow waits for.
+type Awaited int
+
+// The kinds of wait.
+const (
+	// AwaitsPod is for a pod that exists, or that may exist since the pods were not read.
+	AwaitsPod Awaited = iota
+	// AwaitsPodCreation is for a pod that was refused, as over a quota. Argo keeps trying.
+	AwaitsPodCreation
+	// AwaitsAgent is for an HTTP or Plugin step.
+	AwaitsAgent
+	AwaitsLock
+	// AwaitsPlace is for a place under the parallelism of Argo's controller.
+	AwaitsPlace
+	// AwaitsStart is for anything else that keeps the Workflow Pending.
+	AwaitsStart
+	// AwaitsResume is for a suspend step, or without a node for the whole Workflow.
+	AwaitsResume
+	AwaitsBackoff
+)
+
+// Wait is one thing that a Workflow waits for.
+type Wait struct {
+	For Awaited
+	// Node is nil if the whole Workflow waits, or if the pod has no node yet.
+	Node *argo.Node
+	// Pod is set if it is known.
+	Pod  *argo.Pod
+	Lock string
+}
+
+// DeadLock is a wait for a lock that is free, or that only the Workflow itself holds.
 type DeadLock struct {
 	Lock string
 	// Waiter is nil if the whole Workflow waits, and Holder if the lock is free.
@@ -35,15 +66,9 @@ type DeadLock struct {
 
 // freeLock matches Argo's message for a lock in its own memory, which counts the free places. The
 // message for one in a database counts the holders, and is worded differently.
-var freeLock = regexp.MustCompile(`^Waiting for (\S+) lock\. Lock status: [1-9]\d*/\d+$`)
+var freeLock = regexp.MustCompile(`^Waiting for \S+ lock\. Lock status: [1-9]\d*/\d+$`)
 
-// FreeLock names the lock that a message calls both awaited and free, or gives "".
-func FreeLock(message string) string {
-	if match := freeLock.FindStringSubmatch(message); match != nil {
-		return match[1]
-	}
-	return ""
-}
+const postponedMessage = "Workflow processing has been postponed"
 
 type activityFinder struct {
 	Activity
@@ -67,7 +92,7 @@ func FindActivity(snapshot Snapshot, definition *argo.Definition, pods Pods, rea
 	}
 	for _, pod := range snapshot.Pods {
 		if pod.Of(snapshot.Workflow) && !pod.Finished() && !pod.Agent && f.awaitedUnseen(pod) {
-			f.wait("the pod %q, which has not finished", pod.Name)
+			f.wait(Wait{For: AwaitsPod, Pod: pod})
 		}
 	}
 	return f.Activity
@@ -82,30 +107,33 @@ func (f *activityFinder) awaitedUnseen(pod *argo.Pod) bool {
 	return node.Phase.Open() && f.pods[node] != pod
 }
 
-func (f *activityFinder) wait(format string, args ...any) {
-	f.Waits = append(f.Waits, fmt.Sprintf(format, args...))
-}
+func (f *activityFinder) wait(wait Wait) { f.Waits = append(f.Waits, wait) }
 
 func (f *activityFinder) checkWorkflow() {
 	status := f.Workflow.Status
-	switch lock := FreeLock(status.Message); {
-	case lock != "":
+	switch lock := argo.AwaitedLock(status.Message); {
+	case freeLock.MatchString(status.Message):
 		f.DeadLocks = append(f.DeadLocks, DeadLock{Lock: lock})
+	case lock != "":
+		f.wait(Wait{For: AwaitsLock, Lock: lock})
+	case status.Phase == argo.Pending && strings.HasPrefix(status.Message, postponedMessage):
+		f.wait(Wait{For: AwaitsPlace})
 	case status.Phase == argo.Pending:
-		f.wait("Argo to start it: %q", status.Message)
-	case f.definition.Locks && f.Workflow.QueuedForLock():
-		f.wait("a lock that the whole Workflow needs")
+		f.wait(Wait{For: AwaitsStart})
+	case f.definition.Locks && f.Workflow.QueuedForLock() && !f.holdsOwnLock():
+		f.wait(Wait{For: AwaitsLock})
 	}
-	switch {
-	case !f.definition.Suspended:
-	case f.definition.Shutdown != "":
-		f.SuspendedPastStop = true
-	case f.definition.Deadline != nil && !status.StartedAt.IsZero():
-		f.SuspendedPastStop = true
-		f.LastEvent = status.StartedAt.Add(*f.definition.Deadline)
-	default:
-		f.wait("`argo resume`, since it is suspended")
+	if f.definition.Suspended {
+		f.wait(Wait{For: AwaitsResume})
 	}
+}
+
+// holdsOwnLock reports that the Workflow has won its lock, so that an entry which calls it awaited is stale
+// or is a step's.
+func (f *activityFinder) holdsOwnLock() bool {
+	return slices.ContainsFunc(f.Workflow.Peer().Locks, func(lock string) bool {
+		return slices.Contains(f.Workflow.LockHolders(lock), f.Workflow.Name)
+	})
 }
 
 func (f *activityFinder) needsPod(node *argo.Node) bool {
@@ -115,7 +143,7 @@ func (f *activityFinder) needsPod(node *argo.Node) bool {
 func (f *activityFinder) checkNode(node *argo.Node) {
 	stranded := f.reach.Stranded(node)
 	switch {
-	case node.Phase.Open() && node.Lock.Waiting != "":
+	case node.Phase.Open() && node.Lock.Waiting != "" && !slices.Contains(f.Workflow.LockHolders(node.Lock.Waiting), node.ID):
 		if !stranded {
 			f.checkLock(node)
 		}
@@ -123,33 +151,35 @@ func (f *activityFinder) checkNode(node *argo.Node) {
 		f.checkPod(node)
 	case !node.Phase.Open():
 	case node.Type == argo.TypeHTTP || node.Type == argo.TypePlugin:
-		f.wait("the %s step %q", node.Type, node.Label())
+		f.wait(Wait{For: AwaitsAgent, Node: node})
 	case stranded:
 	case node.Type == argo.TypeSuspend:
-		f.wait("the suspend step %q, until `argo resume` or the end of its duration", node.Label())
+		f.wait(Wait{For: AwaitsResume, Node: node})
 	case node.Type == argo.TypeRetry && strings.HasPrefix(node.Message, "Backoff for"):
-		f.wait("the next attempt of %q: %q", node.Label(), node.Message)
+		f.wait(Wait{For: AwaitsBackoff, Node: node})
 	}
 }
 
+// checkLock counts no wait for the Workflow's own nodes: whatever could end those is a wait of its own.
 func (f *activityFinder) checkLock(node *argo.Node) {
 	lock := node.Lock.Waiting
-	if FreeLock(node.Message) != "" {
+	if freeLock.MatchString(node.Message) {
 		f.DeadLocks = append(f.DeadLocks, DeadLock{Lock: lock, Waiter: node})
 		return
 	}
 	holders := f.Workflow.LockHolders(lock)
-	inUse := slices.ContainsFunc(holders, func(id string) bool {
-		holder := f.Graph.ByID[id]
-		return holder == nil || holder.Phase.Open()
-	})
-	// Other Workflows may hold a semaphore too, so this one must fill all its places.
-	fillsIt := strings.HasSuffix(node.Message, fmt.Sprintf("Lock status: 0/%d", len(holders)))
-	if len(holders) == 0 || inUse || !fillsIt {
-		f.wait("the lock %q, which %q needs", lock, node.Label())
+	known := len(holders) > 0 && !slices.ContainsFunc(holders, func(id string) bool { return f.Graph.ByID[id] == nil })
+	if !known || !takesAllPlaces(node.Message, len(holders)) {
+		f.wait(Wait{For: AwaitsLock, Node: node, Lock: lock})
 		return
 	}
 	f.DeadLocks = append(f.DeadLocks, DeadLock{Lock: lock, Waiter: node, Holder: f.Graph.ByID[holders[0]]})
+}
+
+// takesAllPlaces reads either of Argo's two messages, since other Workflows may hold a semaphore too.
+func takesAllPlaces(message string, holders int) bool {
+	return strings.HasSuffix(message, fmt.Sprintf("lock. Lock status: 0/%d", holders)) ||
+		strings.HasSuffix(message, fmt.Sprintf("). Lock status: %d/%d", holders, holders))
 }
 
 func (f *activityFinder) checkPod(node *argo.Node) {
@@ -158,15 +188,12 @@ func (f *activityFinder) checkPod(node *argo.Node) {
 	case pod != nil && pod.Finished():
 		f.podDone(node, pod.LastEnd())
 	case node.WasDaemon() && (node.Daemoned || !node.Phase.Open()):
-	case pod != nil && pod.Leftover != nil:
-		f.podDone(node, pod.Leftover.KilledAt)
 	case !f.AllPods || f.exists[pod]:
-		f.wait("the pod of %q, which is %s", node.Label(), node.Phase)
+		f.wait(Wait{For: AwaitsPod, Node: node, Pod: pod})
 	case node.Phase != argo.Pending:
 		f.podDone(node, time.Time{})
 	case node.Message != "" && !f.reach.Stranded(node):
-		// Argo keeps trying to create a pod that was refused, as over a quota.
-		f.wait("the pod of %q to be created: %q", node.Label(), node.Message)
+		f.wait(Wait{For: AwaitsPodCreation, Node: node})
 	}
 }
 

@@ -22,6 +22,9 @@ func (r *Result) snapshot(memory *Memory) rules.Snapshot {
 	for _, entry := range r.ledger.Repairs {
 		snapshot.RepairedAt = argo.Latest(snapshot.RepairedAt, entry.At)
 	}
+	for _, command := range r.ledger.Commands {
+		snapshot.RepairedAt = argo.Latest(snapshot.RepairedAt, command.At)
+	}
 	return snapshot
 }
 
@@ -37,8 +40,7 @@ func (m *Mender) applyRules(ctx context.Context, r *Result, memory *Memory, now 
 		}
 		report, err = rules.Judge(snapshot, options, now)
 	}
-	if err == nil && report.Needs.TaskResults && m.TaskResults != nil {
-		m.readTaskResults(ctx, &snapshot)
+	if err == nil && m.readOthers(ctx, &snapshot, report.Needs) {
 		report, err = rules.Judge(snapshot, options, now)
 	}
 	if err != nil {
@@ -60,7 +62,18 @@ func (m *Mender) readPods(ctx context.Context, snapshot *rules.Snapshot, needs r
 	return err
 }
 
-// readTaskResults does not fail: the results only sharpen the cause of a stall.
+// readOthers reports whether it has read anything. It does not fail: these only sharpen the cause of a stall.
+func (m *Mender) readOthers(ctx context.Context, snapshot *rules.Snapshot, needs rules.Needs) bool {
+	results, peers := needs.TaskResults && m.TaskResults != nil, needs.Peers && m.Peers != nil
+	if results {
+		m.readTaskResults(ctx, snapshot)
+	}
+	if peers {
+		snapshot.Peers, _ = m.Peers(ctx, snapshot.Workflow)
+	}
+	return results || peers
+}
+
 func (m *Mender) readTaskResults(ctx context.Context, snapshot *rules.Snapshot) {
 	results, err := m.TaskResults(ctx, snapshot.Workflow)
 	if err != nil {

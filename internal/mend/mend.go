@@ -41,7 +41,9 @@ type Mender struct {
 	// TaskResults, if set, reads a Workflow's WorkflowTaskResults. It is asked only about a stalled
 	// Workflow, whose finding then mentions any error.
 	TaskResults func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error)
-	Now         func() time.Time
+	// Peers, if set, gives the other Workflows. It is asked only about one that waits for a lock or a place.
+	Peers func(context.Context, *argo.Workflow) ([]argo.Peer, error)
+	Now   func() time.Time
 
 	// The rest is optional, and is for a Mender that runs all the time.
 

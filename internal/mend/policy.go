@@ -97,7 +97,7 @@ func (p *Policy) apply(spec v1alpha1.RepairPolicySpec) (err error) {
 		p.Rules.BlockingAfter = after.Duration
 	}
 	if after := spec.QuietTimes.Stalled; after != nil {
-		p.Rules.StalledAfter = after.Duration
+		p.Rules.StalledAfter, p.Rules.ProvenStallAfter = after.Duration, after.Duration
 	}
 	if min(p.Rules.BlockingAfter, p.Rules.StalledAfter) <= 0 {
 		return fmt.Errorf("spec.quietTimes: %s and %s must both be positive", p.Rules.BlockingAfter, p.Rules.StalledAfter)

@@ -29,25 +29,32 @@ type hiddenFailure struct {
 	suspects func(subject, *argo.Node) bool
 	// proves gives the evidence against a suspect, or "".
 	proves func(input, *argo.Node) string
+	// ofDaemon marks a failure that `wfmend retry` cannot see, and so must be told to repeat.
+	ofDaemon bool
 }
 
 var hiddenFailures = []hiddenFailure{
-	{failedRoot, proveFailedRoot},
-	{stoppedStep, proveStoppedStep},
-	{failedTaskOfSucceededDAG, proveUnhandledTask},
-	{failedAttemptOfSucceededDaemon, proveCrashedAttempt},
-	{succeededDaemonThatEnded, proveCrashedDaemon},
+	{suspects: failedRoot, proves: proveFailedRoot},
+	{suspects: stoppedStep, proves: proveStoppedStep},
+	{suspects: failedTaskOfSucceededDAG, proves: proveUnhandledTask},
+	{suspects: retriedSteps, proves: proveSkippedSteps},
+	{suspects: failedAttemptOfSucceededDaemon, proves: proveCrashedAttempt, ofDaemon: true},
+	{suspects: succeededDaemonThatEnded, proves: proveCrashedDaemon, ofDaemon: true},
 }
 
 func checkFalseSuccesses(in input) []Finding {
-	var evidence []string
+	var evidence, flags []string
 	for _, node := range in.Graph.Nodes {
 		for _, kind := range hiddenFailures {
 			if node.Odd() || !kind.suspects(in.subject, node) {
 				continue
 			}
-			if proof := kind.proves(in, node); proof != "" {
-				evidence = append(evidence, proof)
+			proof := kind.proves(in, node)
+			if proof == "" {
+				continue
+			}
+			if evidence = append(evidence, proof); kind.ofDaemon && len(evidence) <= maxNamed {
+				flags = append(flags, "--from", argo.StepName(in.Workflow, node.Call()))
 			}
 		}
 	}
@@ -57,8 +64,8 @@ func checkFalseSuccesses(in input) []Finding {
 	return []Finding{{
 		Verdict: v1alpha1.VerdictReport, Evidence: firstFew(evidence, "failures are shown as Succeeded"),
 		Advice: &v1alpha1.Advice{
-			Text:    "Do not rely on this success, which wfmend leaves as it is. Check what used its results. `argo resubmit` runs the whole Workflow anew.",
-			Command: argoCommand(in.Workflow, "resubmit"),
+			Text:    "Do not rely on this success, and check what used its results. `wfmend retry` runs the work that failed or never ran, with all that follows it.",
+			Command: wfmendCommand(in.Workflow, "retry", flags...),
 		},
 	}}
 }
@@ -119,6 +126,21 @@ func proveUnhandledTask(in input, task *argo.Node) string {
 	}
 	return fmt.Sprintf("%q is shown as Succeeded, but its task %q ended as %s, nothing allows or handles that, and the tasks after it never ran",
 		dag.Label(), task.Label(), task.Phase)
+}
+
+// retriedSteps reports a steps template of a Succeeded Workflow that has a part from before a retry.
+func retriedSteps(s subject, node *argo.Node) bool {
+	return s.Workflow.Status.Phase == argo.Succeeded && node.Type == argo.TypeSteps && node.Phase == argo.Succeeded && !node.Repaired() &&
+		slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return member.StartedAt.Before(s.Workflow.Status.StartedAt) })
+}
+
+func proveSkippedSteps(in input, steps *argo.Node) string {
+	template, ran := in.Definition.Template(steps), len(steps.MembersIn(argo.RoleStepGroup))
+	// Argo can have gone on with another attempt, or with a stored result.
+	if template == nil || ran == 0 || ran >= len(template.Steps) || len(template.Steps[ran]) == 0 || steps.NextAttempt() != nil || steps.Memoization.Hit {
+		return ""
+	}
+	return fmt.Sprintf("%q is shown as Succeeded, but a retry removed its step %q, which never ran again", steps.Label(), template.Steps[ran][0].Name)
 }
 
 func failedAttemptOfSucceededDaemon(_ subject, node *argo.Node) bool {

@@ -15,6 +15,8 @@ type Needs struct {
 	// PodsAtHand asks only for the pods that cost no request: those in a file, or that a watch has seen.
 	PodsAtHand  bool
 	TaskResults bool
+	// Peers asks for the other Workflows.
+	Peers bool
 }
 
 // AnyPods reports whether the Source must be asked for pods.
@@ -27,6 +29,7 @@ func (n *Needs) add(other Needs) {
 	n.AllPods = n.AllPods || other.AllPods
 	n.PodsAtHand = n.PodsAtHand || other.PodsAtHand
 	n.TaskResults = n.TaskResults || other.TaskResults
+	n.Peers = n.Peers || other.Peers
 }
 
 // unsettledPods asks for the pods that decide the outcome of open nodes and Failed daemons.

@@ -5,23 +5,24 @@ import (
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/facts"
 )
 
-// quietSince is when the Workflow last moved. One that waits for a lock from the start has no other time
-// than that of its creation.
+// quietSince is when the Workflow last moved or was deleted. One that Argo has not started has no other
+// time than that of its creation.
 func (s subject) quietSince() time.Time {
-	if s.lastMoved.IsZero() && s.Workflow.Status.Phase == argo.Pending {
-		return s.Workflow.CreatedAt()
+	if s.lastMoved.IsZero() {
+		return argo.Latest(s.Workflow.CreatedAt(), s.Workflow.DeletedAt())
 	}
-	return s.lastMoved
+	return argo.Latest(s.lastMoved, s.Workflow.DeletedAt())
 }
 
-// mayStall reports a Workflow that Argo should be moving.
+// mayStall reports a Workflow that Argo should be moving, or letting go.
 func (s subject) mayStall() bool {
-	status := s.Workflow.Status
-	queuedForFreeLock := status.Phase == argo.Pending && facts.FreeLock(status.Message) != ""
-	return !s.quietSince().IsZero() && (status.Phase == argo.Running || s.Workflow.Running() || queuedForFreeLock)
+	if s.Workflow.Completed() {
+		return !s.Workflow.DeletedAt().IsZero() && len(s.Workflow.Finalizers) > 0
+	}
+	phase := s.Workflow.Status.Phase
+	return !s.quietSince().IsZero() && (phase.Open() || s.Workflow.Running())
 }
 
 // reactionTime lets Argo's answer to a repair arrive before more is closed. It need not be a whole quiet
@@ -36,9 +37,12 @@ func (s subject) blocksAt() time.Time {
 // mayBlock reports a Workflow in which a group could be in Argo's way.
 func (s subject) mayBlock() bool { return s.Workflow.Running() && !s.lastMoved.IsZero() }
 
-// stallsAt counts a repair as a move, which gives Argo time to act on it.
-func (s subject) stallsAt() time.Time {
-	return argo.Latest(s.quietSince(), s.lastRepair()).Add(s.options.StalledAfter)
+// stillSince counts a repair or a command as a move, which gives Argo time to act on it.
+func (s subject) stillSince() time.Time { return argo.Latest(s.quietSince(), s.lastRepair()) }
+
+// firstStallsAt is the earliest time at which any stall counts.
+func (s subject) firstStallsAt() time.Time {
+	return s.stillSince().Add(min(s.options.StalledAfter, s.options.ProvenStallAfter))
 }
 
 // lastRepair ignores a time in the future, since tenants can edit the ledger.

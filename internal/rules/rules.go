@@ -4,6 +4,7 @@ package rules
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -46,13 +47,20 @@ type Options struct {
 	AcceptLikely  bool
 	BlockingAfter time.Duration
 	StalledAfter  time.Duration
-	// Explain is for a person who asks about one Workflow. It fills Report.Waiting, whatever that takes to read.
+	// ProvenStallAfter takes the place of StalledAfter where the cause is proven.
+	ProvenStallAfter time.Duration
+	// Suspect fills Report.Suspected, where the Workflow alone looks stalled.
+	Suspect bool
+	// Explain is for a person who asks about one Workflow. It fills Report.Outlook, whatever that takes to read.
 	Explain bool
 }
 
 // Defaults returns the options that apply without a policy.
 func Defaults() Options {
-	return Options{DaemonExitCodes: []int{0, 137, 143}, BlockingAfter: 5 * time.Minute, StalledAfter: 10 * time.Minute}
+	return Options{
+		DaemonExitCodes: []int{0, 137, 143},
+		BlockingAfter:   5 * time.Minute, StalledAfter: 10 * time.Minute, ProvenStallAfter: 3 * time.Minute,
+	}
 }
 
 // subject is a snapshot under a policy, at one time.
@@ -67,6 +75,14 @@ type subject struct {
 type input struct {
 	subject
 	*facts.Facts
+	hang func() *Hang
+}
+
+func newInput(s subject) (input, error) {
+	known, err := facts.New(s.Snapshot, s.options.DaemonExitCodes)
+	in := input{subject: s, Facts: known}
+	in.hang = sync.OnceValue(func() *Hang { return diagnose(in, true) })
+	return in, err
 }
 
 // Report is the rules' answer on one snapshot.
@@ -76,8 +92,9 @@ type Report struct {
 	Needs Needs
 	// Crashes says, by node id, why a Failed daemon is no finding.
 	Crashes map[string]Crash
-	// Waiting says what a running Workflow waits for, or what it looks like and from when that will count.
-	Waiting []string
+	Outlook
+	// WatchesPeers reports a wait for a lock or a place, whose verdict can change with another Workflow.
+	WatchesPeers bool
 	// Warnings are about evidence that had to be left aside.
 	Warnings []string
 	// LastMoved is the newest timestamp in the Workflow that does not lie in the future.
@@ -102,23 +119,20 @@ func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
 			due = append(due, rule)
 		}
 	}
-	phase := snapshot.Workflow.Status.Phase
-	explainsWait := options.Explain && (phase.Open() || snapshot.Workflow.Running())
-	if len(due) == 0 && !explainsWait {
+	wantsOutlook := s.wantsOutlook()
+	if len(due) == 0 && !wantsOutlook {
 		return report, nil
 	}
-	known, err := facts.New(snapshot, options.DaemonExitCodes)
+	in, err := newInput(s)
 	if err != nil {
 		return Report{}, err
 	}
-	in := input{s, known}
 	for _, rule := range due {
 		report.apply(rule, in)
 	}
 	slices.SortStableFunc(report.Findings, func(a, b Finding) int { return a.order() - b.order() })
-	if explainsWait {
-		report.Waiting = outlook(in, report.Findings)
-		report.Needs.AllPods = true
+	if wantsOutlook {
+		report.addOutlook(in)
 	}
 	return report, nil
 }

@@ -7,99 +7,119 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts"
+	"github.com/wfmend/wfmend/internal/stall"
 )
 
 // maxNamed keeps a finding within what an Event can carry.
 const maxNamed = 8
 
-// stalled reports a Workflow that has nothing left to move it, with the cause and what to do about it.
+// stalled reports a Workflow that has nothing left to move it. Package stall finds the cause, and this
+// rule says from when that counts.
 var stalled = Rule{
 	Name:        v1alpha1.RuleStalled,
 	ReportsOnly: true,
 	applies:     subject.mayStall,
-	quietUntil:  subject.stallsAt,
+	quietUntil:  subject.firstStallsAt,
 	check:       checkStalled,
-	needs:       stallNeeds,
-	describe:    func(in input, report *Report) { report.checkAgainAt(in.stallCountsFrom(), in.now) },
+	needs:       func(in input, _ []Finding) Needs { return stallNeeds(in) },
+	describe:    describeStall,
 }
 
-// stall is the cause of a hang.
-type stall struct {
-	reason   v1alpha1.Reason
-	evidence string
-	advice   v1alpha1.Advice
+// Hang is how a Workflow stands, however long it has been quiet.
+type Hang struct {
+	stall.Input
+	stall.Diagnosis
+	// Restore has the repairs of the rule blocking-group, if those are the remedy.
+	Restore []Finding
+	// QuietSince is when the Workflow last moved or was freed, or when the cause began if that was later.
+	QuietSince time.Time
 }
 
-// causes are asked in order, and the first that answers is reported. Those that stop Argo from looking at
-// the nodes come before those that lie in the nodes.
-var causes = []func(input) *stall{
-	labelledCompleted,
-	suspendedPastStop,
-	sidecarRunning,
-	taskResult,
-	podUnnoticed,
-	lockNotReleased,
-	daemonBlocks,
-	freeableGroup,
-	missingOutput,
-	reopenedGroup,
-	unlinkedTask,
-	abandonedGroup,
-	missingChild,
+// Diagnose is for `wfmend free`, which needs no quiet time. Without mayRestore, a hang that the rule
+// blocking-group could free gets the next best remedy.
+func Diagnose(snapshot Snapshot, options Options, now time.Time, mayRestore bool) (*Hang, Needs, error) {
+	lastMoved, _ := snapshot.Graph.LastMovedBy(snapshot.Workflow, now)
+	in, err := newInput(subject{snapshot, options, now, lastMoved})
+	if err != nil {
+		return nil, Needs{}, err
+	}
+	hang := diagnose(in, mayRestore)
+	in.hang = func() *Hang { return hang }
+	return hang, stallNeeds(in), nil
+}
+
+func diagnose(in input, mayRestore bool) *Hang {
+	hang := &Hang{QuietSince: in.stillSince()}
+	hang.Input = stall.Input{Snapshot: in.Snapshot, Facts: in.Facts, Now: in.now, Blocking: func() *stall.Blocking {
+		findings := checkBlockingGroups(in)
+		if !mayRestore || len(findings) == 0 || findings[0].Verdict != v1alpha1.VerdictRepair {
+			return nil
+		}
+		hang.Restore = findings
+		for i := range findings {
+			findings[i].Rule = v1alpha1.RuleBlockingGroup
+		}
+		return &stall.Blocking{Node: findings[0].Node, Evidence: findings[0].Evidence[0]}
+	}}
+	if hang.Diagnosis = stall.Diagnose(hang.Input); hang.Stall != nil {
+		hang.QuietSince = argo.Latest(hang.QuietSince, hang.Stall.Since)
+	}
+	return hang
 }
 
 func checkStalled(in input) []Finding {
-	if mayStillMove(in) || in.now.Before(in.stallCountsFrom()) {
+	if in.hang().Stall == nil || in.now.Before(in.stallsAt()) {
 		return nil
 	}
-	cause := diagnose(in)
-	var evidence []string
-	if cause.evidence != "" {
-		evidence = append(evidence, cause.evidence)
+	return []Finding{stallFinding(in)}
+}
+
+func stallFinding(in input) Finding {
+	found := in.hang().Stall
+	advice := &v1alpha1.Advice{Text: found.Advice}
+	// Ending a Workflow that may only be slow is for a person to decide, so no script should find that command here.
+	if action := found.Remedy.Action; action != stall.NoAction && (found.Proven || action == stall.Nudge) {
+		advice.Command = wfmendCommand(in.Workflow, "free")
 	}
-	evidence = append(evidence, fmt.Sprintf("nothing has moved since %s, and nothing is going to move it", argo.FormatTime(in.quietSince())))
-	var open []string
-	for _, node := range in.Graph.Nodes {
-		if node.Phase.Open() {
-			open = append(open, fmt.Sprintf("%q has been open since %s", node.Label(), argo.FormatTime(node.StartedAt)))
-		}
+	evidence := []string{found.Evidence, "nothing has moved since " + argo.FormatTime(in.quietSince())}
+	return Finding{Verdict: v1alpha1.VerdictReport, Reason: found.Reason, Evidence: evidence, Advice: advice}
+}
+
+// stallsAt is when the Workflow's stall counts.
+func (in input) stallsAt() time.Time {
+	hang, quietTime := in.hang(), in.options.StalledAfter
+	if hang.Stall.Proven {
+		quietTime = in.options.ProvenStallAfter
 	}
-	evidence = append(evidence, firstFew(open, "nodes are open")...)
-	return []Finding{{Verdict: v1alpha1.VerdictReport, Reason: cause.reason, Evidence: evidence, Advice: &cause.advice}}
+	return argo.Latest(hang.QuietSince.Add(quietTime), hang.Stall.NotBefore)
 }
 
-// mayStillMove reports that something may yet move the Workflow. Nothing does while Argo will not act on it.
-func mayStillMove(in input) bool {
-	activity := in.Activity()
-	ignored := in.Workflow.LabelledCompleted() || activity.SuspendedPastStop && !activity.LastEvent.After(in.now)
-	return len(activity.Waits) > 0 && !ignored
-}
-
-// stallCountsFrom gives Argo the whole quiet time after the end of a pod or a deadline, too.
-func (in input) stallCountsFrom() time.Time {
-	return argo.Latest(in.stallsAt(), in.Activity().LastEvent.Add(in.options.StalledAfter))
-}
-
-func diagnose(in input) *stall {
-	for _, cause := range causes {
-		if found := cause(in); found != nil {
-			return found
-		}
+func describeStall(in input, report *Report) {
+	report.checkAgainAt(in.hang().RecheckAt, in.now)
+	if in.hang().Stall != nil {
+		report.checkAgainAt(in.stallsAt(), in.now)
 	}
-	return &stall{advice: v1alpha1.Advice{
-		Text: "wfmend does not know the cause. Check that Argo's controller is running, and read what its log says about this Workflow.",
-	}}
+	report.WatchesPeers = waitsForPeers(in)
 }
 
-// stallNeeds asks for the pods unless the Workflow alone shows that it is suspended or queued for a lock.
-func stallNeeds(in input, findings []Finding) Needs {
-	hasPod := slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool {
-		return node.Type == argo.TypePod && (node.Phase.Open() && node.Lock.Waiting == "" || in.Workflow.AwaitsTaskResult(node))
+// stallNeeds asks for the pods unless the Workflow alone shows that it is suspended or queued.
+func stallNeeds(in input) Needs {
+	hang, activity := in.hang(), in.Activity()
+	needsPod := slices.ContainsFunc(activity.Waits, func(wait facts.Wait) bool {
+		return wait.For == facts.AwaitsPod || wait.For == facts.AwaitsAgent
 	})
 	return Needs{
-		AllPods:     hasPod || !mayStillMove(in),
-		TaskResults: len(findings) > 0 && slices.ContainsFunc(in.Activity().PodsDone, in.Workflow.AwaitsTaskResult),
+		AllPods:     needsPod || hang.Stall != nil || len(activity.PodsDone) > 0,
+		TaskResults: hang.Stall != nil && len(activity.PodsDone) > 0,
+		Peers:       waitsForPeers(in),
 	}
+}
+
+func waitsForPeers(in input) bool {
+	return !in.Workflow.Completed() && slices.ContainsFunc(in.Activity().Waits, func(wait facts.Wait) bool {
+		return wait.For == facts.AwaitsLock || wait.For == facts.AwaitsPlace
+	})
 }
 
 // firstFew cuts a list of sentences short, and says how many more there are.

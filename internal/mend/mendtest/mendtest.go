@@ -29,6 +29,10 @@ type Case struct {
 	// TaskResults is what a list of them gives, and TaskResultsErr how it fails.
 	TaskResults    []*argo.TaskResult
 	TaskResultsErr error
+	// Peers are the other Workflows.
+	Peers []argo.Peer
+	// InCluster says that a pod or task result which the case lacks does not exist.
+	InCluster bool
 	// PodReads has the nodes of each request for pods. Nil is a request for all.
 	PodReads [][]*argo.Node
 	Policy   mend.Policy
@@ -45,6 +49,8 @@ func New(workflow Object, others ...*unstructured.Unstructured) *Case {
 		switch object.GetKind() {
 		case "Pod":
 			c.Evidence = append(c.Evidence, Must(argo.DecodePod(JSON(object.Object))))
+		case argo.Kind:
+			c.Peers = append(c.Peers, Must(argo.DecodeWorkflow(JSON(object.Object))).Peer())
 		case argo.TaskResultKind:
 			c.TaskResults = append(c.TaskResults, argo.NewTaskResult(object))
 		}
@@ -142,7 +148,8 @@ func (c *Case) Annotate(ledger string) {
 
 func (c *Case) mender() *mend.Mender {
 	return &mend.Mender{
-		Source: c, Now: func() time.Time { return c.Now },
+		Source: c, Now: func() time.Time { return c.Now }, SeesAllPods: c.InCluster,
+		Peers: func(context.Context, *argo.Workflow) ([]argo.Peer, error) { return c.Peers, nil },
 		TaskResults: func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error) {
 			return c.TaskResults, c.TaskResultsErr
 		},
@@ -152,6 +159,11 @@ func (c *Case) mender() *mend.Mender {
 // Judge runs mend.Mender.Judge.
 func (c *Case) Judge() (*mend.Result, error) {
 	return c.mender().Judge(context.Background(), JSON(c.Workflow), c.Policy, &c.Memory)
+}
+
+// Diagnose runs mend.Mender.Diagnose.
+func (c *Case) Diagnose() (*mend.Hang, error) {
+	return c.mender().Diagnose(context.Background(), JSON(c.Workflow), &c.Memory)
 }
 
 // Repair runs mend.Mender.Repair.
