@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
@@ -25,6 +26,8 @@ type databaseProbe struct {
 	table Offloads
 	// last is the result of the latest check, or nil before the first.
 	last atomic.Pointer[error]
+	// waiting has the Workflows that met an outage.
+	waiting *fairqueue.Waitlist
 }
 
 // Start implements manager.Runnable.
@@ -41,6 +44,9 @@ func (p *databaseProbe) check(ctx context.Context) {
 		logf.Log.Error(err, "Offloaded Workflows must wait for the database")
 	}
 	p.last.Store(&err)
+	if err == nil {
+		p.waiting.Requeue(0, p.waiting.Namespaces()...)
+	}
 }
 
 func (p *databaseProbe) status() (up, checked bool) {

@@ -13,6 +13,7 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -56,6 +57,58 @@ type fakeCluster struct {
 	lagging     bool
 	undelivered []func()
 	handlers    []*handlers
+}
+
+// handlers are those that one operator has added. With the fakeCluster, they are its cache.
+type handlers struct {
+	*fakeCluster
+	workflow   watch.Handler[watch.Workflow]
+	pod        watch.Handler[watch.Pod]
+	namespaces []watch.Handler[watch.Namespace]
+	policies   []watch.Handler[unstructured.Unstructured]
+}
+
+func (h *handlers) WaitForSync(context.Context) bool { return true }
+
+func (h *handlers) OnWorkflow(handle watch.Handler[watch.Workflow]) error {
+	h.workflow = handle
+	return nil
+}
+
+func (h *handlers) OnPod(handle watch.Handler[watch.Pod]) error {
+	h.pod = handle
+	for _, pod := range locked(h.fakeCluster, func() map[key]*watch.Pod { return maps.Clone(h.pods) }) {
+		handle(nil, pod, true)
+	}
+	return nil
+}
+
+func (h *handlers) OnNamespace(handle watch.Handler[watch.Namespace]) error {
+	h.edit(func() { h.namespaces = append(h.namespaces, handle) })
+	for name, mode := range locked(h.fakeCluster, func() map[string]v1alpha1.Mode { return maps.Clone(h.modes) }) {
+		handle(nil, labelled(name, mode), true)
+	}
+	return nil
+}
+
+func (h *handlers) OnPolicy(handle watch.Handler[unstructured.Unstructured]) error {
+	h.edit(func() { h.policies = append(h.policies, handle) })
+	for _, policy := range locked(h.fakeCluster, func() map[string]*unstructured.Unstructured { return maps.Clone(h.fakeCluster.policies) }) {
+		handle(nil, policy, true)
+	}
+	return nil
+}
+
+func (h *handlers) namespaceChanged(before, after *watch.Namespace) {
+	for _, handle := range locked(h.fakeCluster, func() []watch.Handler[watch.Namespace] { return h.namespaces }) {
+		handle(before, after, false)
+	}
+}
+
+func (h *handlers) policyChanged(before, after *unstructured.Unstructured) {
+	for _, handle := range locked(h.fakeCluster, func() []watch.Handler[unstructured.Unstructured] { return h.policies }) {
+		handle(before, after, false)
+	}
 }
 
 func newFakeCluster() *fakeCluster {
@@ -121,17 +174,14 @@ func (f *fakeCluster) update(key key, change func(stored []byte) ([]byte, error)
 				f.older[key] = map[int][]byte{}
 			}
 			f.older[key][f.version] = f.workflows[key]
-			metadata := mt.Must(argo.DecodeMetadata(raw))
-			slim = &watch.Workflow{
-				Identity:    watch.Identity{Key: key, UID: metadata.UID, Version: version},
-				Completed:   metadata.Labels[argo.CompletedLabel] == "true",
-				Rearchiving: metadata.Labels[argo.ArchivingLabel] == argo.ArchivingPending && metadata.Annotations[v1alpha1.LedgerAnnotation] != "",
-			}
+			var object metav1.PartialObjectMetadata
+			mt.Must(0, json.Unmarshal(f.workflows[key], &object))
+			slim = watch.NewWorkflow(&object)
 		}
 		f.undelivered = append(f.undelivered, func() {
 			before := f.Workflow(key)
 			f.edit(func() { f.watched[key] = slim })
-			f.notify(func(h *handlers) { h.workflowChanged(before, slim, false) })
+			f.notify(func(h *handlers) { h.workflow(before, slim, false) })
 		})
 	})
 	f.deliver()
@@ -245,6 +295,10 @@ func (f *fakeCluster) DryRunPatch(ctx context.Context, workflow *argo.Workflow, 
 	return f.receive(ctx, "dry-run", workflow.Key())
 }
 
+func (f *fakeCluster) SuspectDroppedLedgers(ctx context.Context, namespace string) {
+	_ = f.receive(ctx, "suspect", key{Namespace: namespace}) // It has no answer.
+}
+
 func (f *fakeCluster) announce(ctx context.Context, key key, reason string) error {
 	err := f.receive(ctx, "event", key)
 	if err == nil {
@@ -266,7 +320,7 @@ func (f *fakeCluster) SetPolicyStatus(ctx context.Context, namespace string, sta
 	after := before.DeepCopy()
 	after.Object["status"] = mt.Decode(mt.Must(json.Marshal(status)))
 	f.edit(func() { f.policies[namespace] = after })
-	f.notify(func(h *handlers) { h.policyChanged(before, after, false) })
+	f.notify(func(h *handlers) { h.policyChanged(before, after) })
 	return f.receive(ctx, "status", key{Namespace: namespace})
 }
 

@@ -1,14 +1,17 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"slices"
+	"sync/atomic"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/utils/clock"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -17,7 +20,11 @@ import (
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/metrics"
 	"github.com/wfmend/wfmend/internal/version"
+	"github.com/wfmend/wfmend/internal/watch"
 )
+
+// policyStatusDelay gathers the changes to a namespace's counts into one write of its policy's status.
+const policyStatusDelay = 2 * time.Second
 
 // policyReconciler keeps the status of a namespace's RepairPolicy current.
 type policyReconciler struct {
@@ -25,8 +32,25 @@ type policyReconciler struct {
 	cluster    cluster
 	scopes     *scopes
 	index      *metrics.Index
-	clock      clock.PassiveClock
 	instanceID string
+	// queue is nil until the controller starts, which then queues every policy.
+	queue atomic.Pointer[workQueue]
+}
+
+func (r *policyReconciler) watch(queue workQueue) error {
+	r.queue.Store(&queue)
+	return errors.Join(
+		r.cache.OnNamespace(func(before, after *watch.Namespace, _ bool) { r.enqueue(cmp.Or(after, before).Key.Name) }),
+		r.cache.OnPolicy(func(before, after *unstructured.Unstructured, _ bool) {
+			r.enqueue(cmp.Or(after, before).GetNamespace())
+		}),
+	)
+}
+
+func (r *policyReconciler) enqueue(namespace string) {
+	if queue := r.queue.Load(); queue != nil {
+		(*queue).AddAfter(requestFor(namespace), policyStatusDelay)
+	}
 }
 
 // Reconcile implements reconcile.Reconciler.
@@ -42,11 +66,11 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 	stored := kube.PolicyStatus(policy)
 	status := r.status(policy, scope, stored)
 	if heartbeat := stored.LastHeartbeatTime; heartbeat != nil && equality.Semantic.DeepEqual(status, stored) {
-		if age := r.clock.Since(heartbeat.Time); age >= 0 && age < v1alpha1.HeartbeatPeriod {
+		if age := time.Since(heartbeat.Time); age >= 0 && age < v1alpha1.HeartbeatPeriod {
 			return reconcile.Result{RequeueAfter: v1alpha1.HeartbeatPeriod - age}, nil
 		}
 	}
-	status.LastHeartbeatTime = new(metav1.NewTime(r.clock.Now()))
+	status.LastHeartbeatTime = new(metav1.NewTime(time.Now()))
 	limited, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	if err := r.cluster.SetPolicyStatus(limited, request.Namespace, status); err != nil && ctx.Err() == nil {
@@ -63,7 +87,7 @@ func (r *policyReconciler) status(policy *unstructured.Unstructured, scope *scop
 	}
 	ready := metav1.Condition{
 		Type: v1alpha1.ConditionReady, Status: metav1.ConditionFalse,
-		ObservedGeneration: policy.GetGeneration(), LastTransitionTime: metav1.NewTime(r.clock.Now()),
+		ObservedGeneration: policy.GetGeneration(), LastTransitionTime: metav1.NewTime(time.Now()),
 	}
 	suspended, _, _ := unstructured.NestedBool(policy.Object, "spec", "suspend")
 	switch {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/watch"
 )
 
@@ -20,6 +21,8 @@ type rearchives struct {
 	limit int
 	// shared reports that there can be more than one namespace.
 	shared bool
+	// waiting has the Workflows that found no place.
+	waiting *fairqueue.Waitlist
 
 	mu sync.Mutex
 	// reserved has the Workflows that were admitted for a patch, until the watch shows a later version.
@@ -35,17 +38,25 @@ func (r *rearchives) total() (total int) {
 	return total
 }
 
-// hasRoom reports whether a namespace may set another Workflow back to Pending.
-func (r *rearchives) hasRoom(namespace string) bool {
+// requeueWaiting queues one Workflow in each namespace that has room. The end of its reconcile queues the next.
+func (r *rearchives) requeueWaiting() {
+	namespaces := r.waiting.Namespaces()
+	if len(namespaces) == 0 {
+		return
+	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return r.hasRoomLocked(namespace)
+	outstanding := r.outstanding()
+	for _, namespace := range namespaces {
+		if r.hasRoom(namespace, outstanding) {
+			r.waiting.RequeueNewest(namespace)
+		}
+	}
 }
 
-// hasRoomLocked gives a namespace a place only while it has fewer than are free. One namespace therefore
+// hasRoom gives a namespace a place only while it has fewer than are free. One namespace therefore
 // takes half of the cap at most, the next half of the rest, and so on.
-func (r *rearchives) hasRoomLocked(namespace string) bool {
-	outstanding := r.outstanding()
+func (r *rearchives) hasRoom(namespace string, outstanding map[string]int) bool {
 	if r.limit == 0 {
 		return true
 	}
@@ -63,7 +74,7 @@ func (r *rearchives) reserve(workflow *argo.Workflow) bool {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	key := workflow.Key()
-	if _, has := r.reserved[key]; !has && !r.hasRoomLocked(key.Namespace) {
+	if _, has := r.reserved[key]; !has && !r.hasRoom(key.Namespace, r.outstanding()) {
 		return false
 	}
 	if r.reserved == nil {

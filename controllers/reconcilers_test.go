@@ -29,14 +29,14 @@ func (s *simulation) policyStatus() (status v1alpha1.RepairPolicyStatus) {
 	return status
 }
 
-func TestACompletionCostsTwoReadsAndOnePatchAndThenNothing(t *testing.T) {
+func TestACompletionCostsOneReadAndOnePatchAndThenNothing(t *testing.T) {
 	simulate(t, func(s *simulation) {
 		s.optIn("team")
 		s.start()
 		s.wait(time.Second)
 		s.put(run, faulty())
 		s.wait(48 * time.Hour)
-		s.equal("reads and patches", []int{len(s.sent("get", "team")), len(s.sent("patch", "team"))}, []int{2, 1})
+		s.equal("reads and patches", []int{len(s.sent("get", "team")), len(s.sent("patch", "team"))}, []int{1, 1})
 		s.equal("Events", s.eventsOf(run), []string{"Repaired"})
 		s.equal("Workflows", s.metric("wfmend_workflows", "team"), 1)
 		s.remove(run)

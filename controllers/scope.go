@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
@@ -19,8 +18,8 @@ type scope struct {
 	policy   mend.Policy
 	// policyErr says why the RepairPolicy cannot be used.
 	policyErr error
-
-	sweeping, swept atomic.Bool
+	// swept belongs to the namespace reconciler.
+	swept bool
 }
 
 // policyRevision identifies the spec of a RepairPolicy. It is zero without one.

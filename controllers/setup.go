@@ -1,27 +1,28 @@
-// Package controllers is the operator. Four reconcilers share a tracker:
-//
-//   - namespaces are swept when they opt in, or when their policy changes;
-//   - Workflows are judged when they change, and nothing is written;
-//   - repairs are written namespace by namespace, so that one tenant cannot stall another;
-//   - RepairPolicies get their status.
+// Package controllers is the operator. One reconciler reads, judges and writes Workflows, from a queue in which
+// namespaces take turns. Beside it, one sweeps the namespaces that opt in, and one keeps the status of RepairPolicies.
 package controllers
 
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/clock"
+	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/metrics"
@@ -37,6 +38,9 @@ import (
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create
 // +kubebuilder:rbac:groups=wfmend.io,resources=repairpolicies,verbs=list;watch
 // +kubebuilder:rbac:groups=wfmend.io,resources=repairpolicies/status,verbs=patch
+
+// forever is the timeout for the first sync, which waits for Argo's CRD however long that takes.
+const forever = 100 * 365 * 24 * time.Hour
 
 // The bounds of every backoff.
 const (
@@ -58,16 +62,6 @@ type Options struct {
 	OnLargeNodes nodestore.OnLarge
 }
 
-// operator has the parts that Setup hands to a manager.
-type operator struct {
-	// controllers has the options of each, by its name.
-	controllers map[string]controller.Options
-	handlers    *handlers
-	database    *databaseProbe
-	counters    *metrics.Counters
-	gauges      metrics.Gauges
-}
-
 // Setup adds the operator, its metrics and its probes to a manager.
 func Setup(mgr manager.Manager, options Options) error {
 	client, err := kube.NewClient(mgr.GetConfig())
@@ -78,88 +72,84 @@ func Setup(mgr manager.Manager, options Options) error {
 	if err != nil {
 		return err
 	}
-	o := newOperator(options, informers, client, clock.RealClock{})
-	for name, options := range o.controllers {
-		options.LogConstructor = logFor(mgr.GetLogger().WithValues("controller", name))
-		if _, err := controller.New(name, mgr, options); err != nil {
-			return err
-		}
-	}
 	return errors.Join(
-		informers.OnWorkflow(o.handlers.workflowChanged),
-		informers.OnPod(o.handlers.podChanged),
+		setup(mgr, options, informers, client, ctrlmetrics.Registry),
 		mgr.Add(informers),
-		mgr.Add(o.database),
-		mgr.Add(manager.RunnableFunc(func(ctx context.Context) error { return o.handlers.lead(ctx, informers) })),
-		ctrlmetrics.Registry.Register(o.counters),
-		ctrlmetrics.Registry.Register(o.gauges),
 		mgr.AddHealthzCheck("ping", healthz.Ping),
 		mgr.AddReadyzCheck("watches", informers.Ready),
 	)
 }
 
-func newOperator(options Options, cache cache, cluster cluster, clock clock.PassiveClock) *operator {
-	q := queues{
-		namespaces: newQueue("namespace"), workflows: newQueue("workflow"), policies: newQueue("repairpolicy"),
-		repairs: newQueue("repair"), largeRepairs: newQueue("large-repair"),
-	}
-	seen, counters := witness.New(), metrics.NewCounters(clock)
-	index := metrics.NewIndex(q.addPolicyLater)
+func setup(mgr manager.Manager, options Options, cache cache, cluster cluster, registry prometheus.Registerer) error {
+	states := &states{byKey: map[types.NamespacedName]*state{}}
+	// The queue is made ahead of its controller, because the sweeps add to it too.
+	queue := fairqueue.New("workflow", newBackoff(), states.isLarge)
 	scopes := newScopes(cache, options.Policy)
-	tracker := &tracker{cache: cache, scopes: scopes, queues: q, witness: seen, index: index, counters: counters, clock: clock}
-	judge := &judge{cluster: cluster, witness: seen, counters: counters, clock: clock}
-	database := &databaseProbe{table: options.Offloads}
-	rearchives := &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == ""}
-	writer := &writer{
-		judge: judge, scopes: scopes, rearchives: rearchives, database: database,
-		limiter: newLimiter(options.RepairsPerSecond), budget: nodestore.NewBudget(options.OnLargeNodes),
+	counters := metrics.NewCounters(clock.RealClock{})
+	policies := &policyReconciler{cache: cache, cluster: cluster, scopes: scopes, instanceID: options.InstanceID}
+	policies.index = metrics.NewIndex(policies.enqueue)
+	workflows := &workflowReconciler{
+		cache: cache, cluster: cluster, scopes: scopes, states: states, index: policies.index, counters: counters,
+		witness:    witness.New(counters.RunsDropped),
+		limiter:    newLimiter(options.RepairsPerSecond),
+		rearchives: &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
+		budget:     nodestore.NewBudget(options.OnLargeNodes),
+		database:   &databaseProbe{table: options.Offloads, waiting: queue.NewWaitlist()},
+		stoppedAt:  sync.OnceValue(time.Now),
 	}
-	namespaces := &namespaceReconciler{scopes: scopes, tracker: tracker, judge: judge, instanceID: options.InstanceID}
-	policies := &policyReconciler{cache: cache, cluster: cluster, scopes: scopes, index: index, clock: clock, instanceID: options.InstanceID}
-	return &operator{
-		controllers: map[string]controller.Options{
-			"namespace":    workers(3, q.namespaces, namespaces),
-			"workflow":     workers(5, q.workflows, &workflowReconciler{tracker: tracker, judge: judge}),
-			"repair":       workers(8, q.repairs, &repairReconciler{tracker: tracker, writer: writer, concurrency: 4}),
-			"large-repair": workers(3, q.largeRepairs, &repairReconciler{tracker: tracker, writer: writer, concurrency: 1, large: true}),
-			"repairpolicy": workers(4, q.policies, policies),
-		},
-		handlers: &handlers{cache: cache, witness: seen, tracker: tracker, queues: q},
-		database: database,
-		counters: counters,
-		gauges: metrics.Gauges{
-			Index: index, Policy: scopes.policy, Pending: tracker.pending, Rearchives: rearchives.total, Database: database.status,
-		},
-	}
+	events := &workflowEvents{cache: cache, witness: workflows.witness, states: states, queue: queue}
+	namespaces := &namespaceReconciler{workflows: workflows, queue: queue, instanceID: options.InstanceID}
+	return errors.Join(
+		cache.OnWorkflow(events.workflowChanged),
+		cache.OnPod(events.podChanged),
+		newController(mgr, "workflow", controller.Options{
+			MaxConcurrentReconciles: fairqueue.Workers,
+			NewQueue:                func(string, workqueue.TypedRateLimiter[reconcile.Request]) workQueue { return queue },
+		}).WatchesRawSource(afterSync(cache, events.start)).Complete(workflows),
+		newController(mgr, "namespace", controller.Options{MaxConcurrentReconciles: 3}).
+			WatchesRawSource(afterSync(cache, events.start, namespaces.watch)).Complete(namespaces),
+		newController(mgr, "repairpolicy", controller.Options{MaxConcurrentReconciles: 4}).
+			WatchesRawSource(afterSync(cache, policies.watch)).Complete(policies),
+		mgr.Add(workflows.database),
+		registry.Register(counters),
+		registry.Register(metrics.Gauges{
+			Index: policies.index, Policy: scopes.policy, Rearchives: workflows.rearchives.total, Database: workflows.database.status,
+			Pending: func() int { return queue.Pending(maxUpdateDelay) },
+		}),
+	)
 }
 
-// newQueue is called ahead of the controllers, because the reconcilers add to each other's queues.
-func newQueue(name string) queue {
-	return priorityqueue.New(name, func(options *priorityqueue.Opts[reconcile.Request]) {
-		options.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minBackoff, maxBackoff)
+// newController leaves the name out of the log of a request that has only a namespace.
+func newController(mgr manager.Manager, name string, options controller.Options) *builder.Builder {
+	options.RateLimiter, options.CacheSyncTimeout = newBackoff(), forever
+	log := mgr.GetLogger().WithValues("controller", name)
+	return builder.ControllerManagedBy(mgr).Named(name).WithOptions(options).
+		WithLogConstructor(func(request *reconcile.Request) logr.Logger {
+			switch {
+			case request == nil:
+				return log
+			case request.Name == "":
+				return log.WithValues("namespace", request.Namespace)
+			}
+			return log.WithValues("namespace", request.Namespace, "name", request.Name)
+		})
+}
+
+// afterSync is a source that adds event handlers once all the watches have synced, since a policy that is not
+// known yet may forbid writes. Its controller waits for that.
+func afterSync(cache cache, watches ...func(workQueue) error) ctrlsource.Source {
+	return ctrlsource.Func(func(ctx context.Context, queue workQueue) (err error) {
+		if cache.WaitForSync(ctx) {
+			for _, watch := range watches {
+				err = errors.Join(err, watch(queue))
+			}
+		}
+		return err
 	})
 }
 
-func workers(count int, q queue, reconciler reconcile.Reconciler) controller.Options {
-	return controller.Options{
-		Reconciler: reconciler, MaxConcurrentReconciles: count,
-		NewQueue: func(string, workqueue.TypedRateLimiter[reconcile.Request]) workqueue.TypedRateLimitingInterface[reconcile.Request] {
-			return q
-		},
-	}
-}
-
-// logFor leaves the name out of the log of a request that has only a namespace.
-func logFor(log logr.Logger) func(*reconcile.Request) logr.Logger {
-	return func(request *reconcile.Request) logr.Logger {
-		switch {
-		case request == nil:
-			return log
-		case request.Name == "":
-			return log.WithValues("namespace", request.Namespace)
-		}
-		return log.WithValues("namespace", request.Namespace, "name", request.Name)
-	}
+func newBackoff() workqueue.TypedRateLimiter[reconcile.Request] {
+	return workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](minBackoff, maxBackoff)
 }
 
 func newLimiter(perSecond float64) *rate.Limiter {

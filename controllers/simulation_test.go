@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -20,10 +19,12 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/config"
 	logf "sigs.k8s.io/controller-runtime/pkg/log"
-	"sigs.k8s.io/controller-runtime/pkg/reconcile"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -71,9 +72,8 @@ type simulation struct {
 }
 
 type replica struct {
-	registry   *prometheus.Registry
-	reconciles atomic.Int64
-	stop       func()
+	registry *prometheus.Registry
+	stop     func()
 }
 
 func simulate(t *testing.T, test func(*simulation)) {
@@ -93,39 +93,29 @@ func simulate(t *testing.T, test func(*simulation)) {
 
 // start runs a leader, which has seen only what exists now.
 func (s *simulation) start() *replica {
-	o, r := newOperator(s.options, s.fakeCluster, s.fakeCluster, clock.RealClock{}), &replica{registry: prometheus.NewRegistry()}
-	r.registry.MustRegister(o.counters, o.gauges)
+	// The manager makes no request of its own, since it has no Lease and nothing uses its cache.
+	mgr := mt.Must(manager.New(&rest.Config{Host: "simulated.invalid"}, manager.Options{
+		Metrics: metricsserver.Options{BindAddress: "0"}, Controller: config.Controller{SkipNameValidation: new(true)},
+	}))
+	r, cache := &replica{registry: prometheus.NewRegistry()}, &handlers{fakeCluster: s.fakeCluster}
+	mt.Must(0, setup(mgr, s.options, cache, s.fakeCluster, r.registry))
+	s.edit(func() { s.handlers = append(s.handlers, cache) })
 	ctx, cancel := context.WithCancel(context.Background())
 	var running sync.WaitGroup
-	for name, options := range o.controllers {
-		reconciler := options.Reconciler
-		options.SkipNameValidation, options.Logger = new(true), logf.Log
-		options.Reconciler = reconcile.Func(func(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-			r.reconciles.Add(1)
-			return reconciler.Reconcile(ctx, request)
-		})
-		c := mt.Must(controller.NewUnmanaged(name, options))
-		running.Go(func() { _ = c.Start(ctx) })
-	}
-	running.Go(func() { _ = o.database.Start(ctx) })
+	running.Go(func() { mt.Must(0, mgr.Start(ctx)) })
 	r.stop = sync.OnceFunc(func() {
-		s.edit(func() { s.handlers = slices.DeleteFunc(s.handlers, func(h *handlers) bool { return h == o.handlers }) })
+		s.edit(func() { s.handlers = slices.DeleteFunc(s.handlers, func(h *handlers) bool { return h == cache }) })
 		cancel()
 		running.Wait()
 	})
 	s.t.Cleanup(r.stop)
-
-	s.edit(func() { s.handlers = append(s.handlers, o.handlers) })
-	for _, pod := range locked(s.fakeCluster, func() map[key]*watch.Pod { return maps.Clone(s.pods) }) {
-		o.handlers.podChanged(nil, pod, true)
-	}
-	o.handlers.leading.Store(true)
-	for name, mode := range locked(s.fakeCluster, func() map[string]v1alpha1.Mode { return maps.Clone(s.modes) }) {
-		o.handlers.namespaceChanged(nil, labelled(name, mode), true)
-	}
+	synctest.Wait()
 	s.replica = r
 	return r
 }
+
+// reconciles counts those of all operators and tests so far.
+func reconciles() int { return sumOf(ctrlmetrics.Registry, "controller_runtime_reconcile_total") }
 
 // wait lets time pass, and the operators do all that they can in it.
 func (s *simulation) wait(d time.Duration) {
@@ -146,7 +136,7 @@ func (s *simulation) setMode(namespace string, mode v1alpha1.Mode) {
 	if mode == "" {
 		s.edit(func() { delete(s.modes, namespace) })
 	}
-	s.notify(func(h *handlers) { h.namespaceChanged(before, labelled(namespace, mode), false) })
+	s.notify(func(h *handlers) { h.namespaceChanged(before, labelled(namespace, mode)) })
 }
 
 func (s *simulation) optIn(namespaces ...string) {
@@ -162,7 +152,7 @@ func (s *simulation) setPolicy(spec string) {
 	after.SetNamespace(namespace)
 	after.SetGeneration(revisionOf(before).generation + 1)
 	s.edit(func() { s.policies[namespace] = after })
-	s.notify(func(h *handlers) { h.policyChanged(before, after, false) })
+	s.notify(func(h *handlers) { h.policyChanged(before, after) })
 }
 
 // put stores a copy of a Workflow under this key. Like Argo, it keeps the ledger.
@@ -221,7 +211,7 @@ func (s *simulation) setPod(key key, pod *watch.Pod) {
 			pod.Version, s.pods[key] = fmt.Sprint(s.version), pod
 		}
 	})
-	s.notify(func(h *handlers) { h.podChanged(before, pod, false) })
+	s.notify(func(h *handlers) { h.pod(before, pod, false) })
 }
 
 func (s *simulation) deletePods() {
@@ -243,8 +233,12 @@ func (s *simulation) repaired(keys ...key) (count int) {
 }
 
 // metric sums the series that have all these label values. The metric must exist.
-func (r *replica) metric(name string, values ...string) (sum int) {
-	for _, family := range mt.Must(r.registry.Gather()) {
+func (r *replica) metric(name string, values ...string) int {
+	return sumOf(r.registry, name, values...)
+}
+
+func sumOf(registry prometheus.Gatherer, name string, values ...string) (sum int) {
+	for _, family := range mt.Must(registry.Gather()) {
 		if family.GetName() != name {
 			continue
 		}

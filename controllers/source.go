@@ -7,18 +7,17 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/witness"
 )
 
-// requestTimeout bounds each request on its own, so that waiting for a turn uses none of it. It is within
-// the 30 seconds that a pod is given to stop.
+// requestTimeout bounds each request on its own, so that waiting for the rate limit uses none of it.
 const requestTimeout = 25 * time.Second
 
 var (
+	errRead           = errors.New("reading the Workflow")
 	errPodWatchBehind = errors.New("the watch has yet to deliver the last state of a deleted pod")
 	errNeedsRequest   = errors.New("the Workflow cannot be judged without a request")
 )
@@ -27,39 +26,53 @@ var (
 type source struct {
 	cluster cluster
 	witness *witness.Witness
-	key     types.NamespacedName
-	uid     types.UID
-	// watched are the pods as they were before the Workflow was read, so that none is newer than its status.
-	watched []*argo.Pod
+	state   *state
+	// seen are the pods as they were before the Workflow was read, so that none is newer than its status.
+	seen map[string]witness.Pod
 	// offline makes no request, and sets incomplete where one was needed.
 	offline, incomplete bool
 }
 
-// get reads the Workflow, from the API server's cache if it is given the oldest version that will do.
-// Another Workflow under the same name is mend.ErrGone, since what is known of this one does not apply.
-func (s *source) get(ctx context.Context, oldestVersion string) (raw []byte, err error) {
+func (r *workflowReconciler) source(s *state) *source {
+	return &source{cluster: r.cluster, witness: r.witness, state: s, seen: r.witness.Pods(s.watched.UID)}
+}
+
+func (s *source) mender() *mend.Mender {
+	return &mend.Mender{
+		Source: s, Now: time.Now, SeesAllPods: !s.offline, TaskResults: s.taskResults, ReadVersion: s.version,
+		WatchedPods: func(*argo.Workflow) []*argo.Pod { return evidenceIn(s.seen) },
+	}
+}
+
+// read takes the copy that a sweep has judged from the API server's cache, which is much cheaper; if that is
+// stale, the patch conflicts. Another Workflow under the same name is mend.ErrGone, since what is known of this
+// one does not apply.
+func (s *source) read(ctx context.Context) (raw []byte, err error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	if oldestVersion == "" {
-		raw, err = s.cluster.Get(ctx, s.key)
+	watched, memory := s.state.watched, &s.state.memory
+	if s.state.listed && watched.Completed && !memory.Unconfirmed() {
+		raw, err = s.cluster.GetCached(ctx, watched.Key, watched.Version)
 	} else {
-		raw, err = s.cluster.GetCached(ctx, s.key, oldestVersion)
+		s.seen, memory.CurrentAt = s.witness.Pods(watched.UID), time.Now()
+		raw, err = s.cluster.Get(ctx, watched.Key)
 	}
+	s.state.listed = false
 	if err != nil {
 		return nil, goneIfNotFound(err)
 	}
-	if metadata, err := argo.DecodeMetadata(raw); err == nil && metadata.UID != s.uid {
+	if metadata, err := argo.DecodeMetadata(raw); err == nil && metadata.UID != watched.UID {
 		return nil, mend.ErrGone
 	}
 	return raw, nil
 }
 
 // Reload implements mend.Source.
-func (s *source) Reload(ctx context.Context, _ *argo.Workflow) ([]byte, error) { return s.get(ctx, "") }
+func (s *source) Reload(ctx context.Context, _ *argo.Workflow) ([]byte, error) { return s.read(ctx) }
 
-// Patch implements mend.Source. A shutdown lets it finish, so that no patch goes without its Event and log line.
+// Patch implements mend.Source.
 func (s *source) Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	version, err := s.cluster.Patch(ctx, workflow, patch)
 	return version, goneIfNotFound(err)
@@ -94,7 +107,19 @@ func (s *source) version(ctx context.Context, _ *argo.Workflow, version string) 
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	return s.cluster.GetVersion(ctx, s.key, version)
+	return s.cluster.GetVersion(ctx, s.state.watched.Key, version)
+}
+
+// Watched implements mend.Watcher.
+func (s *source) Watched() (existing, gone []*argo.Pod) {
+	for _, pod := range s.seen {
+		if pod.Deleted {
+			gone = append(gone, pod.Pod)
+		} else {
+			existing = append(existing, pod.Pod)
+		}
+	}
+	return existing, gone
 }
 
 func evidenceIn(seen map[string]witness.Pod) (pods []*argo.Pod) {
@@ -107,7 +132,7 @@ func evidenceIn(seen map[string]witness.Pod) (pods []*argo.Pod) {
 // Pods implements mend.Source. It returns the watched pods as gone, since their state may be stale, and
 // reads every pod that was not seen to finish, since absence from a cache is no proof.
 func (s *source) Pods(ctx context.Context, workflow *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error) {
-	seen := s.witness.Pods(s.uid)
+	seen := s.witness.Pods(s.state.watched.UID)
 	gone = evidenceIn(seen)
 	unfinished := slices.DeleteFunc(slices.Clone(nodes), func(node *argo.Node) bool {
 		pod, ok := seen[node.ID]

@@ -1,125 +1,135 @@
 package controllers
 
 import (
-	"slices"
+	"maps"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/metrics"
-	"github.com/wfmend/wfmend/internal/rules"
+	"github.com/wfmend/wfmend/internal/watch"
+)
+
+// The bounds of the wait between an update of a running Workflow and its next read.
+const (
+	minUpdateDelay = time.Second
+	maxUpdateDelay = time.Minute
 )
 
 // state is what one reconcile of a Workflow hands on to the next.
 type state struct {
-	uid types.UID
-	// scope is the one under which the Workflow was last judged, or handed to the writer.
-	scope *scope
-	// version is the one that the watch showed before the last read.
-	version string
+	// mu is held by a reconcile or a sweep, and guards remembered.
+	mu sync.Mutex
+	remembered
+	// users is guarded by states.mu.
+	users int
+
+	// large tells the queue that the Workflow needs one of the few workers for large ones.
+	large atomic.Bool
+	// lastRead tells the event handlers how soon an event needs another read. It is nil before the first.
+	lastRead atomic.Pointer[lastRead]
+}
+
+type lastRead struct {
+	at time.Time
+	// quietUntil is when an update first needs a read. It is zero if any may.
+	quietUntil time.Time
+	// proofPending has each update read at once; see mend.Result.
+	proofPending bool
+}
+
+// delayAfterUpdate is how long the read after an update can wait. The state may be nil.
+func (s *state) delayAfterUpdate() time.Duration {
+	last := s.last()
+	if last.proofPending {
+		return 0
+	}
+	return max(time.Until(last.quietUntil), minUpdateDelay)
+}
+
+func (s *state) last() lastRead {
+	if s == nil {
+		return lastRead{}
+	}
+	return ptr.Deref(s.lastRead.Load(), lastRead{})
+}
+
+type remembered struct {
+	// watched and scope are what the caches showed when the reconcile began.
+	watched *watch.Workflow
+	scope   *scope
+	memory  mend.Memory
+	// dueSince is when the work began that has yet to be finished, or zero.
+	dueSince time.Time
+	// listed reports that a sweep has left a write to the next reconcile.
+	listed bool
 	// patchedVersion is the result of a patch of ours that left nothing to judge.
 	patchedVersion string
-	memory         mend.Memory
-	write          write
+	running        bool
+	// updateDelay grows while a running Workflow keeps changing, and the number of its endedDaemons does not.
+	updateDelay  time.Duration
+	endedDaemons int
 
 	summary metrics.Summary
-	// logged reports that the findings in the summary are in the log.
-	logged bool
+	// logged and loggedUnwritten report that the findings, and evidence that does not fit, are in the log.
+	logged, loggedUnwritten bool
 	// fault and warning are the last ones logged.
 	fault, warning string
 	// announced has, for each rule that only reports, the Workflow's last move before its Event.
 	announced map[v1alpha1.Rule]time.Time
-
-	// evidenceUnwritten reports that evidence which does not fit has been logged.
-	evidenceUnwritten bool
-
-	running bool
-	// proofPending has each update read at once; see mend.Result.
-	proofPending bool
-	// quietUntil is when a running Workflow's next update first needs a read. It is zero if any may.
-	quietUntil time.Time
-}
-
-// write is a Workflow's turn with the writer. It is zero if none is due.
-type write struct {
-	// since is when it became due, and notBefore when it may next be tried.
-	since, notBefore time.Time
-	// large Workflows have workers of their own, and are written one at a time in each namespace.
-	large    bool
-	failures int
-	waitsFor obstacle
-}
-
-// obstacle is something outside wfmend that a write waits for, and that can be checked without a request.
-type obstacle int
-
-// The obstacles are bits, so that a value can be a set of them.
-const (
-	archiverBusy obstacle = 1 << iota
-	databaseDown
-	noObstacle obstacle = 0
-)
-
-func (w *write) due() bool { return !w.since.IsZero() }
-
-// plan keeps the backoff of a write that was due already, so that updates cannot speed up its retries.
-func (w *write) plan(now, notBefore time.Time, large bool) {
-	if !w.due() {
-		w.since = now
-	}
-	if notBefore.After(w.notBefore) {
-		w.notBefore = notBefore
-	}
-	w.large, w.waitsFor = large, noObstacle
-}
-
-func (w *write) backOff(now time.Time) {
-	const enoughDoublings = 10
-	w.notBefore = now.Add(min(minBackoff<<min(w.failures, enoughDoublings), maxBackoff))
-	w.failures++
 }
 
 // idle reports that nothing in the state is of use to a later reconcile.
 func (s *state) idle() bool {
-	return s.summary.Healthy() && !s.running && !s.write.due() && s.patchedVersion == "" && !s.memory.Unconfirmed()
+	return s.summary.Healthy() && !s.running && s.dueSince.IsZero() && s.patchedVersion == "" && !s.memory.Unconfirmed()
 }
 
-// missedRules are those whose repair was due, or only waited for the archive.
-func (s *state) missedRules(policy mend.Policy) []v1alpha1.Rule {
-	var missed []v1alpha1.Rule
-	for _, open := range s.summary.Findings {
-		due := open.Verdict == v1alpha1.VerdictRepair || open.Reason == v1alpha1.ReasonArchiving
-		if due && policy.Modes[open.Rule] == v1alpha1.ModeRepair && !slices.Contains(missed, open.Rule) {
-			missed = append(missed, open.Rule)
+// states has those that are not idle, so a healthy, completed Workflow has none.
+type states struct {
+	mu    sync.Mutex
+	byKey map[types.NamespacedName]*state
+}
+
+// get returns nil if the Workflow has no state.
+func (all *states) get(key types.NamespacedName) *state {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	return all.byKey[key]
+}
+
+func (all *states) isLarge(request reconcile.Request) bool {
+	s := all.get(request.NamespacedName)
+	return s != nil && s.large.Load()
+}
+
+// use returns a Workflow's state, and keeps it until done is called. The caller must have unlocked it by then.
+func (all *states) use(key types.NamespacedName) (s *state, done func()) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byKey[key] == nil {
+		all.byKey[key] = &state{}
+	}
+	s = all.byKey[key]
+	s.users++
+	return s, func() {
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		s.users--
+		if s.users == 0 && s.idle() {
+			delete(all.byKey, key)
 		}
 	}
-	return missed
 }
 
-// unannounced returns the reports that are due a Warning Event. A completed Workflow past
-// --max-age gets none, or each start of the operator would repeat the Events that have expired.
-func (s *state) unannounced(result *mend.Result, now time.Time) (reports []rules.Finding) {
-	if maxAge := result.Policy.MaxAge; result.Workflow.Completed() && maxAge > 0 && now.Sub(result.LastMoved) > maxAge {
-		return nil
-	}
-	for _, finding := range stillOpen(result) {
-		lastMoved, announced := s.announced[finding.Rule]
-		isNew := !announced || !lastMoved.Equal(result.LastMoved)
-		if finding.Verdict == v1alpha1.VerdictReport && result.Acts(finding) && isNew {
-			reports = append(reports, finding)
-		}
-	}
-	return reports
-}
-
-// stillOpen leaves out the findings that have just been repaired, and the stall that such a repair ends.
-func stillOpen(result *mend.Result) []rules.Finding {
-	if !result.Patched || len(result.Change.Entries) == 0 {
-		return result.Findings
-	}
-	return slices.DeleteFunc(slices.Clone(result.Findings), func(finding rules.Finding) bool {
-		return finding.Verdict == v1alpha1.VerdictRepair && result.Acts(finding) || finding.Rule == v1alpha1.RuleStalled
-	})
+// dropNamespace leaves the states that are in use to their Workflow's next reconcile.
+func (all *states) dropNamespace(namespace string) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	maps.DeleteFunc(all.byKey, func(key types.NamespacedName, s *state) bool { return key.Namespace == namespace && s.users == 0 })
 }

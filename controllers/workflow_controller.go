@@ -3,60 +3,218 @@ package controllers
 import (
 	"context"
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"time"
 
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/types"
+	logf "sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/metrics"
+	"github.com/wfmend/wfmend/internal/nodestore"
+	"github.com/wfmend/wfmend/internal/witness"
 )
 
-// catchUpTime lets a watch deliver what a read has shown first.
-const catchUpTime = time.Second
+const (
+	// shutdownGrace is how long requests may go on after a signal. The Lease is held until they have ended.
+	shutdownGrace = 1500 * time.Millisecond
+	// catchUpTime lets a watch, or a replica of the database, deliver what a read has shown first.
+	catchUpTime = time.Second
+	// missingRowPatience is how long a row may be missing before that counts as a fault.
+	missingRowPatience = 6 * time.Second
+)
 
-// workflowReconciler judges one Workflow. It only reads, so no admission rule and no rate limit can delay it.
+// workflowReconciler reads a Workflow, judges it and writes what is due.
 type workflowReconciler struct {
-	tracker *tracker
-	judge   *judge
+	cache    cache
+	cluster  cluster
+	scopes   *scopes
+	states   *states
+	witness  *witness.Witness
+	index    *metrics.Index
+	counters *metrics.Counters
+
+	limiter    *rate.Limiter
+	rearchives *rearchives
+	budget     *nodestore.Budget
+	database   *databaseProbe
+	// stoppedAt is when a reconcile first found the operator stopping.
+	stoppedAt func() time.Time
 }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *workflowReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
-	c := r.tracker.claimForRead(request.NamespacedName)
-	if c == nil {
-		return reconcile.Result{}, nil
-	}
-	defer r.tracker.release(c)
-	if c.patchedVersion == c.watched.Version && c.scope == c.current {
-		c.patchedVersion = ""
-		return reconcile.Result{}, nil
-	}
+	defer r.rearchives.requeueWaiting() // This Workflow may have given up a place.
+	s, done := r.states.use(request.NamespacedName)
+	defer done()
+	s.mu.Lock()
+	defer s.mu.Unlock()
 
-	err := r.readAndJudge(ctx, c)
-	switch {
-	case err == nil, errors.Is(err, mend.ErrGone), ctx.Err() != nil:
-		return reconcile.Result{}, nil
-	case errors.Is(err, errPodWatchBehind):
-		c.readAt = r.judge.clock.Now().Add(catchUpTime)
+	lastScope := s.scope
+	if !r.refresh(s, request.NamespacedName) {
 		return reconcile.Result{}, nil
 	}
-	c.readAt = r.judge.clock.Now().Add(maxBackoff) // The queue's own backoff comes first.
-	r.judge.counters.Error(request.Namespace, metrics.ErrorRead)
-	return reconcile.Result{}, err
+	if s.patchedVersion == s.watched.Version && s.scope == lastScope {
+		s.patchedVersion = ""
+		return reconcile.Result{}, nil
+	}
+	grace := shutdownGrace
+	if ctx.Err() != nil {
+		grace -= time.Since(r.stoppedAt())
+		if grace <= 0 || !r.mayHaveUnwrittenEvidence(s) {
+			return reconcile.Result{}, nil
+		}
+	}
+	requests, cancel := mend.WithGrace(ctx, grace)
+	defer cancel()
+
+	s.dueSince = argo.Earliest(s.dueSince, time.Now())
+	result, err := r.readAndRepair(requests, ctx, s)
+	if err == nil {
+		return result, nil
+	}
+	if ctx.Err() != nil {
+		logf.FromContext(ctx).V(1).Info("Leaving a Workflow to the next leader", "cause", err.Error())
+		return reconcile.Result{}, nil
+	}
+	return r.retry(s, err)
 }
 
-func (r *workflowReconciler) readAndJudge(ctx context.Context, c *claim) error {
-	source := r.judge.source(c)
-	raw, err := r.judge.read(ctx, c, source)
+// refresh takes the Workflow and its scope from the caches, and reports whether it has both. It first forgets
+// a Workflow that has been deleted or replaced.
+func (r *workflowReconciler) refresh(s *state, key types.NamespacedName) bool {
+	watched, scope := r.cache.Workflow(key), r.scopes.get(key.Namespace)
+	gone := s.watched != nil && (watched == nil || watched.UID != s.watched.UID)
+	if gone {
+		r.countMissed(s, scope)
+		r.witness.WorkflowDeleted(s.watched.UID) // The last reconcile may have ended after the event of the deletion.
+	}
+	if gone || watched == nil || scope == nil {
+		r.index.Delete(key)
+		s.remembered = remembered{}
+	}
+	if watched == nil || scope == nil {
+		return false
+	}
+	if s.watched != nil && s.watched.Version != watched.Version {
+		s.memory.ArchivedSince = time.Time{} // Argo may have archived the Workflow again since it was read.
+	}
+	s.watched, s.scope = watched, scope
+	return true
+}
+
+// mayHaveUnwrittenEvidence picks what is still read during a shutdown: the running Workflows with unfinished
+// work, with a daemon that may have ended, or that have not been read since a retry.
+func (r *workflowReconciler) mayHaveUnwrittenEvidence(s *state) bool {
+	return !s.watched.Completed && (!s.dueSince.IsZero() || !s.running || r.endedDaemons(s) > 0)
+}
+
+// readAndRepair makes its requests under ctx, which outlasts running by the grace of a shutdown.
+func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *state) (reconcile.Result, error) {
+	source := r.source(s)
+	raw, err := source.read(ctx)
 	if err != nil {
-		return err
+		return reconcile.Result{}, fmt.Errorf("%w: %w", errRead, err)
 	}
 	workflow, err := argo.DecodeWorkflow(raw)
-	if err != nil && c.current.policy.Covers(workflow.Labels) {
-		r.judge.noteUnreadable(ctx, c, mend.UnreadableError{Cause: err})
-		c.write = write{}
-		return nil
+	packed := err == nil && !workflow.NodesAreInline() && s.scope.policy.Covers(workflow.Labels)
+	if packed && !s.large.Load() {
+		return reconcile.Result{}, errNeedsLargeWorker
 	}
-	return r.judge.evaluate(ctx, c, source, workflow, len(raw))
+
+	mender := r.writingMender(running, source)
+	defer mender.Reservation.Release()
+	result, err := r.withEvidence(s, func() (*mend.Result, error) { return mender.Repair(ctx, raw, s.scope.policy, &s.memory) })
+	if !result.Patched {
+		r.rearchives.cancel(s.watched.Key)
+	}
+	r.reportWritten(ctx, s, result)
+
+	switch {
+	case result.Outcome == mend.ReadFailed:
+		return reconcile.Result{}, fmt.Errorf("%w: %w", errRead, err)
+	case result.Outcome == mend.Unreadable:
+		return r.leaveUnreadable(ctx, s, err), nil
+	}
+	r.noteResult(ctx, s, result)
+	if err != nil || result.Outcome == mend.Deferred {
+		return requeueAt(result.RetryAt), err
+	}
+	if err := r.announceReports(running, s, result); err != nil {
+		return reconcile.Result{}, err
+	}
+	s.dueSince = time.Time{}
+	s.large.Store(packed)
+	next := nextRead(result)
+	if now := r.cache.Workflow(s.watched.Key); s.running && now != s.watched {
+		// The handler of that update did not know yet how long it can wait.
+		next = argo.Earliest(next, time.Now().Add(s.delayAfterUpdate()))
+	}
+	return requeueAt(next), nil
+}
+
+// withEvidence gives the witness's evidence to one call of a Mender, and keeps what the call has added.
+// It takes a panic for a fault of the Workflow, since none may end a sweep or the process.
+func (r *workflowReconciler) withEvidence(s *state, call func() (*mend.Result, error)) (result *mend.Result, err error) {
+	s.memory.Evidence = r.witness.Recall(s.watched.UID)
+	defer func() {
+		if cause := recover(); cause != nil {
+			logf.Log.Info("Observed a panic", "workflow", s.watched.Key, "stack", string(debug.Stack()))
+			result = &mend.Result{Outcome: mend.Unreadable, Workflow: &argo.Workflow{}}
+			err = mend.UnreadableError{Cause: fmt.Errorf("panic: %v", cause)}
+		}
+		r.witness.Keep(s.watched.Key.Namespace, s.watched.UID, s.memory.Evidence, result.Workflow.Status.Phase != argo.Succeeded)
+		s.memory.Evidence = mend.Evidence{}
+	}()
+	return call()
+}
+
+// leaveUnreadable keeps reading a Workflow whose row is missing, since the row may yet appear.
+func (r *workflowReconciler) leaveUnreadable(ctx context.Context, s *state, err error) reconcile.Result {
+	missingRow := errors.Is(err, nodestore.ErrNoRow)
+	if missingRow && time.Since(s.dueSince) < missingRowPatience {
+		return reconcile.Result{RequeueAfter: catchUpTime}
+	}
+	r.noteUnreadable(ctx, s, err)
+	if missingRow {
+		return reconcile.Result{RequeueAfter: maxBackoff}
+	}
+	s.dueSince = time.Time{}
+	return reconcile.Result{}
+}
+
+// retry tells what only has to wait from what has failed. A failure goes behind its namespace's fresh work.
+func (r *workflowReconciler) retry(s *state, err error) (reconcile.Result, error) {
+	key := s.watched.Key
+	switch {
+	case errors.Is(err, mend.ErrGone), errors.Is(err, errScopeChanged):
+		return reconcile.Result{}, nil // An event or a sweep follows.
+	case errors.Is(err, errNeedsLargeWorker):
+		s.large.Store(true)
+		return requeueAt(time.Now()), nil
+	case errors.Is(err, errPodWatchBehind):
+		return reconcile.Result{RequeueAfter: catchUpTime}, nil
+	case errors.Is(err, mend.ErrArchiveBusy):
+		r.rearchives.waiting.Add(key)
+		return reconcile.Result{}, nil
+	}
+	r.counters.Error(key.Namespace, errorReason(err))
+	if errors.Is(err, nodestore.ErrUnavailable) && r.database.down() {
+		r.database.waiting.Add(key) // The probe has logged the outage.
+		return reconcile.Result{}, nil
+	}
+	return reconcile.Result{Priority: new(fairqueue.Backlog)}, err
+}
+
+// requeueAt asks for no further reconcile if the time is zero.
+func requeueAt(at time.Time) reconcile.Result {
+	if at.IsZero() {
+		return reconcile.Result{}
+	}
+	return reconcile.Result{RequeueAfter: max(time.Until(at), time.Nanosecond)}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -27,6 +28,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 )
@@ -52,6 +54,8 @@ type Client struct {
 	Metadata metadata.Interface
 	events   eventsv1client.EventsV1Interface
 	raw      rest.Interface
+	// ledgerChecks has a *ledgerCheck for each namespace that has been patched.
+	ledgerChecks sync.Map
 }
 
 // NewClient sets no rate limit of its own: the callers limit their writes.
@@ -103,20 +107,49 @@ func (c *Client) Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, e
 	return c.Get(ctx, workflow.Key())
 }
 
-// Patch implements mend.Source.
+// Patch implements mend.Source. Once a namespace has dropped a ledger, it takes no patch until a dry run keeps one.
 func (c *Client) Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error) {
+	check := c.ledgerCheck(ctx, workflow.Namespace)
+	defer check.replied()
+	if check.dropped.Load() {
+		if err := c.DryRunPatch(ctx, workflow, patch); err != nil {
+			return "", err
+		}
+	}
 	reply, err := sendPatch(ctx, func() *rest.Request { return c.patchRequest(workflow, patch) })
 	if err != nil {
 		return "", err
 	}
 	patched, err := argo.DecodeMetadata(reply)
-	return patched.ResourceVersion, err
+	if err != nil {
+		return "", err
+	}
+	dropped := dropsLedger(patch, patched)
+	check.dropped.Store(dropped)
+	if dropped {
+		return patched.ResourceVersion, fmt.Errorf("the change was stored, but cannot be undone: %w", mend.ErrLedgerDropped)
+	}
+	return patched.ResourceVersion, nil
 }
 
 // DryRunPatch has the API server and its admission rules check a patch without storing it.
 func (c *Client) DryRunPatch(ctx context.Context, workflow *argo.Workflow, patch []byte) error {
-	_, err := sendPatch(ctx, func() *rest.Request { return c.patchRequest(workflow, patch).Param("dryRun", metav1.DryRunAll) })
+	reply, err := sendPatch(ctx, func() *rest.Request { return c.patchRequest(workflow, patch).Param("dryRun", metav1.DryRunAll) })
+	if err != nil {
+		return err
+	}
+	patched, err := argo.DecodeMetadata(reply)
+	if err == nil && dropsLedger(patch, patched) {
+		return fmt.Errorf("%w: %w", mend.ErrRefused, mend.ErrLedgerDropped)
+	}
 	return err
+}
+
+// dropsLedger reports a patch with a ledger, and a result without that ledger.
+func dropsLedger(patch []byte, result argo.Metadata) bool {
+	sent, _ := argo.DecodeMetadata(patch) // A patch without metadata has no ledger.
+	ledger := sent.Annotations[v1alpha1.LedgerAnnotation]
+	return ledger != "" && result.Annotations[v1alpha1.LedgerAnnotation] != ledger
 }
 
 func (c *Client) patchRequest(workflow *argo.Workflow, patch []byte) *rest.Request {

@@ -21,6 +21,9 @@ const (
 var (
 	// ErrArchiveBusy is for a Gate to return. The findings are then held as `archiving`.
 	ErrArchiveBusy = errors.New("too many repaired Workflows wait for Argo to archive them")
+	// ErrLedgerDropped is for a Source to return. The rest of the patch was stored, unless it comes with ErrRefused.
+	ErrLedgerDropped = errors.New("an admission webhook removes or alters the annotation " + v1alpha1.LedgerAnnotation +
+		"; nothing more is written in this namespace until it lets that through")
 	// ErrArchiving refuses an undo while Argo archives the Workflow.
 	ErrArchiving = errors.New("it is being archived; try again shortly")
 )
@@ -135,7 +138,7 @@ func (r *Result) shedGraph() {
 func (m *Mender) send(ctx context.Context, r *Result, memory *Memory, patch []byte) (err error) {
 	r.PatchedVersion, err = m.Source.Patch(ctx, r.Workflow, patch)
 	switch {
-	case err == nil:
+	case err == nil, errors.Is(err, ErrLedgerDropped) && !errors.Is(err, ErrRefused):
 		r.Outcome, r.Patched, r.Written = Patched, true, r.Change.Entries
 		memory.ArchivedSince, memory.unconfirmed, memory.unusedRow = time.Time{}, nil, nil
 	case errors.Is(err, ErrTooLarge):

@@ -3,6 +3,7 @@ package mend
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -32,6 +33,8 @@ type Result struct {
 	Patched        bool
 	// RetryAt is set if the write must wait for the archive to settle.
 	RetryAt time.Time
+	// DueIfUnchanged is NextCheck for a Workflow that does not change, and whose pods do not.
+	DueIfUnchanged time.Time
 	// RecheckAt is set if a daemon's pod ended too recently to tell whether Argo stopped it.
 	RecheckAt time.Time
 	// ProofPending reports a daemon that Argo has just stopped, and may mark Failed at any moment. Its proof is
@@ -81,7 +84,7 @@ func (m *Mender) judge(ctx context.Context, r *Result, memory *Memory) error {
 			return err
 		}
 	}
-	if err := m.applyRules(ctx, r, memory, now); err != nil {
+	if err := m.applyRulesWatchFirst(ctx, r, memory, now); err != nil {
 		return err
 	}
 	memory.keepEvidence(r, now)
@@ -137,6 +140,21 @@ func (r *Result) StoredLedger() (v1alpha1.Ledger, error) {
 // Acts reports whether the policy lets the finding's rule write.
 func (r *Result) Acts(finding rules.Finding) bool {
 	return r.Policy.Modes[finding.Rule] == v1alpha1.ModeRepair
+}
+
+// Open leaves out the findings that have just been repaired, and the stall that such a repair ends.
+func (r *Result) Open() []rules.Finding {
+	if !r.Patched || len(r.Change.Entries) == 0 {
+		return r.Findings
+	}
+	return slices.DeleteFunc(slices.Clone(r.Findings), func(finding rules.Finding) bool {
+		return finding.Verdict == v1alpha1.VerdictRepair && r.Acts(finding) || finding.Rule == v1alpha1.RuleStalled
+	})
+}
+
+// LostLedger reports a Workflow that has repaired nodes and no ledger.
+func (r *Result) LostLedger() bool {
+	return r.Graph != nil && r.Workflow.Annotations[v1alpha1.LedgerAnnotation] == "" && slices.ContainsFunc(r.Graph.Nodes, (*argo.Node).Repaired)
 }
 
 // Rearchives reports whether a write sets the archiving label back to Pending. Only Archived may be

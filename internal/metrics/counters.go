@@ -19,25 +19,27 @@ type ErrorReason string
 
 // The reasons; docs/metrics.md explains each.
 const (
-	ErrorUnreadable ErrorReason = "unreadable"
-	ErrorRead       ErrorReason = "read"
-	ErrorWrite      ErrorReason = "write"
-	ErrorConflict   ErrorReason = "conflict"
-	ErrorForbidden  ErrorReason = "forbidden"
-	ErrorTooLarge   ErrorReason = "too-large"
-	ErrorDatabase   ErrorReason = "database"
-	ErrorEvent      ErrorReason = "event"
+	ErrorUnreadable    ErrorReason = "unreadable"
+	ErrorRead          ErrorReason = "read"
+	ErrorWrite         ErrorReason = "write"
+	ErrorConflict      ErrorReason = "conflict"
+	ErrorForbidden     ErrorReason = "forbidden"
+	ErrorTooLarge      ErrorReason = "too-large"
+	ErrorDatabase      ErrorReason = "database"
+	ErrorEvent         ErrorReason = "event"
+	ErrorLedgerDropped ErrorReason = "ledger-dropped"
 )
 
 var errorReasons = []ErrorReason{
 	ErrorUnreadable, ErrorRead, ErrorWrite, ErrorConflict, ErrorForbidden, ErrorTooLarge, ErrorDatabase, ErrorEvent,
+	ErrorLedgerDropped,
 }
 
 // Counters is a prometheus.Collector of what the operator has done.
 type Counters struct {
-	clock                   clock.PassiveClock
-	repairs, errors, missed *prometheus.CounterVec
-	delay                   prometheus.Histogram
+	clock                                clock.PassiveClock
+	repairs, errors, missed, droppedRuns *prometheus.CounterVec
+	delay                                prometheus.Histogram
 
 	mu sync.Mutex
 	// expiry is zero for a namespace that has opted in, and otherwise when its series go.
@@ -54,6 +56,9 @@ func NewCounters(clock clock.PassiveClock) *Counters {
 		repairs: counter("wfmend_repairs_total", "Nodes repaired.", "rule"),
 		errors:  counter("wfmend_repair_errors_total", "Failed writes, and Workflows that could not be read.", "reason"),
 		missed:  counter("wfmend_missed_total", "Workflows deleted before their repair could land.", "rule"),
+		droppedRuns: prometheus.NewCounterVec(prometheus.CounterOpts{
+			Name: "wfmend_dropped_runs_total", Help: "Workflows whose ended runs were dropped from memory for lack of room.",
+		}, []string{"namespace"}),
 		delay: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "wfmend_repair_delay_seconds", Help: "Time from seeing a Workflow become repairable to its patch.",
 			Buckets: []float64{.01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 60, 300, 1800},
@@ -72,6 +77,7 @@ func (c *Counters) OptIn(namespace string) {
 			c.missed.WithLabelValues(namespace, string(rule.Name))
 		}
 	}
+	c.droppedRuns.WithLabelValues(namespace)
 	for _, reason := range errorReasons {
 		c.errors.WithLabelValues(namespace, string(reason))
 	}
@@ -102,13 +108,16 @@ func (c *Counters) Missed(namespace string, rule v1alpha1.Rule) {
 	c.missed.WithLabelValues(namespace, string(rule)).Inc()
 }
 
+// RunsDropped counts a Workflow whose ended runs the witness has no room for.
+func (c *Counters) RunsDropped(namespace string) { c.droppedRuns.WithLabelValues(namespace).Inc() }
+
 // Error counts a failure.
 func (c *Counters) Error(namespace string, reason ErrorReason) {
 	c.errors.WithLabelValues(namespace, string(reason)).Inc()
 }
 
 func (c *Counters) collectors() []prometheus.Collector {
-	return []prometheus.Collector{c.repairs, c.errors, c.missed, c.delay}
+	return []prometheus.Collector{c.repairs, c.errors, c.missed, c.droppedRuns, c.delay}
 }
 
 // Describe implements prometheus.Collector.
@@ -134,7 +143,7 @@ func (c *Counters) dropExpired() {
 			continue
 		}
 		delete(c.expiry, namespace)
-		for _, counter := range []*prometheus.CounterVec{c.repairs, c.errors, c.missed} {
+		for _, counter := range []*prometheus.CounterVec{c.repairs, c.errors, c.missed, c.droppedRuns} {
 			counter.DeletePartialMatch(prometheus.Labels{"namespace": namespace})
 		}
 	}

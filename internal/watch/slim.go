@@ -51,7 +51,9 @@ func (*Identity) GetObjectKind() schema.ObjectKind { return schema.EmptyObjectKi
 // Workflow is what is cached of a Workflow. Like the other slimmed objects, it is never changed.
 type Workflow struct {
 	Identity
-	Completed bool
+	// HasPhase and Running go by the label.
+	HasPhase, Running, Completed bool
+	Deleting                     bool
 	// Rearchiving reports a ledger together with the archiving label Pending, which is how a repair leaves it.
 	Rearchiving bool
 }
@@ -82,16 +84,24 @@ func (p *Pod) DeepCopyObject() runtime.Object { return p }
 // DeepCopyObject implements runtime.Object.
 func (n *Namespace) DeepCopyObject() runtime.Object { return n }
 
-func slimWorkflow(object runtime.Object) runtime.Object {
-	full, ok := object.(*metav1.PartialObjectMetadata)
-	if !ok {
-		return object
-	}
+// NewWorkflow takes what is cached from a Workflow's metadata.
+func NewWorkflow(full metav1.Object) *Workflow {
+	labels := full.GetLabels()
 	return &Workflow{
 		Identity:    identify(full),
-		Completed:   full.Labels[argo.CompletedLabel] == "true",
-		Rearchiving: full.Labels[argo.ArchivingLabel] == argo.ArchivingPending && full.Annotations[v1alpha1.LedgerAnnotation] != "",
+		HasPhase:    labels[argo.PhaseLabel] != "",
+		Running:     labels[argo.PhaseLabel] == string(argo.Running),
+		Completed:   labels[argo.CompletedLabel] == "true",
+		Deleting:    full.GetDeletionTimestamp() != nil,
+		Rearchiving: labels[argo.ArchivingLabel] == argo.ArchivingPending && full.GetAnnotations()[v1alpha1.LedgerAnnotation] != "",
 	}
+}
+
+func slimWorkflow(object runtime.Object) runtime.Object {
+	if full, ok := object.(*metav1.PartialObjectMetadata); ok {
+		return NewWorkflow(full)
+	}
+	return object
 }
 
 func slimPod(object runtime.Object) runtime.Object {

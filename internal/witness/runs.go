@@ -12,12 +12,6 @@ import (
 // maxRunBytes bounds the packed runs of all Workflows. A run of ten groups takes about 300 bytes.
 const maxRunBytes = 32 << 20
 
-// fits keeps half of the room for Workflows that failed, since few others are ever retried.
-func (w *Witness) fits(packed packedRuns, failed bool) bool {
-	total := w.runBytes + len(packed)
-	return total <= w.maxRunBytes/2 || failed && total <= w.maxRunBytes
-}
-
 // packedRuns is a list of runs as compressed JSON, since every completed Workflow has one and few are
 // ever needed.
 type packedRuns []byte

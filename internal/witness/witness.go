@@ -4,7 +4,6 @@
 package witness
 
 import (
-	"container/list"
 	"sync"
 
 	"k8s.io/apimachinery/pkg/types"
@@ -15,32 +14,37 @@ import (
 
 // Witness is safe for concurrent use.
 type Witness struct {
-	packer      packer
-	maxRunBytes int
+	packer packer
+	// runsDropped is called under mu.
+	runsDropped func(namespace string)
 
 	mu        sync.Mutex
 	workflows map[types.UID]*workflow
-	// The deleted pods, oldest first. Daemons have a list of their own, so that they last until their
-	// Workflow completes however many other pods pass.
-	deletedDaemons, deletedOthers list.List
-	// runBytes is the size of all packed runs.
-	runBytes int
+	// Daemons have a pool of their own, so that they last until their Workflow completes however many other pods pass.
+	deletedDaemons, deletedOthers, runs *pool
+	controllerWork                      map[string]controllerWork
 }
 
 // workflow is all that is remembered of one Workflow.
 type workflow struct {
-	// pods has each node's latest pod, by node id.
+	// pods has each node's latest pod, under keyOf.
 	pods  map[string]*seenPod
 	holds []v1alpha1.Hold
 	stops []v1alpha1.Stop
 	runs  packedRuns
+	// runsItem is the room that the runs take, or nil.
+	runsItem *item
 	// deleted marks a Workflow that is kept only until its pods have gone too.
 	deleted bool
 }
 
-// New returns a Witness that has seen nothing.
-func New() *Witness {
-	return &Witness{packer: newPacker(), maxRunBytes: maxRunBytes, workflows: map[types.UID]*workflow{}}
+// New returns a Witness that has seen nothing. It tells runsDropped when a Workflow's runs are dropped for lack of room.
+func New(runsDropped func(namespace string)) *Witness {
+	return &Witness{
+		packer: newPacker(), runsDropped: runsDropped,
+		workflows: map[types.UID]*workflow{}, controllerWork: map[string]controllerWork{},
+		deletedDaemons: newPool(maxDeletedPods), deletedOthers: newPool(maxDeletedPods), runs: newPool(maxRunBytes),
+	}
 }
 
 // Recall returns the evidence that was kept for a Workflow.
@@ -54,20 +58,33 @@ func (w *Witness) Recall(uid types.UID) repair.Evidence {
 	return repair.Evidence{Holds: seen.holds, Stops: seen.stops, Earlier: w.packer.unpack(seen.runs)}
 }
 
-// Keep replaces a Workflow's evidence. What its pods showed is always kept, and the runs as
-// long as they fit: failed says whether the Workflow is one that a plain `argo retry` can reopen.
-func (w *Witness) Keep(uid types.UID, evidence repair.Evidence, failed bool) {
+// Keep replaces a Workflow's evidence. What its pods showed is always kept, and the runs as long as there is
+// room. failed says whether a plain `argo retry` can reopen the Workflow; few others are ever retried.
+func (w *Witness) Keep(namespace string, uid types.UID, evidence repair.Evidence, failed bool) {
 	packed := w.packer.pack(evidence.Earlier)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := w.entry(uid)
-	w.runBytes -= len(seen.runs)
-	if !w.fits(packed, failed) {
-		packed = nil
+	seen.holds, seen.stops = evidence.Holds, evidence.Stops
+	seen.dropRuns()
+	if len(packed) > 0 {
+		seen.runs = packed
+		seen.runsItem = &item{
+			namespace: namespace, size: len(packed), valuable: failed, since: evidence.Earlier[len(evidence.Earlier)-1].FinishedAt,
+			drop: func() {
+				seen.dropRuns()
+				w.dropIfEmpty(uid)
+				w.runsDropped(namespace)
+			},
+		}
+		w.runs.add(seen.runsItem)
 	}
-	w.runBytes += len(packed)
-	seen.holds, seen.stops, seen.runs = evidence.Holds, evidence.Stops, packed
 	w.dropIfEmpty(uid)
+}
+
+func (seen *workflow) dropRuns() {
+	seen.runsItem.remove()
+	seen.runs, seen.runsItem = nil, nil
 }
 
 // WorkflowDeleted forgets a Workflow, and each of its pods as soon as that is deleted too.
@@ -75,10 +92,10 @@ func (w *Witness) WorkflowDeleted(uid types.UID) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen := w.entry(uid)
-	w.runBytes -= len(seen.runs)
-	seen.holds, seen.stops, seen.runs, seen.deleted = nil, nil, nil, true
+	seen.dropRuns()
+	seen.holds, seen.stops, seen.deleted = nil, nil, true
 	for _, pod := range seen.pods {
-		if pod.place != nil {
+		if pod.deleted != nil {
 			w.dropPod(pod)
 		}
 	}

@@ -2,6 +2,8 @@ package witness
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -30,42 +32,68 @@ func runs(groups int) []v1alpha1.EarlierRun {
 }
 
 func TestWhatIsKeptIsRecalledWholeAndTakesLittleMemory(t *testing.T) {
-	w, holds := New(), []v1alpha1.Hold{{Node: "db", Reason: v1alpha1.ReasonDiedFirst}}
-	w.Keep("a", repair.Evidence{Holds: holds, Earlier: runs(10)}, true)
+	w, holds := New(nil), []v1alpha1.Hold{{Node: "db", Reason: v1alpha1.ReasonDiedFirst}}
+	w.Keep("team", "a", repair.Evidence{Holds: holds, Earlier: runs(10)}, true)
 	got := w.Recall("a")
 	gotHolds, gotRuns := got.Holds, got.Earlier
 	if diff := cmp.Diff(holds, gotHolds) + cmp.Diff(runs(10), gotRuns); diff != "" {
 		t.Error(diff)
 	}
-	if w.runBytes == 0 || w.runBytes > 400 {
-		t.Errorf("ten groups take %d bytes", w.runBytes)
+	if w.runs.used == 0 || w.runs.used > 400 {
+		t.Errorf("ten groups take %d bytes", w.runs.used)
 	}
 }
 
-func TestHalfOfTheRoomForRunsIsKeptForWorkflowsThatFailed(t *testing.T) {
-	w, holds := New(), []v1alpha1.Hold{{Node: "db"}}
-	w.maxRunBytes = 4 * len(w.packer.pack(runs(10)))
-	var kept []bool
-	for i, failed := range []bool{false, false, false, true, true, true} {
-		uid := types.UID(fmt.Sprint(i))
-		w.Keep(uid, repair.Evidence{Holds: holds, Earlier: runs(10)}, failed)
-		got := w.Recall(uid)
-		gotHolds, gotRuns := got.Holds, got.Earlier
-		kept = append(kept, gotRuns != nil)
-		if len(gotHolds) != 1 {
-			t.Errorf("Workflow %d lost its objection", i)
+// endedAfter gives the evidence of a run of ten groups that ended this many hours after the others began.
+func endedAfter(hours int) repair.Evidence {
+	evidence := repair.Evidence{Holds: []v1alpha1.Hold{{Node: "db"}}, Earlier: runs(10)}
+	evidence.Earlier[0].FinishedAt = evidence.Earlier[0].StartedAt.Add(time.Duration(hours) * time.Hour)
+	return evidence
+}
+
+func TestTheNamespaceWithTheMostRunsGivesUpItsOldestAndFirstThoseThatSucceeded(t *testing.T) {
+	var dropped []string
+	w := New(func(namespace string) { dropped = append(dropped, namespace) })
+	w.runs.limit = 9 * len(w.packer.pack(runs(10))) / 2
+	w.Keep("large", "failed at 5", endedAfter(5), true)
+	w.Keep("large", "failed at 2", endedAfter(2), true)
+	w.Keep("large", "succeeded at 9", endedAfter(9), false)
+	w.Keep("large", "failed at 7", endedAfter(7), true)
+	w.Keep("small", "other at 1", endedAfter(1), false)
+	w.Keep("large", "failed at 8", endedAfter(8), true)
+	w.Keep("large", "failed at 3", endedAfter(3), true)
+	var kept []types.UID
+	for _, uid := range slices.Sorted(maps.Keys(w.workflows)) {
+		evidence := w.Recall(uid)
+		if evidence.Earlier != nil {
+			kept = append(kept, uid)
+		}
+		if len(evidence.Holds) != 1 {
+			t.Errorf("%s lost its objection", uid)
 		}
 	}
-	if diff := cmp.Diff([]bool{true, true, false, true, true, false}, kept); diff != "" {
+	want := []types.UID{"failed at 5", "failed at 7", "failed at 8", "other at 1"}
+	if diff := cmp.Diff(want, kept) + cmp.Diff([]string{"large", "large", "large"}, dropped); diff != "" {
 		t.Error(diff)
 	}
 }
 
+func TestADeletedDaemonOutlastsAnyNumberOfAnotherNamespacesDaemons(t *testing.T) {
+	w := New(nil)
+	w.PodDeleted("small", pod("a", "daemon"), true)
+	for i := range 2 * maxDeletedPods {
+		w.PodDeleted("large", pod("b", fmt.Sprint(i)), true)
+	}
+	if len(w.Pods("a")) != 1 || len(w.Pods("b")) != maxDeletedPods-1 {
+		t.Errorf("the namespaces have %d and %d pods", len(w.Pods("a")), len(w.Pods("b")))
+	}
+}
+
 func TestADeletedDaemonOutlastsAnyNumberOfOtherPods(t *testing.T) {
-	w := New()
-	w.PodDeleted(pod("a", "daemon"), true)
+	w := New(nil)
+	w.PodDeleted("team", pod("a", "daemon"), true)
 	for i := range maxDeletedPods + 1 {
-		w.PodDeleted(pod(types.UID(fmt.Sprint(i)), "step"), false)
+		w.PodDeleted("team", pod(types.UID(fmt.Sprint(i)), "step"), false)
 	}
 	if !w.Pods("a")["daemon"].Deleted || w.Pods("0") != nil || len(w.workflows) != 1+maxDeletedPods {
 		t.Errorf("the daemon is %v, the oldest other pod %v, and there are %d Workflows", w.Pods("a"), w.Pods("0"), len(w.workflows))
@@ -73,11 +101,11 @@ func TestADeletedDaemonOutlastsAnyNumberOfOtherPods(t *testing.T) {
 }
 
 func TestAPodThatReplacesADeletedOneIsNotEvictedInItsPlace(t *testing.T) {
-	w := New()
-	w.PodDeleted(pod("a", "step"), false)
+	w := New(nil)
+	w.PodDeleted("team", pod("a", "step"), false)
 	w.SawPod(pod("a", "step"))
 	for i := range maxDeletedPods + 1 {
-		w.PodDeleted(pod("b", fmt.Sprint(i)), false)
+		w.PodDeleted("team", pod("b", fmt.Sprint(i)), false)
 	}
 	if got, ok := w.Pods("a")["step"]; !ok || got.Deleted {
 		t.Errorf("got %v", w.Pods("a"))
@@ -85,16 +113,16 @@ func TestAPodThatReplacesADeletedOneIsNotEvictedInItsPlace(t *testing.T) {
 }
 
 func TestNothingIsLeftOfADeletedWorkflowWhicheverGoesFirst(t *testing.T) {
-	w := New()
-	w.Keep("a", repair.Evidence{Holds: []v1alpha1.Hold{{Node: "db"}}, Stops: []v1alpha1.Stop{{Node: "cache"}}, Earlier: runs(2)}, true)
+	w := New(nil)
+	w.Keep("team", "a", repair.Evidence{Holds: []v1alpha1.Hold{{Node: "db"}}, Stops: []v1alpha1.Stop{{Node: "cache"}}, Earlier: runs(2)}, true)
 	w.SawPod(pod("a", "early"))
 	w.SawPod(pod("a", "late"))
-	w.PodDeleted(pod("a", "early"), true)
+	w.PodDeleted("team", pod("a", "early"), true)
 	w.WorkflowDeleted("a")
 	w.SawPod(pod("a", "late"))
-	w.PodDeleted(pod("a", "late"), true)
+	w.PodDeleted("team", pod("a", "late"), true)
 	w.WorkflowDeleted("never seen")
-	if len(w.workflows)+w.deletedDaemons.Len()+w.runBytes != 0 {
-		t.Errorf("%d Workflows, %d pods and %d bytes are left", len(w.workflows), w.deletedDaemons.Len(), w.runBytes)
+	if len(w.workflows)+w.deletedDaemons.used+w.runs.used != 0 {
+		t.Errorf("%d Workflows, %d pods and %d bytes are left", len(w.workflows), w.deletedDaemons.used, w.runs.used)
 	}
 }

@@ -238,7 +238,7 @@ func TestTheOperatorWaitsForArgosCRD(t *testing.T) {
 	bare, err := harness.Start(harness.Options{NoWorkflowCRD: true})
 	harness.Must(t, err)
 	t.Cleanup(func() { harness.Must(t, bare.Stop()) })
-	operator := bare.StartOperator(t, harness.OperatorOptions{})
+	operator := bare.StartOperator(t, harness.OperatorOptions{Args: []string{"--accept-likely"}})
 	equal(t, "said so", strings.Count(operator.Log(), "CRD is not installed"), 1)
 	harness.Must(t, bare.InstallWorkflowCRD())
 	bare.Namespace(t, v1alpha1.ModeRepair).Put(fresh(stoppedDaemon, "w"))

@@ -96,11 +96,11 @@ func TestAFrozenLeaderThatWakesReportsNoRepairTwice(t *testing.T) {
 	r.awaitDrained()
 	// A leader that loses its Lease ends at once, and may take the line of a patch in flight with it.
 	for i := range backlog {
-		line := fmt.Sprintf(`"msg":"Repaired a node","namespace":%q,"name":"faulty-%d"`, r.Name, i)
+		line := fmt.Sprintf(`"msg":"Repaired a node","controller":"workflow","namespace":%q,"name":"faulty-%d"`, r.Name, i)
 		if count := strings.Count(frozen.Log()+r.Log(), line); count > 1 {
 			t.Errorf("faulty-%d was reported %d times", i, count)
 		}
 	}
-	equal(t, "the new leader's lines", strings.Count(r.Log(), `"msg":"Repaired a node","namespace":"`+r.Name+`"`), int(r.repairs()))
+	equal(t, "the new leader's lines", strings.Count(r.Log(), `"msg":"Repaired a node","controller":"workflow","namespace":"`+r.Name+`"`), int(r.repairs()))
 	equal(t, "it repaired some", r.repairs() > 0, true)
 }

@@ -59,7 +59,8 @@ func (r *rig) start(args ...string) *rig {
 
 // startReplica runs an operator that competes for the Lease.
 func (r *rig) startReplica(args ...string) *rig {
-	args = append([]string{"--leader-elect"}, args...)
+	// Most tests need only something to repair, and put a stopped daemon without its pod.
+	args = append([]string{"--leader-elect", "--accept-likely"}, args...)
 	r.Operator = cluster.StartOperator(r.t, harness.OperatorOptions{Kubeconfig: r.proxy.Kubeconfig, Args: args})
 	return r
 }
