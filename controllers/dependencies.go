@@ -21,6 +21,8 @@ type cache interface {
 	Policy(namespace string) *unstructured.Unstructured
 	Mode(namespace string) v1alpha1.Mode
 	Rearchiving() map[string]int
+	Peers() []argo.Peer
+	AnyRunning() bool
 
 	WaitForSync(ctx context.Context) bool
 	OnWorkflow(handle watch.Handler[watch.Workflow]) error

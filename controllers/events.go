@@ -16,6 +16,9 @@ import (
 	"github.com/wfmend/wfmend/internal/witness"
 )
 
+// handOverTime lets Argo give a lock or a place to the next Workflow, before one that still waits is judged again.
+const handOverTime = 3 * time.Minute
+
 // workflowEvents handles the events of Workflows and pods. Every replica shows them to the witness, and the
 // leader then queues the Workflow, so that no reconcile runs ahead of the witness.
 type workflowEvents struct {
@@ -24,6 +27,8 @@ type workflowEvents struct {
 	states  *states
 	queue   *fairqueue.Queue
 	leading atomic.Bool
+
+	awaitingPeers *fairqueue.Waitlist
 }
 
 func (e *workflowEvents) optedIn(namespace string) bool { return e.cache.Mode(namespace).Valid() }
@@ -37,6 +42,9 @@ func (e *workflowEvents) workflowChanged(before, after *watch.Workflow, atStart 
 	key := cmp.Or(after, before).Key
 	if !atStart && e.optedIn(key.Namespace) && controllerChanged(before, after) {
 		e.witness.SawControllerWork(key)
+	}
+	if stoppedRunning := before != nil && before.Running && (deleted || !after.Running); stoppedRunning && !e.cache.AnyRunning() {
+		e.awaitingPeers.Requeue(handOverTime, e.awaitingPeers.Namespaces()...)
 	}
 	switch {
 	case !e.leading.Load() || atStart:

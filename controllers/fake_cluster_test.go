@@ -224,6 +224,21 @@ func (f *fakeCluster) Rearchiving() map[string]int {
 	return counts
 }
 
+func (f *fakeCluster) Peers() (peers []argo.Peer) {
+	f.edit(func() {
+		for _, workflow := range f.watched {
+			if workflow != nil {
+				peers = append(peers, workflow.Peer(""))
+			}
+		}
+	})
+	return peers
+}
+
+func (f *fakeCluster) AnyRunning() bool {
+	return slices.ContainsFunc(f.Peers(), func(peer argo.Peer) bool { return peer.Running })
+}
+
 func (f *fakeCluster) stored(key key) []byte {
 	return locked(f, func() []byte { return f.workflows[key] })
 }

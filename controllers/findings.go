@@ -47,6 +47,9 @@ func (r *workflowReconciler) noteFindings(s *state, result *mend.Result, open []
 	if !s.running && len(open) == 0 && result.NextCheck.IsZero() {
 		s.patchedVersion = result.PatchedVersion
 	}
+	if result.WatchesPeers {
+		r.awaitingPeers.Add(s.watched.Key)
+	}
 	s.lastRead.Store(&lastRead{at: time.Now(), quietUntil: r.quietUntil(s, result), proofPending: result.ProofPending})
 }
 
@@ -60,8 +63,8 @@ func (r *workflowReconciler) quietUntil(s *state, result *mend.Result) time.Time
 	if ended != s.endedDaemons {
 		s.endedDaemons, s.updateDelay = ended, 0
 	}
-	// An update may show that a pod which has ended was a daemon. A time that comes from a pod holds only for that pod.
-	if ended == 0 && !result.Needs.AllPods && !result.NextCheck.IsZero() {
+	// An update may show that a pod which has ended was a daemon.
+	if ended == 0 && result.Quiet(time.Now()) {
 		return result.NextCheck
 	}
 	s.updateDelay = min(max(2*s.updateDelay, minUpdateDelay), maxUpdateDelay)

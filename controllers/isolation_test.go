@@ -11,9 +11,11 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/mend"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/nodestore"
@@ -302,5 +304,79 @@ func TestTwoLeadersReportEachRepairOnce(t *testing.T) {
 		s.equal("logged", len(logLines("Repaired a node")), len(keys))
 		s.equal("Events", len(s.sent("event", "team")), len(keys))
 		s.noErrorsLogged()
+	})
+}
+
+func hangingIn(prefix, verb string) func(context.Context, request) error {
+	return func(ctx context.Context, r request) error {
+		if r.verb == verb && strings.HasPrefix(r.key.Namespace, prefix) {
+			return sleepUntil(ctx, r.at.Add(time.Hour))
+		}
+		return sleepUntil(ctx, r.at.Add(10*time.Millisecond))
+	}
+}
+
+func TestANewNamespaceGetsItsTurnHoweverManyOthersHang(t *testing.T) {
+	for name, test := range map[string]struct {
+		namespaces int
+		verb       string
+		workflow   func() *unstructured.Unstructured
+		within     time.Duration
+	}{
+		"nine, in patches":            {9, "patch", faulty, 2 * time.Second},
+		"nine, in reads":              {9, "pods", faulty, 2 * time.Second},
+		"four, with compressed ones":  {4, "patch", func() *unstructured.Unstructured { return compressed(faulty()) }, 2 * requestTimeout},
+		"more than there are workers": {fairqueue.Workers + 5, "patch", faulty, 2 * requestTimeout},
+	} {
+		simulate(t, func(s *simulation) {
+			s.intercept(hangingIn("hanging", test.verb))
+			s.start()
+			for i := range test.namespaces {
+				s.optIn(fmt.Sprint("hanging", i))
+				s.wait(time.Second)
+				s.putMany(fmt.Sprint("hanging", i), 6, test.workflow())
+			}
+			s.wait(2 * time.Minute)
+			backlog := s.putMany("new", 20, test.workflow())
+			s.optIn("new")
+			s.wait(test.within)
+			s.equal(name+": repairs", s.repaired(backlog...), 20)
+		})
+	}
+}
+
+func TestAWriteThatFailsGoesBehindItsNamespacesFreshWork(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.intercept(func(ctx context.Context, r request) error {
+			if r.verb == "patch" && r.key != run {
+				return sleepUntil(ctx, r.at.Add(time.Hour))
+			}
+			return nil
+		})
+		s.optIn("team")
+		s.start()
+		s.putMany("team", 20, faulty())
+		s.wait(5 * time.Minute)
+		s.put(run, faulty())
+		s.wait(requestTimeout)
+		s.equal("repaired", s.repaired(run), 1)
+	})
+}
+
+func TestAShutdownFinishesAQuickPatchAndLeavesOneThatHangs(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.intercept(hangingIn("hanging", "patch"))
+		s.optIn("hanging", "team")
+		s.start()
+		s.putMany("hanging", 10, faulty())
+		s.wait(time.Second)
+		s.put(run, faulty())
+		for len(s.sent("patch", "team")) == 0 {
+			s.wait(time.Millisecond)
+		}
+		began := time.Now()
+		s.stop()
+		s.equal("the shutdown took", time.Since(began), shutdownGrace)
+		s.equal("Events of the quick one", s.eventsOf(run), []string{"Repaired"})
 	})
 }

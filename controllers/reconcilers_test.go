@@ -140,12 +140,12 @@ func TestARunningWorkflowIsReadWhenItsQuietTimeIsUpAndNotOnEachUpdate(t *testing
 		s.put(run, recordings.LoadAged(stalling, 0).Workflow())
 		s.optIn("team")
 		s.start()
-		for i := range 240 {
+		for i := range 120 {
 			s.wait(time.Second)
 			s.merge(run, fmt.Sprintf(`{"status":{"message":"update %d"}}`, i))
 		}
 		s.equal("reads", len(s.sent("get", "team")), 0)
-		s.wait(6*time.Minute - time.Second)
+		s.wait(time.Minute - time.Second)
 		s.equal("Events before the quiet time is up", s.eventsOf(run), []string{})
 		s.wait(2 * time.Second)
 		s.equal("stalled", s.metric("wfmend_findings", "stalled"), 1)

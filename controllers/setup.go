@@ -90,14 +90,15 @@ func setup(mgr manager.Manager, options Options, cache cache, cluster cluster, r
 	policies.index = metrics.NewIndex(policies.enqueue)
 	workflows := &workflowReconciler{
 		cache: cache, cluster: cluster, scopes: scopes, states: states, index: policies.index, counters: counters,
-		witness:    witness.New(counters.RunsDropped),
-		limiter:    newLimiter(options.RepairsPerSecond),
-		rearchives: &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
-		budget:     nodestore.NewBudget(options.OnLargeNodes),
-		database:   &databaseProbe{table: options.Offloads, waiting: queue.NewWaitlist()},
-		stoppedAt:  sync.OnceValue(time.Now),
+		witness:       witness.New(counters.RunsDropped),
+		limiter:       newLimiter(options.RepairsPerSecond),
+		rearchives:    &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
+		budget:        nodestore.NewBudget(options.OnLargeNodes),
+		database:      &databaseProbe{table: options.Offloads, waiting: queue.NewWaitlist()},
+		awaitingPeers: queue.NewWaitlist(),
+		stoppedAt:     sync.OnceValue(time.Now),
 	}
-	events := &workflowEvents{cache: cache, witness: workflows.witness, states: states, queue: queue}
+	events := &workflowEvents{cache: cache, witness: workflows.witness, states: states, queue: queue, awaitingPeers: workflows.awaitingPeers}
 	namespaces := &namespaceReconciler{workflows: workflows, queue: queue, instanceID: options.InstanceID}
 	return errors.Join(
 		cache.OnWorkflow(events.workflowChanged),

@@ -24,6 +24,7 @@ var (
 
 // source is one Workflow in the cluster as a mend.Source, with the pods that the witness has seen.
 type source struct {
+	cache   cache
 	cluster cluster
 	witness *witness.Witness
 	state   *state
@@ -34,12 +35,13 @@ type source struct {
 }
 
 func (r *workflowReconciler) source(s *state) *source {
-	return &source{cluster: r.cluster, witness: r.witness, state: s, seen: r.witness.Pods(s.watched.UID)}
+	return &source{cache: r.cache, cluster: r.cluster, witness: r.witness, state: s, seen: r.witness.Pods(s.watched.UID)}
 }
 
 func (s *source) mender() *mend.Mender {
 	return &mend.Mender{
 		Source: s, Now: time.Now, SeesAllPods: !s.offline, TaskResults: s.taskResults, ReadVersion: s.version,
+		Peers:       func(context.Context, *argo.Workflow) ([]argo.Peer, error) { return s.cache.Peers(), nil },
 		WatchedPods: func(*argo.Workflow) []*argo.Pod { return evidenceIn(s.seen) },
 	}
 }

@@ -1,17 +1,24 @@
 package controllers
 
 import (
+	"encoding/base64"
+	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/internal/watch"
+	"github.com/wfmend/wfmend/internal/witness"
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
@@ -169,4 +176,50 @@ func TestAStrandedGroupGetsBackWhatItHadBeforeTheRetry(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestAPodThatLosesItsOwnerIsForgotten(t *testing.T) {
+	seen := witness.New(nil)
+	events := &workflowEvents{cache: &handlers{fakeCluster: newFakeCluster()}, witness: seen}
+	workflow := &watch.Workflow{Identity: watch.Identity{Key: run, UID: "workflow"}}
+	owned := &watch.Pod{Identity: watch.Identity{UID: "pod"}, Pod: &argo.Pod{NodeID: "node", WorkflowUID: workflow.UID}}
+	orphan := &watch.Pod{Identity: owned.Identity, Pod: &argo.Pod{NodeID: "node"}}
+	events.podChanged(nil, owned, false)
+	events.podChanged(owned, orphan, false)
+	events.workflowChanged(workflow, nil, false)
+	events.podChanged(orphan, nil, false)
+	if left := len(seen.Pods(workflow.UID)) + len(seen.Pods("")); left != 0 {
+		t.Errorf("%d pods are left", left)
+	}
+}
+
+// crowded is a Failed Workflow whose groups take three quarters of a MiB in the witness.
+func crowded() *unstructured.Unstructured {
+	workflow := recordings.LoadAged("v4.1.2/retry-dag", time.Second).EarlierRuns()[0]
+	nodes, random := mt.At(workflow.Object, "status", "nodes"), rand.NewChaCha8([32]byte{})
+	root := mt.At(nodes, "retry-dag")
+	for i := range 2000 {
+		group, noise := maps.Clone(root), make([]byte, 384)
+		mt.Must(random.Read(noise))
+		id := fmt.Sprint("group", i)
+		group["id"], group["name"], group["message"], group["children"], group["outboundNodes"] = id, id, base64.StdEncoding.EncodeToString(noise), nil, nil
+		nodes[id] = group
+	}
+	return workflow
+}
+
+func TestATenantThatFillsTheWitnessLosesOnlyItsOwnRuns(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.setMode("observed", v1alpha1.ModeObserve)
+		s.optIn("team")
+		s.start()
+		s.putMany("observed", 46, crowded())
+		s.wait(time.Minute)
+		history := recordings.LoadAged("v4.1.2/retry-dag", time.Second).History
+		s.play(history, 100*time.Millisecond)
+		s.wait(time.Minute)
+		s.equal("the basis", s.ledger(run).Repairs[0].Basis, v1alpha1.BasisWitnessed)
+		s.equal("runs were dropped", []bool{s.metric("wfmend_dropped_runs_total", "observed") > 0, s.metric("wfmend_dropped_runs_total", "team") > 0},
+			[]bool{true, false})
+	})
 }

@@ -43,6 +43,8 @@ type workflowReconciler struct {
 	rearchives *rearchives
 	budget     *nodestore.Budget
 	database   *databaseProbe
+	// awaitingPeers has the Workflows that wait for a lock or a place.
+	awaitingPeers *fairqueue.Waitlist
 	// stoppedAt is when a reconcile first found the operator stopping.
 	stoppedAt func() time.Time
 }

@@ -34,7 +34,7 @@ func (m *Mender) applyRulesWatchFirst(ctx context.Context, r *Result, memory *Me
 		watching := *m
 		watching.Source, watching.SeesAllPods, watching.TaskResults = watchedSource{m.Source, existing, gone}, true, nil
 		if watching.findsNothing(ctx, r, memory, now) {
-			r.DueIfUnchanged = watching.lookAhead(ctx, *r, memory)
+			watching.lookAhead(ctx, r, memory)
 			return nil
 		}
 	}
@@ -50,13 +50,22 @@ func (m *Mender) findsNothing(ctx context.Context, r *Result, memory *Memory, no
 
 // lookAhead skips the checks that would find nothing, since the rules can be asked now about any later time.
 // A Workflow whose step runs for hours then costs no read. Nodes that are not inline take too long for that.
-func (m *Mender) lookAhead(ctx context.Context, r Result, memory *Memory) time.Time {
-	due := r.NextCheck
+func (m *Mender) lookAhead(ctx context.Context, r *Result, memory *Memory) {
+	r.DueIfUnchanged = r.NextCheck
+	later := *r
 	for range maxLookAheads {
-		if due.IsZero() || !r.Workflow.NodesAreInline() || !m.findsNothing(ctx, &r, memory, due) {
-			break
+		if r.DueIfUnchanged.IsZero() || !r.Workflow.NodesAreInline() || !m.findsNothing(ctx, &later, memory, r.DueIfUnchanged) {
+			return
 		}
-		due = r.NextCheck
+		r.DueIfUnchanged = later.NextCheck
+		r.WatchesPeers = r.WatchesPeers || later.WatchesPeers
 	}
-	return due
+}
+
+// Quiet reports that no update can bring a finding before NextCheck. That holds until the shortest quiet time
+// is up; from then on, NextCheck may be about one pod or deadline, and lie days ahead.
+func (r *Result) Quiet(now time.Time) bool {
+	options := r.Policy.Rules
+	shortest := min(options.BlockingAfter, options.ProvenStallAfter, options.StalledAfter)
+	return !r.NextCheck.IsZero() && now.Before(r.LastMoved.Add(shortest))
 }

@@ -44,6 +44,7 @@ type Informers struct {
 	namespaces cache.SharedIndexInformer
 	podHandler cache.ResourceEventHandlerRegistration
 	argoAbsent atomic.Bool
+	peers      knownPeers
 }
 
 // New returns the informers, which a manager must start.
@@ -56,7 +57,7 @@ func New(client *kube.Client, options Options, log logr.Logger) (*Informers, err
 	policies := pagedListWatch(client.Dynamic.Resource(kube.Policies).Namespace(options.Namespace), "", slimPolicy)
 	policies.ListWithContextFunc = optionalPolicies(client, policies.ListWithContextFunc)
 
-	indexers := cache.Indexers{rearchivingIndex: namespaceIfRearchiving}
+	indexers := cache.Indexers{rearchivingIndex: namespaceIfRearchiving, runningIndex: markIfRunning}
 	in.workflows = cache.NewSharedIndexInformer(workflows, &metav1.PartialObjectMetadata{}, 0, indexers)
 	in.pods = cache.NewSharedIndexInformer(pods, &corev1.Pod{}, 0, nil)
 	in.policies = cache.NewSharedIndexInformer(policies, &unstructured.Unstructured{}, 0, nil)

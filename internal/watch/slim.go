@@ -53,7 +53,7 @@ type Workflow struct {
 	Identity
 	// HasPhase and Running go by the label.
 	HasPhase, Running, Completed bool
-	Deleting                     bool
+	Deleting, KeepsArtifacts     bool
 	// Rearchiving reports a ledger together with the archiving label Pending, which is how a repair leaves it.
 	Rearchiving bool
 }
@@ -86,14 +86,15 @@ func (n *Namespace) DeepCopyObject() runtime.Object { return n }
 
 // NewWorkflow takes what is cached from a Workflow's metadata.
 func NewWorkflow(full metav1.Object) *Workflow {
-	labels := full.GetLabels()
+	labels, peer := full.GetLabels(), argo.NewPeer(full)
 	return &Workflow{
-		Identity:    identify(full),
-		HasPhase:    labels[argo.PhaseLabel] != "",
-		Running:     labels[argo.PhaseLabel] == string(argo.Running),
-		Completed:   labels[argo.CompletedLabel] == "true",
-		Deleting:    full.GetDeletionTimestamp() != nil,
-		Rearchiving: labels[argo.ArchivingLabel] == argo.ArchivingPending && full.GetAnnotations()[v1alpha1.LedgerAnnotation] != "",
+		Identity:       identify(full),
+		HasPhase:       labels[argo.PhaseLabel] != "",
+		Running:        peer.Running,
+		Completed:      peer.Completed,
+		KeepsArtifacts: peer.KeepsArtifacts,
+		Deleting:       full.GetDeletionTimestamp() != nil,
+		Rearchiving:    labels[argo.ArchivingLabel] == argo.ArchivingPending && full.GetAnnotations()[v1alpha1.LedgerAnnotation] != "",
 	}
 }
 

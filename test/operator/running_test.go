@@ -40,7 +40,7 @@ func TestNothingIsClosedWhileArgoIsDownAfterARetry(t *testing.T) {
 func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeRepair).start()
 	r.Put(named(recordings.LoadAged("v4.1.2/waiting-suspend", time.Hour).Workflow(), "waiting"))
-	stalled := r.Put(named(recordings.LoadAged(stalling, 10*time.Minute-3*time.Second).Workflow(), "stalled"))
+	stalled := r.Put(named(recordings.LoadAged(stalling, 3*time.Minute-3*time.Second).Workflow(), "stalled"))
 	r.awaitFindings(1, `rule="stalled"`)
 	r.Kill()
 	r.start().awaitFindings(1, `rule="stalled"`)
@@ -51,8 +51,8 @@ func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
 	}
 	r.awaitFindings(1, `reason="unlinked-task"`)
 	equal(t, "the Event has the cause", strings.HasPrefix(r.Events()[0].Note, "cause: unlinked-task; "), true)
-	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, " Run: kubectl "), true)
-	equal(t, "the log has the advice", strings.Contains(r.Log(), `"command":"kubectl `), true)
+	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, "wfmend free "), true)
+	equal(t, "the log has the advice", strings.Contains(r.Log(), `"command":"wfmend free `), true)
 	r.Put(fresh(stalling, "stalled"))
 	r.awaitFindings(0)
 }

@@ -1,0 +1,213 @@
+package controllers
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/wfmend/wfmend/internal/argo"
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/test/recordings"
+)
+
+// putRecorded stores the last state of a recording's pods, and of its Workflow under this key.
+func (s *simulation) putRecorded(owner key, recording *recordings.Recording) {
+	var events []recordings.Event
+	for _, pod := range recording.Pods() {
+		pod = pod.DeepCopy()
+		pod.SetName(owner.Name + "-" + pod.GetName())
+		events = append(events, recordings.Event{Object: pod})
+	}
+	s.replay(owner, append(events, recordings.Event{Object: recording.Workflow()}))
+}
+
+// longStep is a healthy Workflow whose one pod has just started to work.
+func longStep() *recordings.Recording {
+	recording := recordings.LoadAged("v4.1.2/pod-image-missing", 0)
+	for _, node := range mt.At(recording.Workflow().Object, "status", "nodes") {
+		node.(mt.Object)["phase"], node.(mt.Object)["message"] = "Running", ""
+	}
+	for _, pod := range recording.Pods() {
+		pod.Object["status"] = mt.Object{"phase": string(corev1.PodRunning)}
+	}
+	return recording
+}
+
+func (s *simulation) requestsIn(namespace string) (verbs []string) {
+	for _, r := range locked(s.fakeCluster, func() []request { return slices.Clone(s.requests) }) {
+		if r.key.Namespace == namespace {
+			verbs = append(verbs, r.verb)
+		}
+	}
+	return verbs
+}
+
+func TestAThousandStepsThatRunForHoursCostNoRequest(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		recording := longStep()
+		for i := range 1000 {
+			s.putRecorded(key{Namespace: "team", Name: fmt.Sprint("w", i)}, recording)
+		}
+		s.optIn("team")
+		s.start()
+		s.wait(5 * time.Hour)
+		s.equal("requests", s.requestsIn("team"), []string{"list"})
+		s.stop()
+		s.start()
+		s.wait(time.Hour)
+		s.equal("requests after a restart", s.requestsIn("team"), []string{"list", "list"})
+		s.equal("Workflows", s.metric("wfmend_workflows"), 1000)
+	})
+}
+
+func TestAPodThatGetsIntoTroubleIsNoticedAlthoughItsWorkflowDoesNotChange(t *testing.T) {
+	for reason, trouble := range map[string]func(*simulation){
+		"pod-cannot-start": func(s *simulation) {
+			pod := recordings.LoadAged("v4.1.2/pod-image-missing", time.Hour).Pods()[0]
+			pod.SetName(run.Name + "-" + pod.GetName())
+			s.replay(run, []recordings.Event{{Object: pod}})
+		},
+		"pod-unnoticed": (*simulation).deletePods,
+	} {
+		simulate(t, func(s *simulation) {
+			s.optIn("team")
+			s.start()
+			s.putRecorded(run, longStep())
+			s.wait(time.Hour)
+			s.equal("requests while the pod works", s.requestsIn("team"), []string{"list", "get"})
+			trouble(s)
+			s.wait(11 * time.Minute)
+			s.equal(reason, s.metric("wfmend_findings", "stalled", reason), 1)
+			s.equal("the watch was checked with a request", len(s.sent("pods", "team")) > 0, true)
+		})
+	}
+}
+
+func TestAPodThatTheWatchLacksIsLookedUpBeforeAStallIsReported(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		s.start()
+		s.wait(time.Second)
+		watching := locked(s.fakeCluster, func() []*handlers { return s.handlers })
+		s.edit(func() { s.handlers = nil })
+		s.putRecorded(run, longStep())
+		s.edit(func() { s.handlers = watching })
+		s.merge(run, `{"metadata":{"labels":{"touched":"yes"}}}`)
+		s.wait(time.Hour)
+		s.equal("its pods were read", len(s.sent("pods", "team")) > 0, true)
+		s.equal("Events", s.eventsOf(run), []string{})
+	})
+}
+
+func TestAWorkflowThatIsNotRunningIsJudgedAgainWhenItsTimeIsUp(t *testing.T) {
+	for name, reason := range map[string]string{"gc-pod-refused": "stuck-deleting", "unclaimed-instance-id": "not-started"} {
+		for _, swept := range []bool{false, true} {
+			simulate(t, func(s *simulation) {
+				s.optIn("team")
+				workflow := recordings.LoadAged("v4.1.2/"+name, 0).Workflow()
+				now := argo.FormatTime(time.Now())
+				metadata := mt.At(workflow.Object, "metadata")
+				if metadata["deletionTimestamp"] != nil {
+					metadata["deletionTimestamp"] = now
+				} else {
+					metadata["creationTimestamp"] = now
+				}
+				if !swept {
+					s.start()
+				}
+				s.put(run, workflow)
+				if swept {
+					s.start()
+				}
+				s.wait(time.Minute)
+				s.equal(name+": Events at first", s.eventsOf(run), []string{})
+				s.wait(10 * time.Minute)
+				s.equal(name+": later", s.metric("wfmend_findings", reason), 1)
+			})
+		}
+	}
+}
+
+func TestAQueuedWorkflowIsJudgedAgainOnceNoOtherIsRunning(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		s.start()
+		recording, running := recordings.LoadAged("v4.1.2/queued-behind-finished", 0), key{Namespace: "other", Name: "running"}
+		for _, object := range recording.Objects[1:] {
+			if object.GetKind() == argo.Kind {
+				s.put(key{Namespace: "other", Name: object.GetName()}, object)
+			}
+		}
+		s.put(running, longStep().Workflow())
+		queued := recording.Workflow()
+		mt.At(queued.Object, "metadata")["creationTimestamp"] = argo.FormatTime(time.Now())
+		s.put(run, queued)
+		s.wait(time.Hour)
+		s.equal("Events while another runs", s.eventsOf(run), []string{})
+		s.remove(running)
+		s.wait(handOverTime + time.Second)
+		s.equal("not started", s.metric("wfmend_findings", "not-started"), 1)
+	})
+}
+
+// crashBesideBacklogs has three namespaces drain backlogs at five repairs a second, and then a sidecar crash in
+// a Workflow that changes every two seconds.
+func (s *simulation) crashBesideBacklogs() {
+	s.options.RepairsPerSecond = 5
+	s.intercept(func(ctx context.Context, r request) error { return sleepUntil(ctx, r.at.Add(20*time.Millisecond)) })
+	for _, namespace := range []string{"a", "b", "c"} {
+		s.putMany(namespace, 200, faulty())
+	}
+	s.optIn("a", "b", "c", "team")
+	s.start()
+	events, crashedAt := untilCrash(recordings.LoadAged(crashedSidecar, -time.Minute))
+	s.replay(run, events[:len(events)-1])
+	s.wait(time.Until(crashedAt))
+	s.replay(run, events[len(events)-1:])
+	for i := range 2 {
+		s.wait(2 * time.Second)
+		s.merge(run, fmt.Sprintf(`{"status":{"message":"update %d"}}`, i))
+	}
+	s.equal("the backlogs are still draining", s.metric("wfmend_pending_workflows") > 100, true)
+	s.equal("objections before the rate limit allows one", len(s.ledger(run).Holds), 0)
+}
+
+func TestAnObjectionIsWrittenWithinSecondsWhileBacklogsUseUpTheRateLimit(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.crashBesideBacklogs()
+		s.wait(2 * time.Second)
+		s.merge(run, `{"status":{"message":"another update"}}`)
+		s.wait(time.Second)
+		s.equal("objections in the ledger", len(s.ledger(run).Holds), 1)
+		s.equal("patches", len(s.sent("patch", "team")), 1)
+	})
+}
+
+func TestAShutdownWritesEvidenceAndNoFurtherRepair(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.crashBesideBacklogs()
+		patches := len(s.sent("patch", "a"))
+		s.stop()
+		s.equal("objections in the ledger", len(s.ledger(run).Holds), 1)
+		s.equal("patches of a backlog", len(s.sent("patch", "a")), patches)
+		s.noErrorsLogged()
+	})
+}
+
+func TestAShutdownWritesEvidenceThatWasWaitingOutABackoff(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.optIn("team")
+		s.intercept(refusingIn("team"))
+		events, _ := untilCrash(recordings.LoadAged(crashedSidecar, 0))
+		s.replay(run, events)
+		s.start()
+		s.wait(5 * time.Minute)
+		s.intercept(nil)
+		s.stop()
+		s.equal("objections in the ledger", len(s.ledger(run).Holds), 1)
+	})
+}
