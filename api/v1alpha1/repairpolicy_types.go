@@ -32,7 +32,7 @@ type DaemonPolicy struct {
 
 // QuietTimes say how long a running Workflow must not have moved.
 type QuietTimes struct {
-	// BlockingGroup is the time before a blocking group is closed. The default is 5m.
+	// BlockingGroup is the time before a hung retry is freed. The default is 30s.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32

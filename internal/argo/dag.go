@@ -15,8 +15,9 @@ type DAG struct {
 	// Required has the tasks that the targets need, each after those that it depends on.
 	Required []*Task `json:"-"`
 
-	byName map[string]*Task
-	usable bool
+	byName  map[string]*Task
+	targets []*Task
+	usable  bool
 	// retargeted has the results of WithTarget.
 	retargeted map[string]*DAG
 }
@@ -55,6 +56,9 @@ func (d *DAG) WithTarget(target string) *DAG {
 	}
 	return nil
 }
+
+// Targets returns the tasks that decide the DAG's phase, in the order in which Argo asks them.
+func (d *DAG) Targets() []*Task { return d.targets }
 
 // plan relates the tasks on first use, and reports whether that was possible.
 func (d *DAG) plan() bool {
@@ -99,6 +103,13 @@ func (d *DAG) require() bool {
 		if task := d.byName[d.Tasks[i].Name]; task.IsTarget {
 			task.required = true
 			d.Required = append(d.Required, task)
+		}
+	}
+	d.targets = slices.SortedFunc(slices.Values(d.Required), func(a, b *Task) int { return strings.Compare(a.Name, b.Name) })
+	if d.Target != "" {
+		d.targets = nil
+		for name := range strings.FieldsSeq(d.Target) {
+			d.targets = append(d.targets, d.byName[name])
 		}
 	}
 	for i := 0; i < len(d.Required); i++ {

@@ -99,8 +99,8 @@ type Node struct {
 	ResourcesDuration map[string]int64 `json:"resourcesDuration"`
 	BoundaryID        string           `json:"boundaryID"`
 	Children          []string         `json:"children"`
-	// HasOutbound reports that Argo has named the last steps in a template, from which it links what follows.
-	HasOutbound   present      `json:"outboundNodes"`
+	// Outbound has the ids of the last steps in a template, from which Argo links what follows.
+	Outbound      []string     `json:"outboundNodes"`
 	TemplateName  string       `json:"templateName"`
 	TemplateScope string       `json:"templateScope"`
 	TemplateRef   *TemplateRef `json:"templateRef"`

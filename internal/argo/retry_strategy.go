@@ -1,6 +1,9 @@
 package argo
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // RetryStrategy says when Argo makes another attempt.
 type RetryStrategy struct {
@@ -26,6 +29,16 @@ func (d *Definition) PastRetryLimit(attempt *Node) bool {
 	}
 	limit, known := strategy.Limit.int()
 	return known && attempt.Number > limit
+}
+
+// MayRetry reports whether Argo may make another attempt after this one has ended in the phase.
+func (d *Definition) MayRetry(attempt *Node, phase Phase) bool {
+	if strategy := d.retryStrategy(attempt); strategy != nil {
+		if limit, known := strategy.Limit.int(); known && attempt.Number >= limit {
+			return false
+		}
+	}
+	return slices.Contains(d.RetriedPhases(attempt), phase)
 }
 
 // RetriedPhases gives the phases after which Argo replaces this attempt with another.

@@ -5,6 +5,7 @@ package argo
 import (
 	"bytes"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -180,6 +181,14 @@ func (w *Workflow) LabelledCompleted() bool { return w.Labels[CompletedLabel] ==
 // Running includes the empty phase that `argo retry` leaves on 4.0 and later.
 func (w *Workflow) Running() bool {
 	return !w.LabelledCompleted() && (w.Status.Phase == Running || w.Status.Phase == "")
+}
+
+// RetriedInPlace reports a running Workflow that still has the condition of a completed one. Kubeflow Pipelines
+// retries so, and unlike `argo retry` it resets no startedAt.
+func (w *Workflow) RetriedInPlace() bool {
+	return w.Running() && slices.ContainsFunc(w.Status.Conditions, func(condition Condition) bool {
+		return condition.Type == "Completed" && condition.Status == "True"
+	})
 }
 
 // Resubmitted reports a Workflow that `argo resubmit` made, and so may have nodes copied from another.

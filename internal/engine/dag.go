@@ -13,13 +13,13 @@ func (p *pass) enterDAG(group *argo.Node) {
 		return
 	}
 	p.assess(group)
-	visited, waitsFor := visitedTasks(p.graph, group, dag), map[*argo.Task]bool{}
+	visited, waitsFor := p.visitedTasks(group, dag), map[*argo.Task]bool{}
 	for _, task := range dag.Required {
 		if !visited[task] {
 			continue
 		}
 		node := p.graph.Task(group, task.Name)
-		if node != nil && unfulfilled(node) && (Start{group, task.Step}).LacksOutput(p.graph) != nil {
+		if node != nil && p.unfulfilled(node) && (Start{group, task.Step}).LacksOutput(p.graph) != nil {
 			// Argo fills in a task's arguments each time that it comes to it, and so never gets into this one.
 			p.Starts = append(p.Starts, Start{group, task.Step})
 		} else if node != nil && !p.visit(node) {
@@ -33,36 +33,36 @@ func (p *pass) enterDAG(group *argo.Node) {
 	if len(waitsFor) > 0 {
 		return
 	}
-	unlinked := p.unlinked(group, dag)
-	if !p.openAhead[group.Index] && len(unlinked) == 0 {
-		p.advance(group)
-		return
+	phase, _ := dagPhase(dag, func(task *argo.Task) argo.Phase {
+		node := p.graph.Task(group, task.Name)
+		if node == nil || !p.assessed[node.Index] {
+			return ""
+		}
+		return p.branch[node.Index]
+	})
+	var unlinked []*argo.Node
+	if phase == argo.Running {
+		unlinked = p.unlinked(group, dag)
 	}
-	p.Stuck = append(p.Stuck, group)
-	p.Unlinked = append(p.Unlinked, unlinked...)
+	switch {
+	case p.openAhead[group.Index] || len(unlinked) > 0:
+		p.Stuck = append(p.Stuck, group)
+		p.Unlinked = append(p.Unlinked, unlinked...)
+	case phase == argo.Running:
+		p.advance(group)
+	default:
+		p.close(group, phase)
+	}
 }
 
-// unlinked returns the tasks whose missing links keep Argo from reaching a target, and so from ending the DAG.
-func (p *pass) unlinked(group *argo.Node, dag *argo.DAG) []*argo.Node {
-	failFast := dag.FailFast == nil || *dag.FailFast
-	var unlinked []*argo.Node
-	lacksTarget := false
+// unlinked returns the tasks at which the links from the DAG break off.
+func (p *pass) unlinked(group *argo.Node, dag *argo.DAG) (unlinked []*argo.Node) {
 	for _, task := range dag.Required {
 		node := p.graph.Task(group, task.Name)
-		switch {
-		case node == nil:
-		case !p.assessed[node.Index]:
-			lacksTarget = lacksTarget || task.IsTarget
-			// Argo takes a task that follows a hook's Retry node for an attempt, and skips it.
-			if !slices.ContainsFunc(node.Previous, func(before *argo.Node) bool { return !isRetriedHook(before) }) {
-				unlinked = append(unlinked, node)
-			}
-		case failFast && task.IsTarget && (node.Phase.Bad() && !task.Excuses(node.Phase) || p.inherits[node.Index]):
-			return nil // One failed target decides the DAG.
+		// Argo takes a task that follows a hook's Retry node for an attempt, and skips it.
+		if node != nil && !p.assessed[node.Index] && !slices.ContainsFunc(node.Previous, func(before *argo.Node) bool { return !isRetriedHook(before) }) {
+			unlinked = append(unlinked, node)
 		}
-	}
-	if !lacksTarget {
-		return nil
 	}
 	return unlinked
 }
@@ -79,7 +79,7 @@ func (p *pass) assess(dag *argo.Node) {
 		for _, next := range assessedAfter(node) {
 			if !p.assessed[next.Index] {
 				p.assessed[next.Index] = true
-				p.inTheWay[next.Index] = p.inTheWay[next.Index] || unfulfilled(next)
+				p.inTheWay[next.Index] = p.inTheWay[next.Index] || p.unfulfilled(next)
 				stack = append(stack, next)
 			}
 		}
@@ -101,18 +101,4 @@ func assessedAfter(node *argo.Node) []*argo.Node {
 		}
 	}
 	return after
-}
-
-// InheritsFailure marks, by Node.Index, the nodes that were left out and that a failure links to.
-func InheritsFailure(graph *argo.Graph, phaseOf func(*argo.Node) argo.Phase) []bool {
-	inherits := make([]bool, len(graph.Nodes))
-	for _, node := range graph.Flow {
-		inherits[node.Index] = node.Phase.LeftOut() && slices.ContainsFunc(node.Previous, func(before *argo.Node) bool {
-			if before.Role == argo.RoleAttempt {
-				before = before.Parent
-			}
-			return phaseOf(before).Bad() || inherits[before.Index]
-		})
-	}
-	return inherits
 }

@@ -11,6 +11,8 @@ import (
 type NextPass struct {
 	// Advances has the groups that it would close or give a new part, and those of which that is not known.
 	Advances []*argo.Node
+	// Closes has the phases that it would give to some of those, unless it meets an error of its own.
+	Closes map[*argo.Node]argo.Phase
 	// Starts has the steps and tasks that it would try to start.
 	Starts []Start
 	// Stuck has the DAGs that have nothing left to do, and yet would stay open.
@@ -32,9 +34,8 @@ type Start struct {
 // pass follows the controller through one Workflow. Its slices are by Node.Index.
 type pass struct {
 	NextPass
-	graph      *argo.Graph
-	definition *argo.Definition
-	queue      []*argo.Node
+	*State
+	queue []*argo.Node
 	// active has the open nodes that count towards each boundary's parallelism, and failed the boundaries with a failure.
 	active map[*argo.Node][]*argo.Node
 	failed map[*argo.Node]bool
@@ -43,17 +44,23 @@ type pass struct {
 	// openLeafAhead marks those from which `children` lead to an open node that has none.
 	openLeafAhead      []bool
 	assessed, inTheWay []bool
-	// inherits marks the nodes that were left out after a failure.
-	inherits []bool
+	branch             []argo.Phase
 }
 
-// PredictPass needs linear time, whatever the Workflow's shape.
-func PredictPass(graph *argo.Graph, definition *argo.Definition) NextPass {
-	p := newPass(graph, definition)
+// NextPass needs linear time, whatever the Workflow's shape.
+func (s *State) NextPass() NextPass { return s.run().NextPass }
+
+// StandsStill reports that the pass would change nothing. A step that needs an output which will never come stays due.
+func (n NextPass) StandsStill(graph *argo.Graph) bool {
+	return len(n.Advances) == 0 && !slices.ContainsFunc(n.Starts, func(start Start) bool { return start.LacksOutput(graph) == nil })
+}
+
+func (s *State) run() *pass {
+	p, graph := s.newPass(), s.graph
 	for _, node := range graph.Nodes {
 		if node.Parent == nil {
 			p.visit(node)
-			if !node.Phase.Open() && len(p.queue) == 0 {
+			if !p.open(node) && len(p.queue) == 0 {
 				p.advance(node) // The Workflow itself would end, or start its exit handler.
 			}
 		}
@@ -69,46 +76,46 @@ func PredictPass(graph *argo.Graph, definition *argo.Definition) NextPass {
 			p.Dangling = append(p.Dangling, node)
 		}
 	}
-	return p.NextPass
+	return p
 }
 
-func newPass(graph *argo.Graph, definition *argo.Definition) *pass {
-	flags := func() []bool { return make([]bool, len(graph.Nodes)) }
+func (s *State) newPass() *pass {
+	graph := s.graph
 	p := &pass{
-		graph: graph, definition: definition, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
-		openAhead: flags(), openLeafAhead: flags(), assessed: flags(), inTheWay: flags(),
-		inherits: InheritsFailure(graph, func(node *argo.Node) argo.Phase { return node.Phase }),
+		NextPass: NextPass{Closes: map[*argo.Node]argo.Phase{}},
+		State:    s, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
+		openAhead: s.flags(), openLeafAhead: s.flags(), assessed: s.flags(), inTheWay: s.flags(), branch: s.branches(),
 	}
 	for _, node := range slices.Backward(graph.Flow) {
 		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
-			return unfulfilled(next) || p.openAhead[next.Index]
+			return p.unfulfilled(next) || p.openAhead[next.Index]
 		})
-		p.openLeafAhead[node.Index] = len(node.Next) == 0 && unfulfilled(node) ||
+		p.openLeafAhead[node.Index] = len(node.Next) == 0 && p.unfulfilled(node) ||
 			slices.ContainsFunc(node.Next, func(next *argo.Node) bool { return p.openLeafAhead[next.Index] })
 		if node.Type != argo.TypePod && node.Type != argo.TypeSteps && node.Type != argo.TypeDAG {
 			continue
 		}
-		if node.Phase.Open() {
+		if p.open(node) {
 			p.active[node.Boundary] = append(p.active[node.Boundary], node)
-		} else if node.Phase.Bad() {
+		} else if p.phase(node).Bad() {
 			p.failed[node.Boundary] = true
 		}
 	}
 	return p
 }
 
-// unfulfilled is Argo's word for a node that others must wait for. A ready daemon is not one.
-func unfulfilled(node *argo.Node) bool {
-	return (node.Phase.Open() || !node.Phase.Known()) && !node.Daemoned
-}
-
 func (p *pass) advance(group *argo.Node) { p.Advances = append(p.Advances, group) }
+
+func (p *pass) close(group *argo.Node, phase argo.Phase) {
+	p.advance(group)
+	p.Closes[group] = phase
+}
 
 // visit comes to a step or task and its hooks, and reports whether any of them is unfulfilled.
 func (p *pass) visit(call *argo.Node) (waits bool) {
 	for _, node := range append(call.MembersIn(argo.RoleHook), call) {
 		// An exit hook that a retry has reopened must wait for its step to end.
-		if unfulfilled(node) && (!node.IsExitHook() || !unfulfilled(call)) {
+		if p.unfulfilled(node) && (!node.IsExitHook() || !p.unfulfilled(call)) {
 			p.queue = append(p.queue, node)
 			waits = true
 		}
@@ -122,7 +129,7 @@ func (p *pass) visit(call *argo.Node) (waits bool) {
 // exitHookIsDue leaves out loops, whose items have the hooks.
 func (p *pass) exitHookIsDue(call *argo.Node) bool {
 	step := p.definition.Step(call)
-	ran := call.Phase == argo.Succeeded || call.Phase.Bad()
+	ran := p.phase(call) == argo.Succeeded || p.phase(call).Bad()
 	if !ran || call.Role != argo.RoleStep || call.Type == argo.TypeTaskGroup || step == nil || !step.AlwaysRunsExitHook() {
 		return false
 	}
@@ -135,13 +142,11 @@ func (p *pass) enter(node *argo.Node) {
 	switch {
 	case node.Odd() || !node.Type.Group() || boundary && template == nil:
 		p.advance(node)
-	case boundary && template.FailFast && p.failed[node] && node.Role != argo.RoleAttempt:
+	case FailsFast(p.definition, node) && p.failed[node] && node.Role != argo.RoleAttempt:
 		// For an attempt, Argo checks failFast only when it would start something in it.
 		p.advance(node)
 	case node.Type == argo.TypeRetry:
-		if last := node.LastAttempt(); last == nil || !p.visit(last) {
-			p.advance(node)
-		}
+		p.enterRetry(node)
 	case node.Type == argo.TypeSteps:
 		p.enterSteps(node, template)
 	case node.Type == argo.TypeDAG:
@@ -151,25 +156,38 @@ func (p *pass) enter(node *argo.Node) {
 	}
 }
 
+func (p *pass) enterRetry(retry *argo.Node) {
+	switch last := retry.LastAttempt(); {
+	case last != nil && p.visit(last):
+	case last == nil || last.Daemoned || p.phase(last).Bad() && p.definition.MayRetry(last, p.phase(last)):
+		p.advance(retry)
+	default:
+		p.close(retry, p.phase(last))
+	}
+}
+
 func (p *pass) enterSteps(steps *argo.Node, template *argo.Template) {
 	for number := range template.Steps {
 		group := p.graph.Member(steps, argo.RoleStepGroup, number)
-		if group != nil && group.Phase.Open() {
+		switch {
+		case group != nil && p.open(group):
 			p.visit(group)
-			return
+		case group == nil || p.openLeafAhead[group.Index] && !p.settled(group):
+			p.advance(steps) // It makes that step group, or goes through it again.
+		case p.phase(group).Bad():
+			p.close(steps, argo.Failed)
+		default:
+			continue
 		}
-		runsAgain := group != nil && p.openLeafAhead[group.Index] && !p.settled(group)
-		if group == nil || group.Phase.Bad() || runsAgain {
-			break
-		}
+		return
 	}
-	p.advance(steps)
+	p.close(steps, argo.Succeeded)
 }
 
 // settled reports a step group in which going through the steps again would change nothing.
 func (p *pass) settled(group *argo.Node) bool {
 	steps, known := p.definition.Steps(group)
-	return known && len(p.lacking(group, steps)) == 0 && !slices.ContainsFunc(group.Members, unfulfilled)
+	return known && len(p.lacking(group, steps)) == 0 && !slices.ContainsFunc(group.Members, p.unfulfilled)
 }
 
 // enterParallel goes into a step group or a loop of a DAG.
@@ -188,21 +206,40 @@ func (p *pass) enterParallel(group *argo.Node) {
 		case member.Role == argo.RoleHook:
 		case !dropped(p.definition, member):
 			waits = p.visit(member) || waits
-		case unfulfilled(member) && group.Type == argo.TypeStepGroup:
+		case p.unfulfilled(member) && group.Type == argo.TypeStepGroup:
 			// Unlike a loop of a DAG, a step group waits for an item that it no longer has.
 			p.inTheWay[member.Index], waits = true, true
 		}
 	}
-	if !known || !waits {
+	switch {
+	case !known:
 		p.advance(group)
+	case !waits:
+		p.close(group, p.parallelPhase(group))
 	}
 }
 
+// parallelPhase is that of a step group or a loop whose members have all ended.
+func (p *pass) parallelPhase(group *argo.Node) argo.Phase {
+	phase := argo.Succeeded
+	for _, member := range group.Members {
+		step := p.definition.Step(member)
+		switch {
+		case member.Role == argo.RoleHook || !p.phase(member).Bad():
+		case group.Type == argo.TypeTaskGroup && !dropped(p.definition, member):
+			phase = p.phase(member)
+		case group.Type == argo.TypeStepGroup && (step == nil || !step.Excuses(p.phase(member))):
+			phase = argo.Failed
+		}
+	}
+	return phase
+}
+
 // lacking returns the steps of which a node is missing.
-func (p *pass) lacking(group *argo.Node, steps []argo.Step) []*argo.Step {
+func (s *State) lacking(group *argo.Node, steps []argo.Step) []*argo.Step {
 	counts := map[string]int{}
 	for _, member := range group.Members {
-		if member.Role != argo.RoleHook && !dropped(p.definition, member) {
+		if member.Role != argo.RoleHook && !dropped(s.definition, member) {
 			counts[member.Step]++
 		}
 	}
@@ -213,7 +250,7 @@ func (p *pass) lacking(group *argo.Node, steps []argo.Step) []*argo.Step {
 		if group.Type == argo.TypeTaskGroup {
 			count = counts[""]
 		}
-		if items, known := p.definition.CurrentItems(step); count == 0 || known && count < items {
+		if items, known := s.definition.CurrentItems(step); count == 0 || known && count < items {
 			lacking = append(lacking, step)
 		}
 	}
@@ -227,7 +264,7 @@ func (p *pass) start(group *argo.Node, step *argo.Step) {
 		boundary = group.Boundary
 	}
 	template := p.definition.Template(boundary)
-	if template == nil || template.Parallelism == nil || template.FailFast && p.failed[boundary] || len(p.active[boundary]) < *template.Parallelism {
+	if template == nil || template.Parallelism == nil || FailsFast(p.definition, boundary) && p.failed[boundary] || len(p.active[boundary]) < *template.Parallelism {
 		p.Starts = append(p.Starts, Start{group, step})
 		return
 	}

@@ -10,8 +10,9 @@ type Reach []bool
 // Stranded reports an open node that Argo will never come to, whatever else happens.
 func (r Reach) Stranded(node *argo.Node) bool { return node.Phase.Open() && !r[node.Index] }
 
-// TraceReach works from the outside in.
-func TraceReach(graph *argo.Graph, definition *argo.Definition) Reach {
+// Reach works from the outside in.
+func (s *State) Reach() Reach {
+	graph, definition := s.graph, s.definition
 	reach := make(Reach, len(graph.Nodes))
 	for _, node := range graph.Nodes {
 		if node.Parent == nil {
@@ -21,11 +22,11 @@ func TraceReach(graph *argo.Graph, definition *argo.Definition) Reach {
 			continue
 		}
 		// Argo may go through the steps of a step group again after it has ended.
-		enters := node.Phase.Open() || node.Role == argo.RoleStepGroup
+		enters := s.open(node) || node.Role == argo.RoleStepGroup
 		dag := definition.DAG(node)
 		var tasks map[*argo.Task]bool
 		if enters && node.Type == argo.TypeDAG && dag != nil {
-			tasks = visitedTasks(graph, node, dag)
+			tasks = s.visitedTasks(node, dag)
 		}
 		for _, member := range node.Members {
 			switch {
@@ -43,15 +44,15 @@ func TraceReach(graph *argo.Graph, definition *argo.Definition) Reach {
 }
 
 // visitedTasks goes back from the targets, and stops at each task that has ended.
-func visitedTasks(graph *argo.Graph, group *argo.Node, dag *argo.DAG) map[*argo.Task]bool {
+func (s *State) visitedTasks(group *argo.Node, dag *argo.DAG) map[*argo.Task]bool {
 	visited := map[*argo.Task]bool{}
 	for i := len(dag.Required) - 1; i >= 0; i-- {
 		task := dag.Required[i]
-		node := graph.Task(group, task.Name)
+		node := s.graph.Task(group, task.Name)
 		if task.IsTarget || node != nil && node.Daemoned {
 			visited[task] = true
 		}
-		if visited[task] && (node == nil || node.Phase.Open()) {
+		if visited[task] && (node == nil || s.open(node)) {
 			for _, need := range task.Needs {
 				visited[need] = true
 			}

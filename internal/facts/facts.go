@@ -27,7 +27,8 @@ type Facts struct {
 	Outcomes    func() outcomes.Outcomes
 	Spans       func() outcomes.Spans
 	Restarts    func() engine.Restarts
-	DeadEnds    func() DeadEnds
+	DeadEnds    func() engine.DeadEnds
+	State       func() *engine.State
 	Reach       func() engine.Reach
 	NextPass    func() engine.NextPass
 	Activity    func() Activity
@@ -64,13 +65,14 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	})
 	spans := sync.OnceValue(func() outcomes.Spans { return outcomes.EstimateSpans(graph, lineage(), pods(), witnessed(), phases()) })
 	restarts := sync.OnceValue(func() engine.Restarts { return engine.PlanRestarts(graph, phases().Of) })
-	reach := sync.OnceValue(func() engine.Reach { return engine.TraceReach(graph, definition) })
-	nextPass := sync.OnceValue(func() engine.NextPass { return engine.PredictPass(graph, definition) })
+	state := sync.OnceValue(func() *engine.State { return engine.NewState(graph, definition) })
+	reach := sync.OnceValue(func() engine.Reach { return state().Reach() })
+	nextPass := sync.OnceValue(func() engine.NextPass { return state().NextPass() })
 	activity := sync.OnceValue(func() Activity { return FindActivity(snapshot, definition, pods(), reach()) })
-	deadEnds := sync.OnceValue(func() DeadEnds { return FindDeadEnds(graph, definition) })
+	deadEnds := sync.OnceValue(func() engine.DeadEnds { return engine.FindDeadEnds(graph, definition) })
 	return &Facts{
 		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, DaemonJudge: daemonJudge, Daemons: fates,
-		Outcomes: phases, Spans: spans, Restarts: restarts, Reach: reach, NextPass: nextPass, Activity: activity,
+		Outcomes: phases, Spans: spans, Restarts: restarts, State: state, Reach: reach, NextPass: nextPass, Activity: activity,
 		DeadEnds: deadEnds, ranEarlier: func() bool { return len(earlier()) > 0 },
 	}, nil
 }
@@ -86,3 +88,8 @@ func (f *Facts) Reopened(node *argo.Node) bool {
 
 // EarlyEnd says how a daemon's pod, or a record of it, shows that it ended clearly before Argo's signal, or gives "".
 func (f *Facts) EarlyEnd(daemon *argo.Node) string { return f.DaemonJudge().EarlyEnd(daemon) }
+
+// Handled reports that the author provided for this failure of the node.
+func (f *Facts) Handled(node *argo.Node, failure argo.Phase) bool {
+	return engine.Handled(f.Definition, node, failure)
+}

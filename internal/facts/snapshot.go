@@ -29,6 +29,8 @@ type Snapshot struct {
 	Stops []v1alpha1.Stop
 	// Earlier has the Workflow's earlier runs, as far as they were seen to end.
 	Earlier []v1alpha1.EarlierRun
+	// ControllerActiveAt is when Argo's controller was last seen at work on another Workflow, or zero.
+	ControllerActiveAt time.Time
 	// RepairedAt is when wfmend last repaired this run.
 	RepairedAt time.Time
 }

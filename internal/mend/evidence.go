@@ -31,6 +31,9 @@ func (r *Result) snapshot(memory *Memory) rules.Snapshot {
 // applyRules judges the Workflow alone first, since most need nothing else read to be found healthy.
 func (m *Mender) applyRules(ctx context.Context, r *Result, memory *Memory, now time.Time) error {
 	snapshot, options := r.snapshot(memory), r.Policy.ruleOptions()
+	if m.ControllerActiveAt != nil {
+		snapshot.ControllerActiveAt = m.ControllerActiveAt(r.Workflow)
+	}
 	// A write keeps the records, so that a later retry and the command line have them too.
 	r.ledger.Earlier = snapshot.Earlier
 	report, err := rules.Judge(snapshot, options, now)

@@ -52,6 +52,8 @@ type Mender struct {
 	WatchedPods func(*argo.Workflow) []*argo.Pod
 	// ReadVersion reads a Workflow as it was at an older resourceVersion, or gives nil if that is no longer kept.
 	ReadVersion func(ctx context.Context, workflow *argo.Workflow, version string) ([]byte, error)
+	// ControllerActiveAt says when Argo's controller was last seen at work on another Workflow, or gives zero.
+	ControllerActiveAt func(*argo.Workflow) time.Time
 	// Reservation bounds the memory that compressed and offloaded nodes take. With it, a Result
 	// whose patch was prepared no longer has the whole Graph.
 	Reservation *nodestore.Reservation

@@ -47,13 +47,17 @@ func accepting(c *mt.Case) *mt.Case {
 func checkDefault(t *testing.T, r *recordings.Recording, c *mt.Case) {
 	for _, f := range mt.Must(c.Judge()).Findings {
 		switch {
-		case f.Verdict != v1alpha1.VerdictRepair:
+		case f.Verdict != v1alpha1.VerdictRepair || endsRed(f):
 		case !slices.Contains(witnessed(r.Expected[f.Node.Name]), string(f.To)):
 			t.Errorf("by default, with %d pods, %s is made %s", len(c.Evidence), f.Node.Name, f.To)
 		case f.Node.WasDaemon() && len(c.Evidence) == 0:
 			t.Errorf("%s is made %s without its pod", f.Node.Name, f.To)
 		}
 	}
+}
+
+func endsRed(f rules.Finding) bool {
+	return f.Rule == v1alpha1.RuleBlockingGroup && f.Node.Parent == nil && f.To.Bad()
 }
 
 func withPods(p recordings.Phases) []string { return p.WithPods }
@@ -81,7 +85,7 @@ func checkReports(t *testing.T, r *recordings.Recording, c *mt.Case) {
 }
 
 func checkEnd(t *testing.T, r *recordings.Recording, c *mt.Case, allowed func(recordings.Phases) []string) mt.State {
-	before := mt.Split(c)
+	before, hung := mt.Split(c), mt.At(c.Workflow, "status")["phase"] == "Running"
 	after := mt.CheckRepair(t, c)
 	for id := range before.Nodes {
 		node := mt.At(before.Nodes, id)
@@ -90,11 +94,23 @@ func checkEnd(t *testing.T, r *recordings.Recording, c *mt.Case, allowed func(re
 		if want == nil {
 			want = []string{node["phase"].(string)}
 		}
+		if hung {
+			want = whileHung(r, name, want, node["phase"].(string))
+		}
 		if got := mt.At(after.Nodes, id)["phase"].(string); !slices.Contains(want, got) {
 			t.Errorf("with %d pods and %d earlier runs, %s is %s, want %v", len(c.Evidence), len(c.Memory.Earlier), name, got, want)
 		}
 	}
 	return after
+}
+
+// whileHung widens the right phases of a node in a Workflow that hangs after a retry: the node may stay open, and the
+// root may be ended red. TestHowAHungRetryEnds says which of these must happen.
+func whileHung(r *recordings.Recording, name string, right []string, phase string) []string {
+	if name == r.Workflow().GetName() && len(r.Expected) > 0 {
+		return []string{phase, "Failed", "Error"}
+	}
+	return append(slices.Clone(right), phase)
 }
 
 // checkWitnessed wants each group back as Argo last closed it, with Argo's message.
@@ -111,7 +127,7 @@ func checkWitnessed(t *testing.T, r *recordings.Recording, c *mt.Case) {
 	for id, value := range checkEnd(t, r, c, witnessed).Nodes {
 		node := value.(mt.Object)
 		name, _ := node["name"].(string)
-		if r.Expected[name].Witnessed == nil || node["phase"] == "Running" {
+		if r.Expected[name].Witnessed == nil || node["phase"] == "Running" || strings.Contains(node["message"].(string), "wfmend retry") {
 			continue
 		}
 		said, _ := closed[id]["message"].(string)
@@ -156,6 +172,9 @@ func checkFrozen(t *testing.T, r *recordings.Recording, witness bool) {
 		allowed := r.Expected[node.Name].WithPods
 		if witness {
 			allowed = witnessed(r.Expected[node.Name])
+		}
+		if r.Workflow().Object["status"].(mt.Object)["phase"] == "Running" {
+			allowed = whileHung(r, node.Name, allowed, string(node.Phase))
 		}
 		if !slices.Contains(allowed, string(to)) {
 			t.Errorf("on the way, %s was wrongly made %s", node.Name, to)

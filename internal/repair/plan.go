@@ -69,7 +69,7 @@ func sorted(entries map[string]v1alpha1.Repair) []v1alpha1.Repair {
 func repaired(finding rules.Finding) v1alpha1.NodeValues {
 	values := finding.Node.Values()
 	values.Phase = string(finding.To)
-	values.Message = v1alpha1.MessagePrefix + " was " + string(finding.Node.Phase) + "; " + finding.Evidence[0]
+	values.Message = v1alpha1.MessagePrefix + " " + cmp.Or(finding.Message, "was "+string(finding.Node.Phase)+"; "+finding.Evidence[0])
 	values.StartedAt, values.FinishedAt = finding.StartedAt.UTC(), finding.FinishedAt.UTC()
 	if finding.To == argo.Succeeded && finding.Node.Type.Work() {
 		if progress, ok := argo.ParseProgress(cmp.Or(values.Progress, "0/1")); ok {

@@ -38,7 +38,7 @@ func (p *planner) tripsFailFast(step *argo.Node) bool {
 func lacksExit(step *argo.Node, last bool) bool {
 	switch step.Type {
 	case argo.TypeSteps, argo.TypeDAG:
-		return !bool(step.HasOutbound) && !step.Memoization.Hit
+		return len(step.Outbound) == 0 && !step.Memoization.Hit
 	case argo.TypeRetry:
 		attempt := step.LastAttempt()
 		return !step.Memoization.Hit && (attempt == nil || last && lacksExit(attempt, last))

@@ -23,6 +23,8 @@ type Finding struct {
 	To argo.Phase
 	// Evidence is in plain words. The first line becomes a repaired node's message.
 	Evidence []string
+	// Message, if set, is the repaired node's message instead.
+	Message string
 	// Advice is nil where there is nothing for a person to do.
 	Advice *v1alpha1.Advice
 	// StartedAt and FinishedAt are the node's right times, for a repair.

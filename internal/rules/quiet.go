@@ -2,9 +2,11 @@ package rules
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // quietSince is when the Workflow last moved or was deleted. One that Argo has not started has no other
@@ -34,8 +36,25 @@ func (s subject) blocksAt() time.Time {
 	return argo.Latest(s.lastMoved.Add(s.options.BlockingAfter), s.lastRepair().Add(reactionTime))
 }
 
-// mayBlock reports a Workflow in which a group could be in Argo's way.
-func (s subject) mayBlock() bool { return s.Workflow.Running() && !s.lastMoved.IsZero() }
+// mayBlock reports a running Workflow with a sign of a retry, so that no other is read again after so short a time.
+func (s subject) mayBlock() bool {
+	if !s.Workflow.Running() || s.lastMoved.IsZero() {
+		return false
+	}
+	return len(s.Earlier) > 0 || slices.ContainsFunc(s.Graph.Nodes, func(node *argo.Node) bool {
+		return history.Emptied(node) || !node.StartedAt.IsZero() && node.StartedAt.Before(s.Workflow.Status.StartedAt)
+	})
+}
+
+// lastMoved is when the Workflow last moved, and the newest of its timestamps that lies in the future, if any. A retry
+// in place leaves no timestamp, so the last write to the object stands in for it. A file may lack even that.
+func lastMoved(snapshot Snapshot, now time.Time) (last, ahead time.Time) {
+	last, ahead = snapshot.Graph.LastMovedBy(snapshot.Workflow, now)
+	if snapshot.Workflow.RetriedInPlace() {
+		last = argo.Latest(last, argo.Earliest(snapshot.Workflow.WrittenAt(), now))
+	}
+	return last, ahead
+}
 
 // stillSince counts a repair or a command as a move, which gives Argo time to act on it.
 func (s subject) stillSince() time.Time { return argo.Latest(s.quietSince(), s.lastRepair()) }

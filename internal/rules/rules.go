@@ -59,7 +59,7 @@ type Options struct {
 func Defaults() Options {
 	return Options{
 		DaemonExitCodes: []int{0, 137, 143},
-		BlockingAfter:   5 * time.Minute, StalledAfter: 10 * time.Minute, ProvenStallAfter: 3 * time.Minute,
+		BlockingAfter:   30 * time.Second, StalledAfter: 10 * time.Minute, ProvenStallAfter: 3 * time.Minute,
 	}
 }
 
@@ -95,6 +95,8 @@ type Report struct {
 	Outlook
 	// WatchesPeers reports a wait for a lock or a place, whose verdict can change with another Workflow.
 	WatchesPeers bool
+	// AwaitsController reports a hang that may be freed once Argo's controller is seen at work.
+	AwaitsController bool
 	// Warnings are about evidence that had to be left aside.
 	Warnings []string
 	// LastMoved is the newest timestamp in the Workflow that does not lie in the future.
@@ -106,9 +108,9 @@ type Report struct {
 
 // Judge applies the rules that are on. It fails only if the Workflow's templates cannot be decoded.
 func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
-	lastMoved, ahead := snapshot.Graph.LastMovedBy(snapshot.Workflow, now)
-	s := subject{snapshot, options, now, lastMoved}
-	report := Report{LastMoved: lastMoved, Warnings: futureWarnings(snapshot.Graph, ahead)}
+	moved, ahead := lastMoved(snapshot, now)
+	s := subject{snapshot, options, now, moved}
+	report := Report{LastMoved: moved, Warnings: futureWarnings(snapshot.Graph, ahead)}
 	var due []Rule
 	for _, rule := range All() {
 		switch {

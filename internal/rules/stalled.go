@@ -39,8 +39,10 @@ type Hang struct {
 // Diagnose is for `wfmend free`, which needs no quiet time. Without mayRestore, a hang that the rule
 // blocking-group could free gets the next best remedy.
 func Diagnose(snapshot Snapshot, options Options, now time.Time, mayRestore bool) (*Hang, Needs, error) {
-	lastMoved, _ := snapshot.Graph.LastMovedBy(snapshot.Workflow, now)
-	in, err := newInput(subject{snapshot, options, now, lastMoved})
+	moved, _ := lastMoved(snapshot, now)
+	// The user has seen the Workflow hang, which stands in for a sign that Argo's controller has looked at it.
+	snapshot.ControllerActiveAt = argo.Latest(now, moved).Add(2 * queueTime)
+	in, err := newInput(subject{snapshot, options, now, moved})
 	if err != nil {
 		return nil, Needs{}, err
 	}

@@ -128,7 +128,7 @@ func TestTheQuietTimeIsExplained(t *testing.T) {
 		"retry-hangs-dag":         {"looks stalled", "blocking-group judges it from"},
 	} {
 		c := mt.Load(recording)
-		c.Now = mt.Must(c.Judge()).LastMoved.Add(time.Minute)
+		c.Now = mt.Must(c.Judge()).LastMoved.Add(20 * time.Second)
 		if quiet := mt.Must(c.Judge()); len(quiet.Waiting)+len(quiet.Findings) > 0 {
 			t.Errorf("%s: unasked, got %q and %v", recording, quiet.Waiting, mt.Says(quiet))
 		}

@@ -128,7 +128,17 @@ func TestTheLedgerKeepsTheBasisAndServesTheNextRetry(t *testing.T) {
 
 func TestAnExtraAttemptLeavesASeenSuccessStandingUnlessItFailed(t *testing.T) {
 	const recording = "v4.1.2/retry-hangs-extra-attempt-ran"
-	seen := witnessed(recording)
+	seen := func(c *mt.Case) {
+		witnessed(recording)(c)
+		// The operator saw each retry, and the Workflow has ended since.
+		for i := range c.Memory.Earlier {
+			c.Memory.Earlier[i].NextStartedAt = timeOf(c, "", "startedAt")
+			if i > 0 {
+				c.Memory.Earlier[i-1].NextStartedAt = c.Memory.Earlier[i].StartedAt
+			}
+		}
+		c.Merge(`{"metadata":{"labels":{"workflows.argoproj.io/completed":"true"}},"status":{"phase":"Succeeded"}}`)
+	}
 	cases := table{}
 	cases.add("what ran in it succeeded", "Succeeded", seen)
 	cases.add("the success was not seen", "unproven")

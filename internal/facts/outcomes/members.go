@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
@@ -85,7 +86,7 @@ func (m *members) outcome(group *argo.Node) Outcome {
 	}
 	m.tallyExtras(t, group)
 	m.tallyTemplate(t, group)
-	if t.Phase == argo.Error && !handsOnError(group) {
+	if t.Phase == argo.Error && !engine.HandsOnError(group) {
 		t.Phase = argo.Failed
 	}
 	return t.Outcome
@@ -118,12 +119,22 @@ func (m *members) tallyExtras(t *tally, group *argo.Node) {
 			if t.Doubt != PodUnknown {
 				t.Outcome = contradicted(fmt.Sprintf("%q lies in it under a name that fits no step", member.Label()))
 			}
-		case mayBeError(m.lineage, member, o) && member.Role != argo.RoleAttempt && excusesOnlyFailed(m.definition.Step(member)):
+		case m.excusedOnlyIfFailed(member):
 			t.add(lacksProof(fmt.Sprintf("%q was allowed to fail, but may have ended in Error, which is not allowed", member.Label())))
 		case member.Role == argo.RoleHook && weight(o) > 0:
 			t.add(lacksProof(fmt.Sprintf("its hook %q did not succeed", member.Label())))
 		}
 	}
+}
+
+// excusedOnlyIfFailed reports a member that is deduced to have Failed, which its step allows, although the pod that
+// the retry deleted from it may have ended in Error, which its step does not.
+func (m *members) excusedOnlyIfFailed(member *argo.Node) bool {
+	outcome, step := m.outcomes[member.Index], m.definition.Step(member)
+	// A repaired node does not show what its phase rests on.
+	deduced := member.Repaired() || m.lineage.Reopened(member) && !outcome.Witnessed
+	mayBeError := outcome.Phase == argo.Failed && deduced && engine.HandsOnError(member)
+	return mayBeError && member.Role != argo.RoleAttempt && step != nil && step.Excuses(argo.Failed) && !step.Excuses(argo.Error)
 }
 
 // oddAfter finds an odd node among the group's members, or one without a place that follows them.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // tallyDAG follows Argo: only the targets decide, and a task that was left out inherits the failure
@@ -45,7 +46,7 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 		branch.mayHaveSucceeded = branch.mayHaveSucceeded || task.IsTarget && task.MayFail() && m.lineage.Reopened(group)
 		branches[task] = branch
 		switch {
-		case task.IsTarget && branch.Phase.Bad() && !task.Excuses(branch.Phase) && (node != nil || !task.MayFail()):
+		case engine.FailsDAG(task, branch.Phase) && (node != nil || !task.MayFail()):
 			t.add(branch)
 		case node == nil && (own.lacksProof() || m.abandoned(group)):
 			t.add(own)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // tallyTemplate looks at the ways in which Argo fails a group although continueOn or depends excuse
@@ -38,8 +39,7 @@ func (m *members) failsFast(group *argo.Node) *argo.Node {
 	if group.Role == argo.RoleStepGroup {
 		boundary = group.Parent
 	}
-	template := m.definition.Template(boundary)
-	if template == nil || !template.FailFast || boundary.Type != argo.TypeSteps && boundary.Type != argo.TypeDAG {
+	if boundary == nil || !engine.FailsFast(m.definition, boundary) {
 		return nil
 	}
 	for at := group.Index + 1; at < group.End; at++ {

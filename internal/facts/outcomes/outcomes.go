@@ -23,8 +23,8 @@ type Outcome struct {
 	Likely string
 	// Witnessed marks a phase that was seen in an earlier run.
 	Witnessed bool
-	// Intact marks a group whose members alone show that it succeeded.
-	Intact bool
+	// EndedAs has the phases that a reopened group can have had. It is empty for a node that never ended.
+	EndedAs []argo.Phase
 
 	// lacksWork marks a group in which a step has no node.
 	lacksWork bool
@@ -128,7 +128,7 @@ func Judge(workflow *argo.Workflow, graph *argo.Graph, e Evidence) Outcomes {
 
 func (e Evidence) groupOutcome(group *argo.Node, around constraint, inside Outcome, atRetry argo.Progress) Outcome {
 	deduced := weigh(around, inside)
-	deduced.Intact, deduced.lacksWork = inside.Phase == argo.Succeeded, inside.lacksWork
+	deduced.lacksWork = inside.lacksWork
 	deduced.mayHaveSucceeded = !inside.Phase.Bad() || inside.mayHaveSucceeded
 	if record, ok := e.Witnessed[group]; ok {
 		return asSeen(record, deduced, atRetry.Valid() && atRetry.Done == atRetry.Total)
@@ -145,7 +145,7 @@ func oddMember(odd *argo.Node) Outcome {
 // allSucceeded says that the last retry deleted only work that had succeeded.
 func asSeen(record history.Record, deduced Outcome, allSucceeded bool) Outcome {
 	phase := argo.Phase(record.Phase)
-	seen := Outcome{Phase: phase, Witnessed: true, Intact: deduced.Intact, lacksWork: deduced.lacksWork}
+	seen := Outcome{Phase: phase, Witnessed: true, lacksWork: deduced.lacksWork}
 	seen.Why = "it had ended as " + record.Phase + " before `argo retry` reopened it"
 	if record.Message != "" {
 		seen.Why += ": " + record.Message

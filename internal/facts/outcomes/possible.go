@@ -207,6 +207,9 @@ func (p *possibilities) blame(group *argo.Node) {
 // settle gives a failed group the only phase that is left, or says what else it may have been.
 func (p *possibilities) settle(group *argo.Node) {
 	outcome, set := &p.outcomes[group.Index], p.sets[group.Index]
+	if p.hadEnded(group) {
+		outcome.EndedAs = set.phases()
+	}
 	if !outcome.Phase.Bad() || outcome.Witnessed {
 		return
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
@@ -175,7 +176,7 @@ func (s *surroundings) parentNeeds(group *argo.Node) bool {
 		}
 		if dag := s.definition.DAG(parent); dag != nil {
 			task := dag.Task(group.Step)
-			return task != nil && task.IsTarget && !task.MayFail()
+			return task != nil && engine.FailsDAG(task, argo.Failed) && engine.FailsDAG(task, argo.Error)
 		}
 		return parent.Type == argo.TypeStepGroup && !step.MayFail()
 	default:

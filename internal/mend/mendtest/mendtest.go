@@ -38,6 +38,8 @@ type Case struct {
 	Policy   mend.Policy
 	Memory   mend.Memory
 	Now      time.Time
+	// ControllerActiveAt is when Argo was last seen at work on another Workflow.
+	ControllerActiveAt time.Time
 	// OnPatch, if set, stands between the loop and each write.
 	OnPatch func(apply func()) error
 }
@@ -148,7 +150,8 @@ func (c *Case) Annotate(ledger string) {
 
 func (c *Case) mender() *mend.Mender {
 	return &mend.Mender{
-		Source: c, Now: func() time.Time { return c.Now }, SeesAllPods: c.InCluster,
+		Source: c, Now: func() time.Time { return c.Now },
+		ControllerActiveAt: func(*argo.Workflow) time.Time { return c.ControllerActiveAt }, SeesAllPods: c.InCluster,
 		Peers: func(context.Context, *argo.Workflow) ([]argo.Peer, error) { return c.Peers, nil },
 		TaskResults: func(context.Context, *argo.Workflow) ([]*argo.TaskResult, error) {
 			return c.TaskResults, c.TaskResultsErr

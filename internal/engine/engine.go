@@ -1,0 +1,75 @@
+// Package engine models Argo's controller: which nodes it can reach, what its next pass does, and how failures
+// decide the phase of a group. It follows dag.go, steps.go and operator.go of Argo 3.5 to 4.1, and is tested
+// against recorded runs of those. No other package says what Argo would do.
+package engine
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// State is a Workflow's nodes with a phase for each, which need not be the stored one.
+type State struct {
+	graph      *argo.Graph
+	definition *argo.Definition
+	// phases is by Node.Index.
+	phases []argo.Phase
+}
+
+// NewState has the stored phases.
+func NewState(graph *argo.Graph, definition *argo.Definition) *State {
+	s := &State{graph, definition, make([]argo.Phase, len(graph.Nodes))}
+	for _, node := range graph.Nodes {
+		s.phases[node.Index] = node.Phase
+	}
+	return s
+}
+
+// With returns the state in which these nodes have other phases.
+func (s *State) With(changes map[*argo.Node]argo.Phase) *State {
+	changed := &State{s.graph, s.definition, slices.Clone(s.phases)}
+	for node, phase := range changes {
+		changed.phases[node.Index] = phase
+	}
+	return changed
+}
+
+func (s *State) phase(node *argo.Node) argo.Phase { return s.phases[node.Index] }
+
+func (s *State) open(node *argo.Node) bool { return s.phase(node).Open() }
+
+// unfulfilled is Argo's word for a node that others must wait for. A ready daemon is not one.
+func (s *State) unfulfilled(node *argo.Node) bool {
+	return (s.open(node) || !s.phase(node).Known()) && !node.Daemoned
+}
+
+func (s *State) flags() []bool { return make([]bool, len(s.graph.Nodes)) }
+
+// replaced marks, by Node.Index, the attempts that another has followed, and all that is in them.
+func (s *State) replaced() []bool {
+	replaced := s.flags()
+	for _, node := range s.graph.Nodes {
+		replaced[node.Index] = node.NextAttempt() != nil || node.Parent != nil && replaced[node.Parent.Index]
+	}
+	return replaced
+}
+
+// Unread marks, by Node.Index, the nodes from which Argo will never take a phase: those in a replaced attempt, and
+// those in any attempt of a Retry node that has ended.
+func (s *State) Unread() []bool {
+	unread := s.replaced()
+	for _, node := range s.graph.Nodes {
+		if node.Parent != nil && (unread[node.Parent.Index] || node.Role == argo.RoleAttempt && !s.open(node.Parent)) {
+			unread[node.Index] = true
+		}
+	}
+	return unread
+}
+
+// AllReplaced reports that each of these nodes lies in an attempt that another has followed. No release of Argo
+// returns to those.
+func (s *State) AllReplaced(nodes []*argo.Node) bool {
+	replaced := s.replaced()
+	return !slices.ContainsFunc(nodes, func(node *argo.Node) bool { return !replaced[node.Index] })
+}

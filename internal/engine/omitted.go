@@ -1,0 +1,62 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// DueButOmitted finds the tasks that are Omitted although their `depends` now holds. Argo decides a task once, and
+// a retry can keep that decision while it changes what it rested on. Replaced attempts do not count.
+func DueButOmitted(graph *argo.Graph, definition *argo.Definition) (due []*argo.Node) {
+	s := NewState(graph, definition)
+	replaced := s.replaced()
+	for _, node := range graph.Nodes {
+		if !replaced[node.Index] && s.omittedRuns(node) == argo.Yes {
+			due = append(due, node)
+		}
+	}
+	return due
+}
+
+// omittedRuns says whether an Omitted task would run if Argo decided it now. It gives No for any other node.
+func (s *State) omittedRuns(node *argo.Node) argo.Truth {
+	dag := s.definition.DAG(node.Parent)
+	if s.phase(node) != argo.Omitted || node.Role != argo.RoleStep || dag == nil || dag.Task(node.Step) == nil {
+		return argo.No
+	}
+	return dag.Decide(dag.Task(node.Step), func(name string) argo.Phase {
+		need := s.graph.Task(node.Parent, name)
+		if need == nil || s.open(need) || need.WasDaemon() && !s.phase(need).Bad() {
+			return ""
+		}
+		return s.phase(need)
+	}).Runs()
+}
+
+// DeadEnds has the failed tasks of Succeeded DAGs after which every task was omitted.
+type DeadEnds map[*argo.Node]bool
+
+// FindDeadEnds works back from each DAG's targets.
+func FindDeadEnds(graph *argo.Graph, definition *argo.Definition) DeadEnds {
+	deadEnds := DeadEnds{}
+	for _, group := range graph.Nodes {
+		dag := definition.DAG(group)
+		if group.Type != argo.TypeDAG || group.Phase != argo.Succeeded || dag == nil {
+			continue
+		}
+		// nothingAfter has the tasks whose dependents were all omitted, and theirs in turn.
+		nothingAfter := map[*argo.Task]bool{}
+		for _, task := range slices.Backward(dag.Required) {
+			nothingAfter[task] = !slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+				node := graph.Task(group, dependent.Name)
+				return node == nil || node.Phase != argo.Omitted || !nothingAfter[dependent]
+			})
+			node := graph.Task(group, task.Name)
+			if node != nil && node.Phase.Bad() && len(task.Dependents) > 0 && nothingAfter[task] {
+				deadEnds[node] = true
+			}
+		}
+	}
+	return deadEnds
+}

@@ -1,0 +1,81 @@
+package rules
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
+)
+
+// end closes the root of a Workflow in which nothing can run, if a real failure has decided its outcome. Argo then
+// starts nothing but the exit handler, and cannot end the Workflow green. It gives nil if there is no such failure.
+func end(in input) *Finding {
+	roots := in.Graph.OpenTops(in.Workflow)
+	// Argo does not end a Workflow while a daemon runs, and only `wfmend free` may stop one.
+	if len(roots) == 0 || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
+		return nil
+	}
+	root := roots[0]
+	failure := decidingFailure(in, root)
+	if failure.Cause == nil {
+		return nil
+	}
+	command := wfmendCommand(in.Workflow, "retry")
+	what := describeFailure(in, failure.Cause)
+	finding := &Finding{
+		Verdict: v1alpha1.VerdictRepair, Node: root, To: failure.Phase, StartedAt: root.StartedAt, FinishedAt: argo.Latest(root.StartedAt, in.lastMoved),
+		Evidence: []string{what, "nothing can run any more, so the Workflow is ended as " + string(failure.Phase)},
+		Message:  what + ". To run it again: " + command,
+		Advice:   &v1alpha1.Advice{Text: "The Workflow is ended, because " + what + ". `wfmend retry` runs the failed work again.", Command: command},
+	}
+	if in.Outcomes()[failure.Cause.Index].Witnessed {
+		finding.Basis = v1alpha1.BasisWitnessed
+	}
+	return finding
+}
+
+// describeFailure names steps as their author did. The retry has deleted the pod that failed, so a group stands for it.
+func describeFailure(in input, cause *argo.Node) string {
+	name := cause.Label()
+	if cause.Role == argo.RoleStepGroup {
+		name = cause.Parent.Label()
+	}
+	if failedSinceRetry(in, cause) {
+		return fmt.Sprintf("%q failed, and Argo could not end the Workflow after the retry", name)
+	}
+	if step := in.State().FirstMissing(cause); step != "" {
+		return fmt.Sprintf("%q failed, and the retry did not run its step %q again", name, step)
+	}
+	return fmt.Sprintf("%q failed, and the retry did not run it again", name)
+}
+
+// decidingFailure finds a failure that keeps the Workflow from succeeding: in this root, or in the entrypoint before it.
+// A group that may have been Failed or Error counts only if it decides the outcome either way.
+func decidingFailure(in input, root *argo.Node) engine.Failure {
+	if root.Role == argo.RoleHook && root.Parent.Phase.Bad() {
+		return failuresWith(in, argo.Failed)[root.Parent.Index]
+	}
+	if root.Role == argo.RoleHook && !root.IsExitHook() || failuresWith(in, argo.Error)[root.Index].Cause == nil {
+		return engine.Failure{}
+	}
+	return failuresWith(in, argo.Failed)[root.Index]
+}
+
+// failuresWith gives each reopened group that had surely failed its failure back, and the preferred one if it may have had either.
+func failuresWith(in input, preferred argo.Phase) engine.Failures {
+	phases := stoppedDaemons(in)
+	for _, node := range in.Graph.Nodes {
+		outcome := in.Outcomes()[node.Index]
+		switch {
+		case len(outcome.EndedAs) == 0 || slices.Contains(outcome.EndedAs, argo.Succeeded):
+		case !outcome.Witnessed && in.Lineage().WorkedThisRun(node): // What it lacks may be work that never ran.
+		case slices.Contains(outcome.EndedAs, preferred):
+			phases[node] = preferred
+		default:
+			phases[node] = outcome.EndedAs[0]
+		}
+	}
+	return in.State().With(phases).Failures()
+}

@@ -1,0 +1,65 @@
+package rules
+
+import (
+	"fmt"
+	"maps"
+
+	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// restore gives the open nodes that Argo can no longer reach their true phases, all at once. It also says what
+// stands against that, if anything does. Argo acts on what is written, so nothing that is only likely will do.
+func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle string) {
+	phases, hadEnded := map[*argo.Node]argo.Phase{}, map[*argo.Node]argo.Phase{}
+	for _, node := range unreachable {
+		finding := closing(in, node)
+		finding.Evidence = append(finding.Evidence, "Argo can no longer reach it, and so will never close it")
+		findings, phases[node] = append(findings, finding), finding.To
+		if len(in.Outcomes()[node.Index].EndedAs) == 1 {
+			hadEnded[node] = finding.To
+		}
+	}
+	restored := in.State().With(phases)
+	maps.Copy(phases, stoppedDaemons(in))
+	asTheyEnded := in.State().With(phases)
+	failures, unread := asTheyEnded.Failures(), in.State().With(hadEnded).Unread()
+	for _, node := range unreachable {
+		outcome := in.Outcomes()[node.Index]
+		switch {
+		case outcome.Phase == "" || outcome.Likely != "":
+			return findings, fmt.Sprintf("the outcome of %q, which Argo can no longer reach, is unproven", node.Label())
+		// An attempt that Argo abandoned is closed as Failed only where no continueOn or retryStrategy can act on that.
+		case outcome.Phase.Bad() && node.Type.Group() && len(outcome.EndedAs) == 0 && failures[node.Index].Cause == node && !unread[node.Index]:
+			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
+		}
+	}
+	if damage := asTheyEnded.Damage(); damage != "" {
+		return findings, "Argo would go on in a damaged graph, since " + damage
+	}
+	for _, root := range in.Graph.OpenTops(in.Workflow) {
+		if failure := failures[root.Index]; failure.Cause != nil && !failedSinceRetry(in, failure.Cause) {
+			return findings, fmt.Sprintf("%q has failed, and the retry did not run it again", failure.Cause.Label())
+		}
+	}
+	if restored.NextPass().StandsStill(in.Graph) {
+		return findings, "Argo would still not go on"
+	}
+	return findings, ""
+}
+
+// stoppedDaemons gives the Failed daemons that did not crash the phase with which Argo went past them.
+func stoppedDaemons(in input) map[*argo.Node]argo.Phase {
+	phases := map[*argo.Node]argo.Phase{}
+	for node, fate := range in.Daemons() {
+		if !fate.Crashed && !node.Boundary.Phase.Open() || fate.Stopped() || fate.Hold == v1alpha1.ReasonLikely {
+			phases[node] = argo.Succeeded
+		}
+	}
+	return phases
+}
+
+// failedSinceRetry reports a failure of this run. Argo ends the Workflow over that with its own message.
+func failedSinceRetry(in input, cause *argo.Node) bool {
+	return cause.Type.Work() && !cause.StartedAt.Before(in.Workflow.Status.StartedAt)
+}
