@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,24 +20,92 @@ const (
 	maxMessageLength = 160
 )
 
-// answer says how the Workflow stands, which steps really failed, and what wfmend does about the rest.
-func answer(result *mend.Result) []string {
+// answer opens with how the Workflow stands and what to run. It goes on to the steps that really failed,
+// and to what wfmend does about the rest.
+func answer(result *mend.Result) []remark {
 	state := stateOf(result.Workflow)
 	if result.Excluded != "" {
-		return []string{state, "wfmend leaves it alone, because " + result.Excluded + "."}
+		return []remark{{text: state}, {text: "wfmend leaves it alone, because " + result.Excluded + "."}}
 	}
-	if failures := describeFailures(result); failures != "" {
-		state += " " + failures
+	lines := describeStall(result)
+	if failures := describeFailures(result); lines == nil {
+		lines = []remark{{text: strings.TrimSpace(state + " " + failures)}}
+		for _, note := range result.Waiting {
+			lines = append(lines, remark{text: note})
+		}
+	} else if failures != "" {
+		lines = append(lines, remark{text: failures})
 	}
-	return []string{state, describeActions(result)}
+	lines = append(lines, describeFalseSuccess(result)...)
+	if actions := describeActions(result); actions != "" {
+		lines = append(lines, remark{text: actions})
+	}
+	return lines
 }
+
+// stallOf returns a Workflow's stall, also during the quiet time, or nil.
+func stallOf(result *mend.Result) *rules.Finding {
+	if at := slices.IndexFunc(result.Findings, isStall); at >= 0 {
+		return &result.Findings[at]
+	}
+	return result.Suspected
+}
+
+func isStall(finding rules.Finding) bool { return finding.Rule == v1alpha1.RuleStalled }
+
+func describeStall(result *mend.Result) []remark {
+	stall, verb := stallOf(result), "is"
+	if stall == nil {
+		return nil
+	}
+	when := []string{"Nothing has moved since " + argo.FormatTime(result.QuietSince) + "."}
+	if stall == result.Suspected {
+		verb, when = "looks", result.Waiting[1:]
+	}
+	lines := []remark{{yellow, fmt.Sprintf("%s %s stalled%s: %s.", result.Workflow.Name, verb, inParentheses(string(stall.Reason)), stall.Evidence[0])}}
+	lines = append(lines, adviceLines(stall.Advice)...)
+	for _, text := range when {
+		lines = append(lines, remark{text: text})
+	}
+	return lines
+}
+
+func describeFalseSuccess(result *mend.Result) (lines []remark) {
+	for _, finding := range result.Findings {
+		if finding.Rule != v1alpha1.RuleFalseSuccess {
+			continue
+		}
+		lines = []remark{{red, "Argo shows a failure as a success (false-success):"}}
+		for _, evidence := range finding.Evidence {
+			lines = append(lines, remark{text: "- " + evidence})
+		}
+		lines = append(lines, adviceLines(finding.Advice)...)
+	}
+	return lines
+}
+
+func adviceLines(advice *v1alpha1.Advice) []remark {
+	switch {
+	case advice == nil:
+		return nil
+	case advice.Command == "":
+		return []remark{{text: advice.Text}}
+	}
+	return []remark{{text: advice.Text}, {cyan, "  " + advice.Command}}
+}
+
+// childFailed is Argo's message for a group, which names a node only by its id.
+var childFailed = regexp.MustCompile(`^child '\S+' failed$`)
 
 func stateOf(workflow *argo.Workflow) string {
 	verbs := map[argo.Phase]string{
-		argo.Succeeded: "succeeded", argo.Failed: "failed", argo.Error: "ended in an error", argo.Pending: "has not started",
+		argo.Succeeded: "succeeded", argo.Failed: "failed", argo.Error: "ended in an error", argo.Running: "is running",
 	}
-	return fmt.Sprintf("%s %s%s.", cmp.Or(workflow.Name, "The Workflow"),
-		cmp.Or(verbs[workflow.Status.Phase], "is running"), inParentheses(workflow.Status.Message))
+	message := workflow.Status.Message
+	if childFailed.MatchString(message) {
+		message = ""
+	}
+	return fmt.Sprintf("%s %s%s.", cmp.Or(workflow.Name, "The Workflow"), cmp.Or(verbs[workflow.Status.Phase], "has not started"), inParentheses(message))
 }
 
 func inParentheses(message string) string {
@@ -59,8 +128,9 @@ func describeFailures(result *mend.Result) string {
 		return ""
 	}
 	steps := nameSteps(result.Workflow, failed)
-	message := failed[0].Message
-	shared := !slices.ContainsFunc(failed, func(node *argo.Node) bool { return node.Message != message })
+	messageOf := func(node *argo.Node) string { return cmp.Or(result.PodEnds[node.ID], node.Message) }
+	message := messageOf(failed[0])
+	shared := !slices.ContainsFunc(failed, func(node *argo.Node) bool { return messageOf(node) != message })
 	if shared && message != result.Workflow.Status.Message {
 		steps += inParentheses(message)
 	}
@@ -148,14 +218,8 @@ func describeActions(result *mend.Result) string {
 	if repaired := repairedNodes(result); len(repaired) > 0 {
 		sentences = slices.Insert(sentences, 0, "wfmend has corrected the status of "+nameSteps(result.Workflow, repaired)+".")
 	}
-	switch {
-	case result.Workflow.Status.Phase.Bad():
-		sentences = append(sentences, "The Workflow stays red: wfmend changes neither a real failure nor a Workflow's own phase.")
-	case len(sentences) > 0:
-	case result.Workflow.Completed():
+	if len(sentences) == 0 && len(result.Findings) == 0 && result.Workflow.Completed() && result.Suspected == nil {
 		return "wfmend finds nothing to correct."
-	default:
-		return "wfmend has nothing to correct yet; most rules wait until a Workflow has completed."
 	}
 	return strings.Join(sentences, " ")
 }
@@ -164,8 +228,7 @@ func describeFindings(result *mend.Result) (sentences []string) {
 	var due, observed, held []rules.Finding
 	for _, finding := range result.Findings {
 		switch {
-		case finding.Node == nil:
-			sentences = append(sentences, describeReport(finding))
+		case finding.Node == nil, isPartOfStall(result, finding):
 		case finding.Verdict == v1alpha1.VerdictRepair && result.Acts(finding):
 			due = append(due, finding)
 		case finding.Verdict == v1alpha1.VerdictRepair:
@@ -198,14 +261,9 @@ func describeFindings(result *mend.Result) (sentences []string) {
 	return sentences
 }
 
-func describeReport(finding rules.Finding) string {
-	switch {
-	case finding.Rule == v1alpha1.RuleFalseSuccess:
-		return "Argo shows a failure in it as a success, which wfmend only reports; the evidence is at the end."
-	case finding.Advice != nil:
-		return "It is stalled; what to do about that is at the end."
-	}
-	return "It is stalled."
+// isPartOfStall reports a finding on which the stall's own advice says all.
+func isPartOfStall(result *mend.Result, finding rules.Finding) bool {
+	return finding.Rule == v1alpha1.RuleBlockingGroup && stallOf(result) != nil
 }
 
 func repairedNodes(result *mend.Result) (nodes []*argo.Node) {

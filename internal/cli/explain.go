@@ -23,12 +23,13 @@ func (j *Job) Explain(ctx context.Context) (err error) {
 }
 
 func (j *Job) explainAll(ctx context.Context) error {
-	first := true
+	first, holders := true, j.newHolders()
 	return j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
 		if !first {
 			j.Terminal.Say("")
 		}
 		first = false
+		holders.addNotes(ctx, result)
 		j.explain(result)
 		return j.Terminal.Failed()
 	})
@@ -36,8 +37,8 @@ func (j *Job) explainAll(ctx context.Context) error {
 
 func (j *Job) explain(result *mend.Result) {
 	t, workflow := j.Terminal, result.Workflow
-	for _, sentence := range answer(result) {
-		t.Say("%s", sentence)
+	for _, line := range answer(result) {
+		t.write(t.paint(line.colour, Plain(line.text)) + "\n")
 	}
 	t.Say("")
 	t.Say("Name:       %s", workflow.Name)
@@ -51,20 +52,16 @@ func (j *Job) explain(result *mend.Result) {
 		return
 	}
 	t.Say("Findings:   %d", len(result.Findings))
-	t.Say("")
-	onNodes, onWorkflow := remarks(result)
-	drawTree(t, result.Graph, onNodes)
-	if len(onWorkflow) > 0 {
+	if len(result.Graph.Nodes) > 0 {
 		t.Say("")
-	}
-	for _, r := range onWorkflow {
-		t.write(t.paint(r.colour, Plain(r.text)) + "\n")
+		drawTree(t, result.Graph, remarks(result), j.Format == Wide)
 	}
 	j.explainLedger(result)
 }
 
-func remarks(result *mend.Result) (onNodes map[string][]remark, onWorkflow []remark) {
-	onNodes = map[string][]remark{}
+// remarks has the lines under each node, by its id. Advice that several nodes share stands under the first.
+func remarks(result *mend.Result) map[string][]remark {
+	onNodes := map[string][]remark{}
 	for id, crash := range result.Crashes {
 		verdict := "a real crash, left as it is"
 		if !crash.PodSeen {
@@ -72,41 +69,38 @@ func remarks(result *mend.Result) (onNodes map[string][]remark, onWorkflow []rem
 		}
 		onNodes[id] = []remark{{red, verdict}, {text: "- " + crash.Why}}
 	}
+	for id, end := range result.PodEnds {
+		onNodes[id] = append(onNodes[id], remark{yellow, "Argo's message is wrong: " + end})
+	}
+	given := map[string]bool{}
 	for _, finding := range result.Findings {
 		if finding.Node == nil {
-			onWorkflow = append(onWorkflow, remarksOn(result, finding)...)
-		} else {
-			onNodes[finding.Node.ID] = append(onNodes[finding.Node.ID], remarksOn(result, finding)...)
+			continue
 		}
+		lines := []remark{headline(finding)}
+		for _, evidence := range finding.Evidence {
+			lines = append(lines, remark{text: "- " + evidence})
+		}
+		for _, line := range adviceOn(result, finding) {
+			if !given[line.text] {
+				lines, given[line.text] = append(lines, line), true
+			}
+		}
+		onNodes[finding.Node.ID] = append(onNodes[finding.Node.ID], lines...)
 	}
-	if len(result.Waiting) > 0 {
-		onWorkflow = append(onWorkflow, remark{text: "The Workflow has not completed:"})
-	}
-	for _, note := range result.Waiting {
-		onWorkflow = append(onWorkflow, remark{text: "- " + note})
-	}
-	return onNodes, onWorkflow
+	return onNodes
 }
 
-func remarksOn(result *mend.Result, finding rules.Finding) []remark {
-	lines := []remark{headline(finding)}
-	for _, evidence := range finding.Evidence {
-		lines = append(lines, remark{text: "- " + evidence})
-	}
+func adviceOn(result *mend.Result, finding rules.Finding) (lines []remark) {
 	switch {
+	case isPartOfStall(result, finding):
+		return nil
 	case finding.Verdict == v1alpha1.VerdictHold:
-		lines = append(lines, liftOf(finding)...)
+		lines = liftOf(finding)
 	case finding.Verdict == v1alpha1.VerdictRepair && !result.Acts(finding):
-		lines = append(lines, remark{text: "the namespace's RepairPolicy only observes this rule"})
+		lines = []remark{{text: "the namespace's RepairPolicy only observes this rule"}}
 	}
-	if finding.Advice == nil {
-		return lines
-	}
-	lines = append(lines, remark{text: "what to do: " + finding.Advice.Text})
-	if finding.Advice.Command != "" {
-		lines = append(lines, remark{cyan, "  " + finding.Advice.Command})
-	}
-	return lines
+	return append(lines, adviceLines(finding.Advice)...)
 }
 
 func headline(finding rules.Finding) remark {
@@ -116,12 +110,8 @@ func headline(finding rules.Finding) remark {
 		return remark{cyan, fmt.Sprintf("wrong: %s (%s)", change(finding.Node.Phase, finding.To), source)}
 	case finding.Verdict == v1alpha1.VerdictHold && finding.To != "":
 		return remark{yellow, fmt.Sprintf("held as %s (%s); the change would be %s", finding.Reason, source, change(finding.Node.Phase, finding.To))}
-	case finding.Verdict == v1alpha1.VerdictHold:
-		return remark{yellow, fmt.Sprintf("held as %s (%s)", finding.Reason, source)}
-	case finding.Rule == v1alpha1.RuleFalseSuccess:
-		return remark{red, fmt.Sprintf("Argo shows a failure as a success (%s).", source)}
 	}
-	return remark{yellow, fmt.Sprintf("The Workflow is stalled (cause: %s).", cmp.Or(finding.Reason, "unknown"))}
+	return remark{yellow, fmt.Sprintf("held as %s (%s)", finding.Reason, source)}
 }
 
 func ruleAndBasis(rule v1alpha1.Rule, basis v1alpha1.Basis) string {

@@ -12,7 +12,6 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/free"
 	"github.com/wfmend/wfmend/internal/mend"
-	"github.com/wfmend/wfmend/internal/rules"
 )
 
 const (
@@ -129,8 +128,6 @@ func (f *freer) consider(ctx context.Context, h *hungWorkflow, metadata argo.Met
 	h.adopt(hang, plan)
 	return true, nil
 }
-
-func isStall(finding rules.Finding) bool { return finding.Rule == v1alpha1.RuleStalled }
 
 func (f *freer) hasCause(hang *mend.Hang) bool {
 	return f.options.Cause == "" || f.options.Cause == cmp.Or(hang.Stall.Reason, UnnamedCause)

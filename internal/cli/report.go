@@ -53,6 +53,8 @@ type Waiting struct {
 type ending struct {
 	Problems []Problem `json:"problems,omitempty"`
 	Waiting  []Waiting `json:"waiting,omitempty"`
+	// Suspected has the stalls whose quiet time is not yet up.
+	Suspected []Row `json:"suspected,omitempty"`
 }
 
 func newRow(workflow *argo.Workflow, rule v1alpha1.Rule, node *argo.Node) Row {

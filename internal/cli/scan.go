@@ -5,9 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/rules"
 )
@@ -18,6 +20,7 @@ var ErrFindings = errors.New("there are findings")
 // Scan prints the findings. With failOnFindings, a Workflow that cannot be judged counts as one.
 func (j *Job) Scan(ctx context.Context, failOnFindings bool) error {
 	j.Policy.Rules.Explain = len(j.Query.Names) > 0
+	j.Policy.Rules.Suspect = true
 	findings, err := j.scan(ctx)
 	if err := cmp.Or(err, j.checkJudged()); err != nil {
 		return err
@@ -32,12 +35,22 @@ func (j *Job) scan(ctx context.Context) (findings int, err error) {
 	out := newReport(j.Terminal, j.Format)
 	var counts findingCounts
 	var waiting []Waiting
+	var suspected []Row
+	holders := j.newHolders()
 	err = j.walk(ctx, j.judge, func(_ *target, result *mend.Result) error {
-		counts.add(result.Findings)
+		shown := result.Findings
+		if j.Format != Wide && !j.Format.structured() {
+			shown = oneForEachHang(shown)
+		}
+		counts.add(shown)
+		holders.addNotes(ctx, result)
+		if result.Suspected != nil {
+			suspected = append(suspected, findingRow(result, *result.Suspected))
+		}
 		if len(result.Waiting) > 0 {
 			waiting = append(waiting, Waiting{result.Workflow.Namespace, result.Workflow.Name, result.Waiting})
 		}
-		for _, finding := range result.Findings {
+		for _, finding := range shown {
 			if err := out.add(findingRow(result, finding)); err != nil {
 				return err
 			}
@@ -49,11 +62,41 @@ func (j *Job) scan(ctx context.Context) (findings int, err error) {
 		return 0, err
 	}
 	summary := strings.TrimSpace(j.scanSummary(counts, len(waiting)) + j.remarks("could not be judged"))
-	err = out.close(summary, ending{Problems: j.problems, Waiting: waiting})
-	if line := j.likelyLine(counts.likely); line != "" && !j.Format.structured() {
-		j.Terminal.Say("%s", line)
+	err = out.close(summary, ending{Problems: j.problems, Waiting: waiting, Suspected: suspected})
+	for _, line := range []string{j.likelyLine(counts.likely), stallLine(counts.stalls, suspected)} {
+		if line != "" && !j.Format.structured() {
+			j.Terminal.Say("%s", line)
+		}
 	}
 	return counts.all, cmp.Or(err, j.Terminal.Failed())
+}
+
+// oneForEachHang keeps the stall of a hung Workflow, or until that counts the first of its blocking groups.
+func oneForEachHang(findings []rules.Finding) []rules.Finding {
+	shown := slices.ContainsFunc(findings, isStall)
+	return slices.DeleteFunc(slices.Clone(findings), func(finding rules.Finding) bool {
+		if finding.Rule != v1alpha1.RuleBlockingGroup {
+			return false
+		}
+		repeats := shown
+		shown = true
+		return repeats
+	})
+}
+
+func stallLine(stalls int, suspected []Row) string {
+	const next = "`wfmend explain NAME` gives the cause of a stall, and `wfmend free NAME` ends it."
+	var names []string
+	for _, row := range suspected {
+		names = append(names, row.Workflow)
+	}
+	switch {
+	case len(names) > 0:
+		return fmt.Sprintf("Looking stalled, but not yet counted: %s (%s). %s", plural(len(names), "Workflow"), argo.ListNames(names), next)
+	case stalls > 0:
+		return next
+	}
+	return ""
 }
 
 func (j *Job) scanSummary(counts findingCounts, waiting int) string {

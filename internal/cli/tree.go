@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -31,10 +32,18 @@ type branch struct {
 	node        *argo.Node
 	lead, under string
 	hasMembers  bool
+	// alike is set for a line that stands for this many nodes like its own.
+	alike int
+	// folded is how many nodes inside this one are not drawn.
+	folded int
 }
 
-func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark) {
-	branches := layOut(graph, remarks)
+func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark, whole bool) {
+	folds := make(folder, len(graph.Nodes))
+	if !whole {
+		folds = newFolder(graph, remarks)
+	}
+	branches := layOut(graph, remarks, folds)
 	width := len("STEP")
 	for _, b := range branches {
 		width = max(width, min(b.width(), maxStepColumn))
@@ -42,10 +51,10 @@ func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark) {
 	t.Say("%-*s  %-8s  MESSAGE", width, "STEP", "DURATION")
 	for _, b := range branches {
 		node, symbol, duration := b.node, cmp.Or(symbols[b.node.Phase], remark{yellow, "?"}), ""
-		if !node.StartedAt.IsZero() && !node.FinishedAt.IsZero() && !node.Phase.Open() {
+		if b.alike == 0 && !node.StartedAt.IsZero() && !node.FinishedAt.IsZero() && !node.Phase.Open() {
 			duration = node.FinishedAt.Sub(node.StartedAt).String()
 		}
-		line := b.lead + t.paint(symbol.colour, symbol.text) + " " + Plain(node.Label()) + padding(width-b.width()+2) +
+		line := b.lead + t.paint(symbol.colour, symbol.text) + " " + Plain(b.label()) + padding(width-b.width()+2) +
 			duration + padding(10-len(duration)) + Plain(node.Message)
 		t.write(strings.TrimRight(line, " ") + "\n")
 		margin := b.under + "  "
@@ -56,13 +65,26 @@ func drawTree(t *Terminal, graph *argo.Graph, remarks map[string][]remark) {
 			t.write(margin + t.paint(r.colour, Plain(r.text)) + "\n")
 		}
 	}
+	if slices.ContainsFunc(branches, func(b branch) bool { return b.alike+b.folded > 0 }) {
+		t.Say("Healthy nodes are folded; -o wide has them all.")
+	}
 }
 
 func padding(width int) string { return strings.Repeat(" ", max(width, 2)) }
 
-func (b branch) width() int { return utf8.RuneCountInString(b.lead+Plain(b.node.Label())) + 2 }
+func (b branch) label() string {
+	switch {
+	case b.alike > 0:
+		return fmt.Sprintf("%d more %s", b.alike, b.node.Phase)
+	case b.folded > 0:
+		return fmt.Sprintf("%s (%d nodes)", b.node.Label(), b.folded)
+	}
+	return b.node.Label()
+}
 
-func layOut(graph *argo.Graph, remarks map[string][]remark) []branch {
+func (b branch) width() int { return utf8.RuneCountInString(b.lead+Plain(b.label())) + 2 }
+
+func layOut(graph *argo.Graph, remarks map[string][]remark, folds folder) []branch {
 	var branches, stack []branch
 	roots := slices.DeleteFunc(slices.Clone(graph.Nodes), func(node *argo.Node) bool { return node.Parent != nil })
 	for _, root := range slices.Backward(roots) {
@@ -70,11 +92,16 @@ func layOut(graph *argo.Graph, remarks map[string][]remark) []branch {
 	}
 	for len(stack) > 0 {
 		b := stack[len(stack)-1]
-		members := shownMembers(b.node, remarks)
+		var members []branch
+		if b.alike == 0 {
+			if b.folded = folds.inside(b.node); b.folded == 0 {
+				members = folds.siblings(shownMembers(b.node, remarks))
+			}
+		}
 		b.hasMembers = len(members) > 0
 		stack, branches = stack[:len(stack)-1], append(branches, b)
-		for i, member := range slices.Backward(members) {
-			next := branch{node: member, lead: b.under + "├─", under: b.under + "│ "}
+		for i, next := range slices.Backward(members) {
+			next.lead, next.under = b.under+"├─", b.under+"│ "
 			if i == len(members)-1 {
 				next.lead, next.under = b.under+"└─", b.under+"  "
 			}

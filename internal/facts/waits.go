@@ -188,6 +188,8 @@ func (f *activityFinder) checkPod(node *argo.Node) {
 	case pod != nil && pod.Finished():
 		f.podDone(node, pod.LastEnd())
 	case node.WasDaemon() && (node.Daemoned || !node.Phase.Open()):
+	case node.Phase == argo.Pending && node.StartedAt.IsZero() && f.reach.Stranded(node):
+		// A memoized resubmit has copied it, and Argo will never give it a pod.
 	case !f.AllPods || f.exists[pod]:
 		f.wait(Wait{For: AwaitsPod, Node: node, Pod: pod})
 	case node.Phase != argo.Pending:

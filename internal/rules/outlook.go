@@ -22,6 +22,8 @@ type Outlook struct {
 	Waiting []string
 	// Suspected is the finding that the rule stalled will have, unless the Workflow moves.
 	Suspected *Finding
+	// QuietSince is when the Workflow last moved or was deleted.
+	QuietSince time.Time
 	// Holders are the Workflows that have a lock or a place which this one waits for.
 	Holders []types.NamespacedName
 	// PodEnds says, by node id, how a pod really ended that Argo calls deleted.
@@ -47,7 +49,7 @@ func (r *Report) addOutlook(in input) {
 	}
 	r.Needs.add(stallNeeds(in))
 	r.Needs.AllPods = true
-	r.PodEnds = podEnds(in)
+	r.QuietSince, r.PodEnds = in.quietSince(), podEnds(in)
 	r.addWaits(in)
 	if in.hang().Stall != nil && !reported {
 		r.Waiting = quietTimeNotes(in, r.Suspected)

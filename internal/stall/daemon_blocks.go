@@ -27,7 +27,7 @@ func daemonBlocks(in Input) *Stall {
 	}
 	found := &Stall{Reason: v1alpha1.ReasonDaemonBlocks, Remedy: Remedy{Action: End}, Proven: true}
 	if limit := in.Definition.Parallelism; limit != nil && len(all) >= *limit && !hasEnded(in) {
-		found.Evidence = fmt.Sprintf("daemons such as %q take all %d places under the Workflow's parallelism", all[0].Label(), *limit)
+		found.Evidence = fmt.Sprintf("daemons such as %q take every place under the Workflow's parallelism of %d", all[0].Label(), *limit)
 		found.Advice = "`wfmend free` raises the parallelism so that one step can run beside the daemons. That is one more pod at a time than its author allowed."
 		found.Remedy = Remedy{Action: RaiseParallelism, Parallelism: len(all) + 1}
 		return found
@@ -48,7 +48,7 @@ func daemonBlocks(in Input) *Stall {
 			found.Advice = endsWithDaemons
 			return found
 		case template.Parallelism != nil && counts[boundary] >= *template.Parallelism:
-			found.Evidence = fmt.Sprintf("daemons such as %q take all %d places under the parallelism of %q", daemon.Label(), *template.Parallelism, boundary.Label())
+			found.Evidence = fmt.Sprintf("daemons such as %q take every place under the parallelism of %q", daemon.Label(), boundary.Label())
 			found.Advice = "Raise that template's parallelism above its number of daemons, and submit the Workflow again. " + endsWithDaemons
 			found.Remedy = endForGood
 			return found
