@@ -103,9 +103,9 @@ func (s shell) run(args string, code int, texts ...string) string {
 	return string(output)
 }
 
-// put stores a recording that last moved an hour ago, with labels given as key=value.
+// put stores a recording that last moved an hour ago, with the proof of its stopped daemons, and labels given as key=value.
 func (s shell) put(recording, name string, labels ...string) *unstructured.Unstructured {
-	workflow := recordings.LoadAged(recording, time.Hour).Workflow()
+	workflow := recordings.WithProof(recordings.LoadAged(recording, time.Hour).Workflow())
 	workflow.SetName(name)
 	all := workflow.GetLabels()
 	for _, label := range labels {

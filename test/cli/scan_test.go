@@ -55,7 +55,7 @@ func TestOnlyAScanDoesWithoutPodsAndPolicies(t *testing.T) {
 	stored := s.Get(name)
 	s.put(stoppedDaemon, "daemon")
 	s.run("scan "+name, 0, "hold (died-first)")
-	output := s.as("bare", readWorkflows).run("scan", 0, "you may not read pods", "you may not read RepairPolicies", "2 to repair")
+	output := s.as("bare", readWorkflows).run("scan", 0, "you may not read pods", "you may not read RepairPolicies", "1 to repair", "hold (likely)")
 	if got := strings.Count(output, "warning"); got != 2 {
 		t.Errorf("got %d warnings, want each once", got)
 	}

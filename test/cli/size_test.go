@@ -23,6 +23,7 @@ func TestThousandsOfRepairsAreMadeAndUndoneWithinArgosLimit(t *testing.T) {
 		1500: large.PadTo(large.StoppedDaemons(1500), repair.MaxWorkflowBytes-10_000),
 	} {
 		s := newShell(t)
+		s.SetPolicy(`{"acceptLikely": true}`) // These daemons have no pods.
 		name := s.Put(workflow).GetName()
 		for _, step := range [][2]string{{"repair", "Repaired %d nodes"}, {"history", "%d repairs"}, {"undo", "Undid the repair of %d nodes"}} {
 			s.run(step[0]+" "+name, 0, fmt.Sprintf(step[1], count))
@@ -41,6 +42,7 @@ func TestThousandsOfRepairsAreMadeAndUndoneWithinArgosLimit(t *testing.T) {
 
 func TestARepairThatWouldPassArgosLimitIsHeldAndFails(t *testing.T) {
 	s := newShell(t)
+	s.SetPolicy(`{"acceptLikely": true}`) // These daemons have no pods.
 	stored := s.Put(large.PadTo(large.StoppedDaemons(100), repair.MaxWorkflowBytes-10_000))
 	s.run("scan", 0, "hold (too-large)", "100 held")
 	s.run("repair "+stored.GetName(), 1, "Argo's limit of 1 MiB", "1 Workflow could not be changed")
@@ -49,6 +51,7 @@ func TestARepairThatWouldPassArgosLimitIsHeldAndFails(t *testing.T) {
 
 func TestTheAdmissionPolicyLetsTheOperatorCompress(t *testing.T) {
 	s := newShell(t)
+	s.SetPolicy(`{"acceptLikely": true}`) // These daemons have no pods.
 	name := s.Put(large.PadTo(large.StoppedDaemons(600), repair.MaxWorkflowBytes-50_000)).GetName()
 	s.SetMode(v1alpha1.ModeRepair)
 	cluster.StartOperator(t, harness.OperatorOptions{Args: []string{"--max-age=0"}}).AwaitMetric(600, "wfmend_repairs_total", s.Label())
@@ -62,6 +65,7 @@ func TestARepairIsUndoneAlthoughOtherAnnotationsLeaveNoRoom(t *testing.T) {
 		"a plain ledger": large.StoppedDaemons(1), "a packed ledger": large.StoppedDaemons(400),
 	} {
 		s := newShell(t)
+		s.SetPolicy(`{"acceptLikely": true}`) // These daemons have no pods.
 		original := s.Put(workflow)
 		s.run("repair --accept-likely "+original.GetName(), 0)
 		room := validation.TotalAnnotationSizeLimitB - len("padding")

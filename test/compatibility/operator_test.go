@@ -39,7 +39,7 @@ func TestOperator(t *testing.T) {
 	_, err = cluster.Kubectl(string(read(t, "repairpolicy.yaml")), "apply", "-n", namespace.Name, "-f-")
 	harness.Must(t, err)
 	for _, name := range []string{"daemon-sigterm", "daemon-client-fails"} {
-		namespace.Put(recordings.LoadAged("v4.1.2/"+name, time.Hour).Workflow())
+		namespace.Put(recordings.WithProof(recordings.LoadAged("v4.1.2/"+name, time.Hour).Workflow()))
 	}
 	// A database that does not answer is enough for its metric to appear.
 	operator := cluster.StartOperator(t, harness.OperatorOptions{

@@ -148,7 +148,7 @@ func (r *rig) expect(url string, code int, text string, args ...string) {
 	}
 }
 
-var recorded = recordings.LoadAged("v4.1.2/daemon-sigterm", time.Minute).Workflow()
+var recorded = recordings.WithProof(recordings.LoadAged("v4.1.2/daemon-sigterm", time.Minute).Workflow())
 
 // faulty is a Workflow with one wrong node: a daemon that Argo stopped, and then marked Failed.
 func faulty(name string) *unstructured.Unstructured {

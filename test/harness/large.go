@@ -18,7 +18,7 @@ import (
 // bring the nodes to this count, and an input of each brings the JSON to about this size.
 func Large(t T, name string, count, mebibytes int) (workflow *unstructured.Unstructured, nodes []byte) {
 	t.Helper()
-	workflow = recordings.LoadAged("v4.1.2/daemon-sigterm", time.Second).Workflow()
+	workflow = recordings.WithProof(recordings.LoadAged("v4.1.2/daemon-sigterm", time.Second).Workflow())
 	client := Node(workflow, ".client")
 	status := workflow.Object["status"].(map[string]any)
 	recorded := status["nodes"].(map[string]any)

@@ -92,7 +92,7 @@ func playScene(t *testing.T, cluster *harness.Cluster, p prometheus) (repaired, 
 	p.await(t, fmt.Sprintf("wfmend_repairs_total{%s} == 0", repair.Label()))
 	put := func(namespace *harness.Namespace, names ...string) {
 		for _, name := range names {
-			namespace.Put(recordings.LoadAged("v4.1.2/"+name, time.Hour).Workflow())
+			namespace.Put(recordings.WithProof(recordings.LoadAged("v4.1.2/"+name, time.Hour).Workflow()))
 		}
 	}
 	put(repair, "daemon-sigterm", "daemon-exit1-on-term", "nested-output-error-hang", "daemon-pod-deleted")
