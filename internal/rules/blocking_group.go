@@ -40,8 +40,6 @@ func checkBlockingGroups(in input) []Finding {
 	case obstacle != "":
 	case needsController && !controllerHasLooked(in):
 		obstacle = "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
-	case in.Workflow.QueuedForLock():
-		obstacle = "the Workflow's status lists a lock as awaited"
 	default:
 		return findings
 	}

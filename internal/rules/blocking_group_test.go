@@ -26,7 +26,7 @@ func TestBlockingGroup(t *testing.T) {
 	cases.add("a task's phase is blank", "", set(".gate", "phase", ""))
 	cases.add("a dependent has yet to start", "", replace(`{"arguments":{},"depends":"inner"`, `{"name":"late","depends":"inner"},{"depends":"inner"`))
 	cases.add("the caller's template is unknown", "", set("", "templateName", "other"))
-	cases.add("a lock is listed as awaited", "unproven", merge(`{"status":{"synchronization":{"mutex":{"waiting":[{}]}}}}`))
+	cases.add("a lock that was won is still listed as awaited", "Succeeded", merge(`{"status":{"synchronization":{"mutex":{"waiting":[{}]}}}}`))
 	cases.add("a group in it is unproven", "unproven", set(".inner.fan(0:1)", "phase", "Failed"))
 	cases.run(t, "retry-hangs-withparam", ".inner")
 }
