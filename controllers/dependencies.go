@@ -12,6 +12,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/rules"
+	"github.com/wfmend/wfmend/internal/source"
 	"github.com/wfmend/wfmend/internal/watch"
 )
 
@@ -33,14 +34,8 @@ type cache interface {
 
 // cluster is what the reconcilers ask of kube.Client.
 type cluster interface {
-	Get(ctx context.Context, key types.NamespacedName) ([]byte, error)
-	GetCached(ctx context.Context, key types.NamespacedName, version string) ([]byte, error)
-	GetVersion(ctx context.Context, key types.NamespacedName, version string) ([]byte, error)
+	source.Cluster
 	List(ctx context.Context, namespace, selector string, visit func(raw []byte) error) error
-	Pods(ctx context.Context, workflow *argo.Workflow, nodes []*argo.Node) (existing, gone []*argo.Pod, err error)
-	TaskResults(ctx context.Context, workflow *argo.Workflow) ([]*argo.TaskResult, error)
-	Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error)
-	DryRunPatch(ctx context.Context, workflow *argo.Workflow, patch []byte) error
 	SuspectDroppedLedgers(ctx context.Context, namespace string)
 	AnnounceWritten(ctx context.Context, result *mend.Result) error
 	AnnounceReport(ctx context.Context, result *mend.Result, finding rules.Finding) error

@@ -15,10 +15,12 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/database"
 	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/mend"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/nodestore"
+	"github.com/wfmend/wfmend/internal/source"
 )
 
 func refusingIn(namespace string) func(context.Context, request) error {
@@ -285,7 +287,7 @@ func TestOffloadedWorkflowsWaitForTheDatabaseWithoutBeingRead(t *testing.T) {
 		s.equal("reads during the outage", len(s.sent("get", "team")), reads)
 		s.equal("database up", s.metric("wfmend_database_up"), 0)
 		s.intercept(nil)
-		s.wait(databaseProbeTime + 2*time.Second)
+		s.wait(database.ProbePeriod + 2*time.Second)
 		s.equal("the offloaded one is repaired", s.repaired(offloaded), 1)
 	})
 }
@@ -325,8 +327,8 @@ func TestANewNamespaceGetsItsTurnHoweverManyOthersHang(t *testing.T) {
 	}{
 		"nine, in patches":            {9, "patch", faulty, 2 * time.Second},
 		"nine, in reads":              {9, "pods", faulty, 2 * time.Second},
-		"four, with compressed ones":  {4, "patch", func() *unstructured.Unstructured { return compressed(faulty()) }, 2 * requestTimeout},
-		"more than there are workers": {fairqueue.Workers + 5, "patch", faulty, 2 * requestTimeout},
+		"four, with compressed ones":  {4, "patch", func() *unstructured.Unstructured { return compressed(faulty()) }, 2 * source.RequestTimeout},
+		"more than there are workers": {fairqueue.Workers + 5, "patch", faulty, 2 * source.RequestTimeout},
 	} {
 		simulate(t, func(s *simulation) {
 			s.intercept(hangingIn("hanging", test.verb))
@@ -358,7 +360,7 @@ func TestAWriteThatFailsGoesBehindItsNamespacesFreshWork(t *testing.T) {
 		s.putMany("team", 20, faulty())
 		s.wait(5 * time.Minute)
 		s.put(run, faulty())
-		s.wait(requestTimeout)
+		s.wait(source.RequestTimeout)
 		s.equal("repaired", s.repaired(run), 1)
 	})
 }

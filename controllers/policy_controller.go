@@ -19,6 +19,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/metrics"
+	"github.com/wfmend/wfmend/internal/source"
 	"github.com/wfmend/wfmend/internal/version"
 	"github.com/wfmend/wfmend/internal/watch"
 )
@@ -71,7 +72,7 @@ func (r *policyReconciler) Reconcile(ctx context.Context, request reconcile.Requ
 		}
 	}
 	status.LastHeartbeatTime = new(metav1.NewTime(time.Now()))
-	limited, cancel := context.WithTimeout(ctx, requestTimeout)
+	limited, cancel := context.WithTimeout(ctx, source.RequestTimeout)
 	defer cancel()
 	if err := r.cluster.SetPolicyStatus(limited, request.Namespace, status); err != nil && ctx.Err() == nil {
 		return reconcile.Result{}, client.IgnoreNotFound(err)

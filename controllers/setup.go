@@ -20,8 +20,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
-	ctrlsource "sigs.k8s.io/controller-runtime/pkg/source"
+	"sigs.k8s.io/controller-runtime/pkg/source"
 
+	"github.com/wfmend/wfmend/internal/database"
 	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/kube"
 	"github.com/wfmend/wfmend/internal/mend"
@@ -57,7 +58,7 @@ type Options struct {
 	RepairsPerSecond float64
 	MaxRearchives    int
 	// Offloads is nil without a database.
-	Offloads Offloads
+	Offloads database.CheckedOffloads
 	// OnLargeNodes, if set, lets the process prepare for the memory that a large node map takes.
 	OnLargeNodes nodestore.OnLarge
 }
@@ -84,19 +85,21 @@ func setup(mgr manager.Manager, options Options, cache cache, cluster cluster, r
 	states := &states{byKey: map[types.NamespacedName]*state{}}
 	// The queue is made ahead of its controller, because the sweeps add to it too.
 	queue := fairqueue.New("workflow", newBackoff(), states.isLarge)
+	awaitingDatabase := queue.NewWaitlist()
 	scopes := newScopes(cache, options.Policy)
 	counters := metrics.NewCounters(clock.RealClock{})
 	policies := &policyReconciler{cache: cache, cluster: cluster, scopes: scopes, instanceID: options.InstanceID}
 	policies.index = metrics.NewIndex(policies.enqueue)
 	workflows := &workflowReconciler{
 		cache: cache, cluster: cluster, scopes: scopes, states: states, index: policies.index, counters: counters,
-		witness:       witness.New(counters.RunsDropped),
-		limiter:       newLimiter(options.RepairsPerSecond),
-		rearchives:    &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
-		budget:        nodestore.NewBudget(options.OnLargeNodes),
-		database:      &databaseProbe{table: options.Offloads, waiting: queue.NewWaitlist()},
-		awaitingPeers: queue.NewWaitlist(),
-		stoppedAt:     sync.OnceValue(time.Now),
+		witness:          witness.New(counters.RunsDropped),
+		limiter:          newLimiter(options.RepairsPerSecond),
+		rearchives:       &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
+		budget:           nodestore.NewBudget(options.OnLargeNodes),
+		database:         &database.Probe{Table: options.Offloads, Log: mgr.GetLogger(), OnUp: awaitingDatabase.RequeueAll},
+		awaitingDatabase: awaitingDatabase,
+		awaitingPeers:    queue.NewWaitlist(),
+		stoppedAt:        sync.OnceValue(time.Now),
 	}
 	events := &workflowEvents{cache: cache, witness: workflows.witness, states: states, queue: queue, awaitingPeers: workflows.awaitingPeers}
 	namespaces := &namespaceReconciler{workflows: workflows, queue: queue, instanceID: options.InstanceID}
@@ -114,7 +117,7 @@ func setup(mgr manager.Manager, options Options, cache cache, cluster cluster, r
 		mgr.Add(workflows.database),
 		registry.Register(counters),
 		registry.Register(metrics.Gauges{
-			Index: policies.index, Policy: scopes.policy, Rearchives: workflows.rearchives.total, Database: workflows.database.status,
+			Index: policies.index, Policy: scopes.policy, Rearchives: workflows.rearchives.total, Database: workflows.database.Status,
 			Pending: func() int { return queue.Pending(maxUpdateDelay) },
 		}),
 	)
@@ -138,8 +141,8 @@ func newController(mgr manager.Manager, name string, options controller.Options)
 
 // afterSync is a source that adds event handlers once all the watches have synced, since a policy that is not
 // known yet may forbid writes. Its controller waits for that.
-func afterSync(cache cache, watches ...func(workQueue) error) ctrlsource.Source {
-	return ctrlsource.Func(func(ctx context.Context, queue workQueue) (err error) {
+func afterSync(cache cache, watches ...func(workQueue) error) source.Source {
+	return source.Func(func(ctx context.Context, queue workQueue) (err error) {
 		if cache.WaitForSync(ctx) {
 			for _, watch := range watches {
 				err = errors.Join(err, watch(queue))

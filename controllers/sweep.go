@@ -26,31 +26,32 @@ func (r *workflowReconciler) judgeListed(ctx context.Context, workflow *argo.Wor
 	if s.watched.Version != workflow.ResourceVersion {
 		return now
 	}
-	s.memory.CurrentAt, s.patchedVersion = listedAt, ""
+	s.patchedVersion = ""
 	if !workflow.NodesAreInline() && s.scope.policy.Covers(workflow.Labels) {
 		s.large.Store(true)
+		s.memory.CurrentAt = listedAt
 		return s.leaveToReconcile(workflow)
 	}
 
 	ctx = logf.IntoContext(ctx, logf.FromContext(ctx).WithValues("name", key.Name))
-	source := r.source(s)
-	source.offline = true
+	from := r.source(s)
+	from.GoOffline(listedAt)
 	result, err := r.withEvidence(s, func() (*mend.Result, error) {
-		return source.mender().JudgeDecoded(ctx, workflow, s.scope.policy, &s.memory)
+		return from.Mender().JudgeDecoded(ctx, workflow, s.scope.policy, &s.memory)
 	})
 	if result.LostLedger() {
 		r.cluster.SuspectDroppedLedgers(ctx, key.Namespace)
 	}
 	switch {
-	case err != nil, source.incomplete && !workflow.Completed(): // Without its pods, one that only waits looks stalled.
+	case err != nil, from.Incomplete() && !workflow.Completed(): // Without its pods, one that only waits looks stalled.
 		return now
-	case source.incomplete:
+	case from.Incomplete():
 		r.noteFindings(s, result, result.Findings) // They are logged once the pods have been read.
 		s.logged = false
 	default:
 		r.noteResult(ctx, s, result)
 	}
-	if source.incomplete || result.Change != nil || len(s.unannounced(result)) > 0 {
+	if from.Incomplete() || result.Change != nil || len(s.unannounced(result)) > 0 {
 		return s.leaveToReconcile(workflow)
 	}
 	return nextRead(result)

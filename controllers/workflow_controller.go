@@ -13,10 +13,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/database"
 	"github.com/wfmend/wfmend/internal/fairqueue"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/metrics"
 	"github.com/wfmend/wfmend/internal/nodestore"
+	"github.com/wfmend/wfmend/internal/source"
 	"github.com/wfmend/wfmend/internal/witness"
 )
 
@@ -42,9 +44,9 @@ type workflowReconciler struct {
 	limiter    *rate.Limiter
 	rearchives *rearchives
 	budget     *nodestore.Budget
-	database   *databaseProbe
-	// awaitingPeers has the Workflows that wait for a lock or a place.
-	awaitingPeers *fairqueue.Waitlist
+	database   *database.Probe
+	// These have the Workflows that met an outage, and those that wait for a lock or a place.
+	awaitingDatabase, awaitingPeers *fairqueue.Waitlist
 	// stoppedAt is when a reconcile first found the operator stopping.
 	stoppedAt func() time.Time
 }
@@ -118,8 +120,13 @@ func (r *workflowReconciler) mayHaveUnwrittenEvidence(s *state) bool {
 
 // readAndRepair makes its requests under ctx, which outlasts running by the grace of a shutdown.
 func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *state) (reconcile.Result, error) {
-	source := r.source(s)
-	raw, err := source.read(ctx)
+	from := r.source(s)
+	read := from.Read
+	if s.listed && s.watched.Completed && !s.memory.Unconfirmed() {
+		read = from.ReadCached
+	}
+	s.listed = false
+	raw, err := read(ctx)
 	if err != nil {
 		return reconcile.Result{}, fmt.Errorf("%w: %w", errRead, err)
 	}
@@ -129,7 +136,7 @@ func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *stat
 		return reconcile.Result{}, errNeedsLargeWorker
 	}
 
-	mender := r.writingMender(running, source)
+	mender := r.writingMender(running, s, from)
 	defer mender.Reservation.Release()
 	result, err := r.withEvidence(s, func() (*mend.Result, error) { return mender.Repair(ctx, raw, s.scope.policy, &s.memory) })
 	if !result.Patched {
@@ -158,6 +165,10 @@ func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *stat
 		next = argo.Earliest(next, time.Now().Add(s.delayAfterUpdate()))
 	}
 	return requeueAt(next), nil
+}
+
+func (r *workflowReconciler) source(s *state) *source.Source {
+	return &source.Source{Cluster: r.cluster, Witness: r.witness, Peers: r.cache.Peers, Workflow: s.watched, Memory: &s.memory}
 }
 
 // withEvidence gives the witness's evidence to one call of a Mender, and keeps what the call has added.
@@ -199,15 +210,15 @@ func (r *workflowReconciler) retry(s *state, err error) (reconcile.Result, error
 	case errors.Is(err, errNeedsLargeWorker):
 		s.large.Store(true)
 		return requeueAt(time.Now()), nil
-	case errors.Is(err, errPodWatchBehind):
+	case errors.Is(err, source.ErrPodWatchBehind):
 		return reconcile.Result{RequeueAfter: catchUpTime}, nil
 	case errors.Is(err, mend.ErrArchiveBusy):
 		r.rearchives.waiting.Add(key)
 		return reconcile.Result{}, nil
 	}
 	r.counters.Error(key.Namespace, errorReason(err))
-	if errors.Is(err, nodestore.ErrUnavailable) && r.database.down() {
-		r.database.waiting.Add(key) // The probe has logged the outage.
+	if errors.Is(err, nodestore.ErrUnavailable) && r.database.Down() {
+		r.awaitingDatabase.Add(key) // The probe has logged the outage.
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{Priority: new(fairqueue.Backlog)}, err

@@ -14,6 +14,7 @@ import (
 	"github.com/wfmend/wfmend/internal/metrics"
 	"github.com/wfmend/wfmend/internal/nodestore"
 	"github.com/wfmend/wfmend/internal/rules"
+	"github.com/wfmend/wfmend/internal/source"
 )
 
 const (
@@ -25,16 +26,16 @@ const (
 var (
 	errScopeChanged     = errors.New("the namespace's mode or policy has changed")
 	errNeedsLargeWorker = errors.New("the Workflow must wait for a worker for large ones")
+	errRead             = errors.New("reading the Workflow")
 	errEvent            = errors.New("emitting an Event")
 )
 
 // writingMender adds the limits on writing. running ends when the operator is told to stop.
-func (r *workflowReconciler) writingMender(running context.Context, source *source) *mend.Mender {
-	mender := source.mender()
-	mender.Offloads, mender.Reservation = r.database.offloads(), r.budget.Reservation()
-	mender.DryRun = source.dryRun
-	mender.Gate = func(result *mend.Result) error { return r.admit(running, source.state, result) }
-	mender.Pace = r.pace(running, source.state)
+func (r *workflowReconciler) writingMender(running context.Context, s *state, from *source.Source) *mend.Mender {
+	mender := from.Mender()
+	mender.Offloads, mender.Reservation = r.database.Offloads(), r.budget.Reservation()
+	mender.Gate = func(result *mend.Result) error { return r.admit(running, s, result) }
+	mender.Pace = r.pace(running, s)
 	return mender
 }
 

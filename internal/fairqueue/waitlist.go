@@ -54,6 +54,9 @@ func (w *Waitlist) RequeueNewest(namespace string) {
 	}
 }
 
+// RequeueAll queues every object that waits.
+func (w *Waitlist) RequeueAll() { w.Requeue(0, w.Namespaces()...) }
+
 // Requeue queues all the objects that wait in these namespaces, after a delay.
 func (w *Waitlist) Requeue(after time.Duration, namespaces ...string) {
 	var keys []types.NamespacedName

@@ -49,7 +49,17 @@ func tooLarge(err error) bool {
 }
 
 func (r *Result) prepareChange(now time.Time) error {
-	acting := slices.DeleteFunc(slices.Clone(r.Findings), func(f rules.Finding) bool { return !r.Acts(f) })
+	var acting []rules.Finding
+	for _, finding := range r.Findings {
+		if !r.Acts(finding) || finding.Verdict != v1alpha1.VerdictRepair && !finding.OnlyPodObjects {
+			continue
+		}
+		// Each takes an entry, so this shows that the ledger is too large before its memory is spent.
+		if len(acting) == v1alpha1.MaxLedgerEntries {
+			return repair.ErrLedgerTooLarge
+		}
+		acting = append(acting, finding)
+	}
 	change, err := repair.Plan(r.Workflow, r.Graph, r.ledger, acting, now)
 	// The archive has no limit.
 	if change != nil && !r.Policy.InArchive {

@@ -8,11 +8,13 @@ import (
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/test/harness"
 )
 
@@ -103,4 +105,27 @@ func TestAFrozenLeaderThatWakesReportsNoRepairTwice(t *testing.T) {
 	}
 	equal(t, "the new leader's lines", strings.Count(r.Log(), `"msg":"Repaired a node","controller":"workflow","namespace":"`+r.Name+`"`), int(r.repairs()))
 	equal(t, "it repaired some", r.repairs() > 0, true)
+}
+
+func TestALeaderHandsOverAlthoughOneOfItsPatchesHangs(t *testing.T) {
+	r := newRig(t, v1alpha1.ModeRepair)
+	r.Put(fresh(stoppedDaemon, "hanging"))
+	r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
+		if isWorkflowPatch(request) && strings.HasSuffix(request.URL.Path, "/hanging") {
+			<-request.Context().Done()
+			return
+		}
+		next.ServeHTTP(w, request)
+	})
+	leader := r.start("--zap-log-level=debug").Operator
+	harness.Eventually(t, "the patch", func() bool { return r.patches() > 0 })
+	r.startReplica()
+	other := newRig(t, v1alpha1.ModeRepair)
+	began := time.Now()
+	harness.Must(t, leader.Process.Signal(syscall.SIGTERM))
+	other.Put(fresh(stoppedDaemon, "next"))
+	other.awaitPhase("next", ".db", argo.Succeeded)
+	t.Logf("the next repair came %s after the signal", time.Since(began))
+	harness.Eventually(t, "the old leader to exit", leader.Exited)
+	equal(t, "it gave the patch up before its timeout", strings.Contains(leader.Log(), `/hanging?fieldManager=wfmend\": context canceled`), true)
 }
