@@ -22,13 +22,12 @@ const handOverTime = 3 * time.Minute
 // workflowEvents handles the events of Workflows and pods. Every replica shows them to the witness, and the
 // leader then queues the Workflow, so that no reconcile runs ahead of the witness.
 type workflowEvents struct {
-	cache   cache
-	witness *witness.Witness
-	states  *states
-	queue   *fairqueue.Queue
-	leading atomic.Bool
-
-	awaitingPeers *fairqueue.Waitlist
+	cache    cache
+	witness  *witness.Witness
+	states   *states
+	queue    *fairqueue.Queue
+	awaiting waitlists
+	leading  atomic.Bool
 }
 
 func (e *workflowEvents) optedIn(namespace string) bool { return e.cache.Mode(namespace).Valid() }
@@ -42,9 +41,10 @@ func (e *workflowEvents) workflowChanged(before, after *watch.Workflow, atStart 
 	key := cmp.Or(after, before).Key
 	if !atStart && e.optedIn(key.Namespace) && controllerChanged(before, after) {
 		e.witness.SawControllerWork(key)
+		e.awaiting.controller.Requeue(minUpdateDelay, key.Namespace)
 	}
 	if stoppedRunning := before != nil && before.Running && (deleted || !after.Running); stoppedRunning && !e.cache.AnyRunning() {
-		e.awaitingPeers.Requeue(handOverTime, e.awaitingPeers.Namespaces()...)
+		e.awaiting.peers.Requeue(handOverTime, e.awaiting.peers.Namespaces()...)
 	}
 	switch {
 	case !e.leading.Load() || atStart:

@@ -48,7 +48,10 @@ func (r *workflowReconciler) noteFindings(s *state, result *mend.Result, open []
 		s.patchedVersion = result.PatchedVersion
 	}
 	if result.WatchesPeers {
-		r.awaitingPeers.Add(s.watched.Key)
+		r.awaiting.peers.Add(s.watched.Key)
+	}
+	if result.AwaitsController {
+		r.awaiting.controller.Add(s.watched.Key)
 	}
 	s.lastRead.Store(&lastRead{at: time.Now(), quietUntil: r.quietUntil(s, result), proofPending: result.ProofPending})
 }
@@ -64,7 +67,7 @@ func (r *workflowReconciler) quietUntil(s *state, result *mend.Result) time.Time
 		s.endedDaemons, s.updateDelay = ended, 0
 	}
 	// An update may show that a pod which has ended was a daemon.
-	if ended == 0 && result.Quiet(time.Now()) {
+	if ended == 0 && result.Quiet {
 		return result.NextCheck
 	}
 	s.updateDelay = min(max(2*s.updateDelay, minUpdateDelay), maxUpdateDelay)

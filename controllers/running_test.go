@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
 	"github.com/wfmend/wfmend/internal/argo"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
@@ -25,18 +25,6 @@ func (s *simulation) putRecorded(owner key, recording *recordings.Recording) {
 	s.replay(owner, append(events, recordings.Event{Object: recording.Workflow()}))
 }
 
-// longStep is a healthy Workflow whose one pod has just started to work.
-func longStep() *recordings.Recording {
-	recording := recordings.LoadAged("v4.1.2/pod-image-missing", 0)
-	for _, node := range mt.At(recording.Workflow().Object, "status", "nodes") {
-		node.(mt.Object)["phase"], node.(mt.Object)["message"] = "Running", ""
-	}
-	for _, pod := range recording.Pods() {
-		pod.Object["status"] = mt.Object{"phase": string(corev1.PodRunning)}
-	}
-	return recording
-}
-
 func (s *simulation) requestsIn(namespace string) (verbs []string) {
 	for _, r := range locked(s.fakeCluster, func() []request { return slices.Clone(s.requests) }) {
 		if r.key.Namespace == namespace {
@@ -48,7 +36,7 @@ func (s *simulation) requestsIn(namespace string) (verbs []string) {
 
 func TestAThousandStepsThatRunForHoursCostNoRequest(t *testing.T) {
 	simulate(t, func(s *simulation) {
-		recording := longStep()
+		recording := recordings.LongStep(0)
 		for i := range 1000 {
 			s.putRecorded(key{Namespace: "team", Name: fmt.Sprint("w", i)}, recording)
 		}
@@ -76,7 +64,7 @@ func TestAPodThatGetsIntoTroubleIsNoticedAlthoughItsWorkflowDoesNotChange(t *tes
 		simulate(t, func(s *simulation) {
 			s.optIn("team")
 			s.start()
-			s.putRecorded(run, longStep())
+			s.putRecorded(run, recordings.LongStep(0))
 			s.wait(time.Hour)
 			s.equal("requests while the pod works", s.requestsIn("team"), []string{"list", "get"})
 			trouble(s)
@@ -94,7 +82,7 @@ func TestAPodThatTheWatchLacksIsLookedUpBeforeAStallIsReported(t *testing.T) {
 		s.wait(time.Second)
 		watching := locked(s.fakeCluster, func() []*handlers { return s.handlers })
 		s.edit(func() { s.handlers = nil })
-		s.putRecorded(run, longStep())
+		s.putRecorded(run, recordings.LongStep(0))
 		s.edit(func() { s.handlers = watching })
 		s.merge(run, `{"metadata":{"labels":{"touched":"yes"}}}`)
 		s.wait(time.Hour)
@@ -142,7 +130,7 @@ func TestAQueuedWorkflowIsJudgedAgainOnceNoOtherIsRunning(t *testing.T) {
 				s.put(key{Namespace: "other", Name: object.GetName()}, object)
 			}
 		}
-		s.put(running, longStep().Workflow())
+		s.put(running, recordings.LongStep(0).Workflow())
 		queued := recording.Workflow()
 		mt.At(queued.Object, "metadata")["creationTimestamp"] = argo.FormatTime(time.Now())
 		s.put(run, queued)
@@ -210,4 +198,33 @@ func TestAShutdownWritesEvidenceThatWasWaitingOutABackoff(t *testing.T) {
 		s.stop()
 		s.equal("objections in the ledger", len(s.ledger(run).Holds), 1)
 	})
+}
+
+func TestAHangIsFreedOnceArgosControllerIsSeenAtWorkOnAnotherWorkflow(t *testing.T) {
+	const started = `{"metadata":{"labels":{"workflows.argoproj.io/phase":"Running"}}}`
+	const completed = `{"metadata":{"labels":{"workflows.argoproj.io/completed":"true"}}}`
+	for name, test := range map[string]struct {
+		namespace, labels, change string
+		repaired                  int
+	}{
+		"another starts":           {"team", `{}`, started, 1},
+		"another completes":        {"team", `{"workflows.argoproj.io/phase":"Running"}`, completed, 1},
+		"another is retried":       {"team", `{"workflows.argoproj.io/phase":"Failed"}`, started, 0},
+		"one in another namespace": {"other", `{}`, started, 0},
+	} {
+		simulate(t, func(s *simulation) {
+			other := key{Namespace: test.namespace, Name: "other"}
+			s.put(other, &unstructured.Unstructured{Object: mt.Object{"metadata": mt.Object{"labels": mt.Decode([]byte(test.labels))}}})
+			hung := recordings.LoadAged("v4.1.2/retry-hangs-exhausted", 0).Workflow()
+			hung.SetLabels(nil) // Before 4.0, no label shows that the controller has seen a retry.
+			s.put(run, hung)
+			s.optIn("team", "other")
+			s.start()
+			s.wait(time.Hour)
+			s.equal(name+": repaired without a sign", s.repaired(run), 0)
+			s.merge(other, test.change)
+			s.wait(2 * time.Second)
+			s.equal(name+": repaired", s.repaired(run), test.repaired)
+		})
+	}
 }

@@ -85,23 +85,22 @@ func setup(mgr manager.Manager, options Options, cache cache, cluster cluster, r
 	states := &states{byKey: map[types.NamespacedName]*state{}}
 	// The queue is made ahead of its controller, because the sweeps add to it too.
 	queue := fairqueue.New("workflow", newBackoff(), states.isLarge)
-	awaitingDatabase := queue.NewWaitlist()
+	awaiting := waitlists{database: queue.NewWaitlist(), peers: queue.NewWaitlist(), controller: queue.NewWaitlist()}
 	scopes := newScopes(cache, options.Policy)
 	counters := metrics.NewCounters(clock.RealClock{})
 	policies := &policyReconciler{cache: cache, cluster: cluster, scopes: scopes, instanceID: options.InstanceID}
 	policies.index = metrics.NewIndex(policies.enqueue)
 	workflows := &workflowReconciler{
 		cache: cache, cluster: cluster, scopes: scopes, states: states, index: policies.index, counters: counters,
-		witness:          witness.New(counters.RunsDropped),
-		limiter:          newLimiter(options.RepairsPerSecond),
-		rearchives:       &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
-		budget:           nodestore.NewBudget(options.OnLargeNodes),
-		database:         &database.Probe{Table: options.Offloads, Log: mgr.GetLogger(), OnUp: awaitingDatabase.RequeueAll},
-		awaitingDatabase: awaitingDatabase,
-		awaitingPeers:    queue.NewWaitlist(),
-		stoppedAt:        sync.OnceValue(time.Now),
+		witness:    witness.New(counters.RunsDropped),
+		limiter:    newLimiter(options.RepairsPerSecond),
+		rearchives: &rearchives{cache: cache, scopes: scopes, limit: options.MaxRearchives, shared: options.Namespace == "", waiting: queue.NewWaitlist()},
+		budget:     nodestore.NewBudget(options.OnLargeNodes),
+		database:   &database.Probe{Table: options.Offloads, Log: mgr.GetLogger(), OnUp: awaiting.database.RequeueAll},
+		awaiting:   awaiting,
+		stoppedAt:  sync.OnceValue(time.Now),
 	}
-	events := &workflowEvents{cache: cache, witness: workflows.witness, states: states, queue: queue, awaitingPeers: workflows.awaitingPeers}
+	events := &workflowEvents{cache: cache, witness: workflows.witness, states: states, queue: queue, awaiting: awaiting}
 	namespaces := &namespaceReconciler{workflows: workflows, queue: queue, instanceID: options.InstanceID}
 	return errors.Join(
 		cache.OnWorkflow(events.workflowChanged),

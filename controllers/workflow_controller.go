@@ -45,11 +45,14 @@ type workflowReconciler struct {
 	rearchives *rearchives
 	budget     *nodestore.Budget
 	database   *database.Probe
-	// These have the Workflows that met an outage, and those that wait for a lock or a place.
-	awaitingDatabase, awaitingPeers *fairqueue.Waitlist
+	awaiting   waitlists
 	// stoppedAt is when a reconcile first found the operator stopping.
 	stoppedAt func() time.Time
 }
+
+// waitlists have the Workflows that wait for the database, for a lock or a place that a peer has, and for a
+// sign that Argo's controller is at work.
+type waitlists struct{ database, peers, controller *fairqueue.Waitlist }
 
 // Reconcile implements reconcile.Reconciler.
 func (r *workflowReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
@@ -164,6 +167,9 @@ func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *stat
 		// The handler of that update did not know yet how long it can wait.
 		next = argo.Earliest(next, time.Now().Add(s.delayAfterUpdate()))
 	}
+	if result.AwaitsController && r.witness.ControllerActiveAt(s.watched.Key).After(s.memory.CurrentAt) {
+		next = time.Now() // The sign came before the Workflow began to wait for one.
+	}
 	return requeueAt(next), nil
 }
 
@@ -218,7 +224,7 @@ func (r *workflowReconciler) retry(s *state, err error) (reconcile.Result, error
 	}
 	r.counters.Error(key.Namespace, errorReason(err))
 	if errors.Is(err, nodestore.ErrUnavailable) && r.database.Down() {
-		r.awaitingDatabase.Add(key) // The probe has logged the outage.
+		r.awaiting.database.Add(key) // The probe has logged the outage.
 		return reconcile.Result{}, nil
 	}
 	return reconcile.Result{Priority: new(fairqueue.Backlog)}, err

@@ -4,12 +4,12 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"regexp"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -23,6 +23,7 @@ const (
 	clients     = 8
 	faultyEvery = 10
 	failedEvery = 5
+	daemonIP    = "10.0.0.1"
 	// placeholder stands for a copy's name, wherever the recorded name was.
 	placeholder = "workflow-name"
 )
@@ -46,12 +47,28 @@ func newFixtures(t harness.T) *fixtures {
 	graph, err := argo.NewGraph(workflow.Status.Nodes)
 	harness.Must(t, err)
 	for _, node := range graph.Nodes {
-		if f.daemon == nil && node.Type == argo.TypePod && node.Boundary != nil {
+		if node.Type == argo.TypePod && node.TemplateName == "db" {
 			f.daemon = node
 		}
 	}
-	f.pod = recordings.LoadAged("v4.1.2/daemon-sigterm", 0).Pods()[0]
+	f.pod = stoppedPod(t, f.daemon)
 	return f
+}
+
+// stoppedPod is a recorded daemon's pod, with times which prove that it ran until Argo stopped this daemon.
+func stoppedPod(t harness.T, daemon *argo.Node) *unstructured.Unstructured {
+	raw, err := recordings.Load("v4.1.2/daemon-sigterm").Pods()[0].MarshalJSON()
+	harness.Must(t, err)
+	for pattern, value := range map[string]string{
+		`("(?:startTime|startedAt)":")[^"]+`: argo.FormatTime(daemon.StartedAt),
+		`("finishedAt":")[^"]+`:              argo.FormatTime(daemon.Boundary.FinishedAt.Add(2 * time.Second)),
+		`("(?:podIP|ip)":")[^"]+`:            daemonIP,
+	} {
+		raw = regexp.MustCompile(pattern).ReplaceAll(raw, []byte("${1}"+value))
+	}
+	pod := &unstructured.Unstructured{}
+	harness.Must(t, pod.UnmarshalJSON(raw))
+	return pod
 }
 
 func name(i int) string { return fmt.Sprintf("bench-%06d", i) }
@@ -65,7 +82,7 @@ func (f *fixtures) workflow(name string, faulty bool) *unstructured.Unstructured
 	harness.Must(f.t, json.Unmarshal([]byte(strings.ReplaceAll(f.healthy, placeholder, name)), workflow))
 	if faulty {
 		node := harness.Node(workflow, strings.ReplaceAll(f.daemon.Name, placeholder, name))
-		node["phase"], node["podIP"], node["message"] = "Failed", "10.0.0.1", "main: Error (exit code 143)"
+		node["phase"], node["podIP"], node["message"] = "Failed", daemonIP, "main: Error (exit code 143)"
 		node["outputs"] = map[string]any{"exitCode": "143"}
 	}
 	return workflow
@@ -81,26 +98,40 @@ func fail(workflow *unstructured.Unstructured) {
 	workflow.Object["status"].(map[string]any)["phase"] = "Failed"
 }
 
-// populate creates this many Workflows, each with one finished pod that the operator has to watch.
+// populate creates the Workflows with these numbers, each with one finished pod that the operator has to watch.
 // A fifth of them are Failed, unless all are faulty.
-func (f *fixtures) populate(namespace *harness.Namespace, count, faultyEvery int) {
-	inParallel(f.t, count, func(i int) error {
-		name, pod := name(i), f.pod.DeepCopy()
+func (f *fixtures) populate(namespace *harness.Namespace, first, end, faultyEvery int) {
+	inParallel(f.t, end-first, func(i int) error {
+		i += first
 		faulty := i%faultyEvery == 0
-		workflow := f.workflow(name, faulty)
+		workflow := f.workflow(name(i), faulty)
 		if !faulty && i%failedEvery == 1 {
 			fail(workflow)
 		}
-		owner := namespace.Put(workflow)
-		pod.SetName(name + "-" + f.daemon.TemplateName + strings.TrimPrefix(f.daemonID(name), name))
-		labels, annotations := pod.GetLabels(), pod.GetAnnotations()
-		labels[argo.WorkflowLabel], annotations[argo.NodeIDAnnotation] = name, f.daemonID(name)
-		pod.SetLabels(labels)
-		pod.SetAnnotations(annotations)
-		namespace.PutPod(pod, owner)
+		f.putPod(namespace, namespace.Put(workflow))
 		return nil
 	})
 }
+
+// putPod creates the pod of a Workflow's daemon.
+func (f *fixtures) putPod(namespace *harness.Namespace, owner *unstructured.Unstructured) {
+	name, pod := owner.GetName(), f.pod.DeepCopy()
+	pod.SetName(name + "-" + f.daemon.TemplateName + strings.TrimPrefix(f.daemonID(name), name))
+	labels, annotations := pod.GetLabels(), pod.GetAnnotations()
+	labels[argo.WorkflowLabel], annotations[argo.NodeIDAnnotation] = name, f.daemonID(name)
+	pod.SetLabels(labels)
+	pod.SetAnnotations(annotations)
+	namespace.PutPod(pod, owner)
+}
+
+// putRunning creates a faulty Workflow that has yet to complete, with its pod.
+func (f *fixtures) putRunning(namespace *harness.Namespace, name string) {
+	workflow := f.workflow(name, true)
+	workflow.SetLabels(map[string]string{argo.CompletedLabel: "false"})
+	f.putPod(namespace, namespace.Put(workflow))
+}
+
+const complete = `{"metadata":{"labels":{"` + argo.CompletedLabel + `":"true"}}}`
 
 // breakAgain is the patch that undoes a repair. It is the bare baseline's too, being a repair's size.
 func (f *fixtures) breakAgain(name string) []byte {
@@ -116,13 +147,6 @@ func (b *bench) bare(namespace *harness.Namespace, name string) error {
 		return err
 	}
 	return b.asOperator.Patch(types.MergePatchType).AbsPath(path).Body(b.fixtures.breakAgain(name)).Do(context.Background()).Error()
-}
-
-func deleteAll(t harness.T, namespace *harness.Namespace, count int) {
-	inParallel(t, count, func(i int) error {
-		return namespace.Workflows.Delete(context.Background(), name(i), metav1.DeleteOptions{})
-	})
-	namespace.DeletePods()
 }
 
 func inParallel(t harness.T, count int, step func(i int) error) {

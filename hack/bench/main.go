@@ -22,21 +22,33 @@ type bench struct {
 	cluster    *harness.Cluster
 	fixtures   *fixtures
 	asOperator rest.Interface
-	// big has all the Workflows but those for the drain and the latency.
+	// big has the Workflows of measureScale, but for those of the latency.
 	big   *harness.Namespace
 	count int
 }
 
 func main() {
 	count := flag.Int("workflows", 10_000, "How many Workflows, and pods, to create")
+	only := flag.String("only", "", "Run one part: scale or load")
 	flag.Parse()
-	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
-	var full start
-	code := onControlPlane(*count, func(b *bench) { full = b.measureFullSize() })
-	if code == 0 {
-		code = onControlPlane(*count, func(b *bench) { b.measureSmallSizes(full) })
+	// Each part has a control plane of its own, so that the many Workflows of the first do not slow the second.
+	parts := []struct {
+		name    string
+		measure func(*bench)
+	}{{"scale", (*bench).measureScale}, {"load", (*bench).measureLoad}}
+	if *only != "" && *only != parts[0].name && *only != parts[1].name {
+		fmt.Fprintln(os.Stderr, "-only must be scale or load")
+		os.Exit(1)
 	}
-	os.Exit(code)
+	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
+	for _, part := range parts {
+		if *only != "" && *only != part.name {
+			continue
+		}
+		if code := onControlPlane(*count, part.measure); code != 0 {
+			os.Exit(code)
+		}
+	}
 }
 
 func onControlPlane(count int, measure func(*bench)) int {
@@ -52,36 +64,34 @@ func onControlPlane(count int, measure func(*bench)) int {
 	})
 }
 
-func (b *bench) measureFullSize() start {
-	step("Creating the Workflows")
-	// This operator sees everything come and go, and sleeps while the others are measured.
-	resident := b.startResident()
-	b.fixtures.populate(b.big, b.count, faultyEvery)
-	resident.pause()
+// measureScale has what depends on the number of Workflows in the cluster.
+func (b *bench) measureScale() {
+	step("Starting the operator on a tenth of the Workflows")
+	b.fixtures.populate(b.big, 0, b.count/10, faultyEvery)
+	tenth := b.startAndRepair(b.count/10, true)
+	b.breakAgain(b.count / 10)
+	step("Creating the other Workflows")
+	b.fixtures.populate(b.big, b.count/10, b.count, faultyEvery)
 	b.describeWorkflow()
 	step("Starting the operator and its baselines")
 	full := b.measureStart()
-	step("Sampling the time to a patch")
-	b.measureLatency()
-	b.measureNotOptedIn()
-	step("Deleting the Workflows")
-	resident.resume()
-	resident.measureAfterDeletion()
-	return full
-}
-
-// measureSmallSizes has a control plane of its own, since etcd lists slowly after many deletions.
-func (b *bench) measureSmallSizes(full start) {
-	step("Starting the operator on a tenth of the Workflows")
-	b.fixtures.populate(b.big, b.count/10, faultyEvery)
-	tenth := b.startAndRepair(b.count/10, true)
-	b.big.SetMode("")
 	row("time to judge all, ten times the Workflows", full.judged.Seconds(), tenth.judged.Seconds(), "s", "<= 10")
 	// The API server shares the cores, so the operator's own time says more about its growth.
 	row("its own CPU time for that, ten times the Workflows", full.cpuSeconds, tenth.cpuSeconds, "s", "<= 10")
 	row("peak memory, ten times the Workflows", full.peak, tenth.peak, "MiB", "<= 10")
+	b.measureNotOptedIn()
+	step("Sampling the time to a patch")
+	b.measureLatency()
+	step("Done")
+}
+
+func (b *bench) measureLoad() {
 	step("Draining a backlog")
 	b.measureDrain()
+	step("Stopping the daemons of running Workflows")
+	b.measureProofs()
+	step("Letting steps run for ten minutes")
+	b.measureLongRunning()
 	step("Repairing large Workflows")
 	b.measureLarge()
 	step("Done")

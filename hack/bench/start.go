@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -99,52 +97,4 @@ func (b *bench) measureNotOptedIn() {
 	defer operator.Kill()
 	time.Sleep(idleTime / 2)
 	row("reads of a namespace that did not opt in", float64(proxy.Count("GET", "/"+b.big.Name+"/")), 0, "", "0")
-}
-
-// resident is an observing operator that lives through the whole benchmark.
-type resident struct {
-	*harness.Operator
-	bench    *bench
-	profiles string
-	empty    float64
-}
-
-func (b *bench) startResident() *resident {
-	b.big.SetMode(v1alpha1.ModeObserve)
-	r := &resident{bench: b, profiles: harness.FreeAddress(b.t)}
-	r.Operator = b.launch("--observe-only", "--pprof-bind-address", r.profiles)
-	time.Sleep(time.Second)
-	r.empty = r.liveHeap()
-	return r
-}
-
-func (r *resident) pause() {
-	r.AwaitIdle()
-	harness.Must(r.bench.t, r.Process.Signal(syscall.SIGSTOP))
-}
-
-func (r *resident) resume() {
-	r.bench.big.SetMode(v1alpha1.ModeObserve)
-	harness.Must(r.bench.t, r.Process.Signal(syscall.SIGCONT))
-}
-
-func (r *resident) measureAfterDeletion() {
-	b := r.bench
-	b.await(r.Operator, b.count, "wfmend_workflows", b.big.Label())
-	row("live heap with all of them / when empty", r.liveHeap(), r.empty, "MiB", "")
-	deleteAll(b.t, b.big, b.count)
-	b.await(r.Operator, 0, "wfmend_workflows", b.big.Label())
-	time.Sleep(idleTime) // No metric shows when the watch of pods has caught up.
-	row("live heap after their deletion / when empty", r.liveHeap(), r.empty, "MiB", "1")
-	r.Kill()
-}
-
-// liveHeap collects twice, which also empties the pools.
-func (r *resident) liveHeap() float64 {
-	for range 2 {
-		response, err := http.Get("http://" + r.profiles + "/debug/pprof/heap?gc=1") //nolint:noctx // It is our own process.
-		harness.Must(r.bench.t, err)
-		harness.Must(r.bench.t, response.Body.Close())
-	}
-	return r.Metric("go_gc_heap_live_bytes") / (1 << 20)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,7 +26,7 @@ const (
 // the baseline take turns, since the speed of a shared machine drifts.
 func (b *bench) measureDrain() {
 	namespace, count := b.cluster.Namespace(b.t, ""), b.count/faultyEvery
-	b.fixtures.populate(namespace, count, 1)
+	b.fixtures.populate(namespace, 0, count, 1)
 	var drain, bare time.Duration
 	for range drainTurns {
 		operator := b.launch()
@@ -86,13 +87,11 @@ func (b *bench) measureLatency() {
 func (p *probe) sample() {
 	name := fmt.Sprint("probe-", p.serial)
 	p.serial++
-	workflow := p.fixtures.workflow(name, true)
-	workflow.SetLabels(map[string]string{argo.CompletedLabel: "false"})
-	p.namespace.Put(workflow)
-	p.namespace.Patch(name, `{"metadata":{"labels":{"`+argo.CompletedLabel+`":"true"}}}`)
+	p.fixtures.putRunning(p.namespace, name)
+	p.namespace.Patch(name, complete)
 	began := time.Now()
 	for event := range p.events.ResultChan() {
-		if w, ok := event.Object.(*metav1.PartialObjectMetadata); ok && w.Name == name && w.Annotations[v1alpha1.LedgerAnnotation] != "" {
+		if w, ok := event.Object.(*metav1.PartialObjectMetadata); ok && w.Name == name && strings.Contains(w.Annotations[v1alpha1.LedgerAnnotation], `"repairs"`) {
 			p.repairs = append(p.repairs, time.Since(began))
 			began = time.Now()
 			harness.Must(p.t, p.bare(p.namespace, "bare"))

@@ -59,13 +59,6 @@ func (m *Mender) lookAhead(ctx context.Context, r *Result, memory *Memory) {
 		}
 		r.DueIfUnchanged = later.NextCheck
 		r.WatchesPeers = r.WatchesPeers || later.WatchesPeers
+		r.AwaitsController = r.AwaitsController || later.AwaitsController
 	}
-}
-
-// Quiet reports that no update can bring a finding before NextCheck. That holds until the shortest quiet time
-// is up; from then on, NextCheck may be about one pod or deadline, and lie days ahead.
-func (r *Result) Quiet(now time.Time) bool {
-	options := r.Policy.Rules
-	shortest := min(options.BlockingAfter, options.ProvenStallAfter, options.StalledAfter)
-	return !r.NextCheck.IsZero() && now.Before(r.LastMoved.Add(shortest))
 }

@@ -101,8 +101,9 @@ type Report struct {
 	Warnings []string
 	// LastMoved is the newest timestamp in the Workflow that does not lie in the future.
 	LastMoved time.Time
-	// NextCheck is when a finding can first appear in a running Workflow, however it changes until then.
-	// It is zero once all quiet times are up.
+	// Quiet reports that no rule's quiet time is up, so that no update can bring a finding before NextCheck.
+	Quiet bool
+	// NextCheck is when the clock alone can next change the findings, or zero.
 	NextCheck time.Time
 }
 
@@ -121,6 +122,7 @@ func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
 			due = append(due, rule)
 		}
 	}
+	report.Quiet = len(due) == 0 && !report.NextCheck.IsZero()
 	wantsOutlook := s.wantsOutlook()
 	if len(due) == 0 && !wantsOutlook {
 		return report, nil

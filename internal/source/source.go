@@ -54,8 +54,9 @@ type Source struct {
 func (s *Source) Mender() *mend.Mender {
 	return &mend.Mender{
 		Source: s, Now: time.Now, SeesAllPods: !s.offline, TaskResults: s.taskResults, ReadVersion: s.version, DryRun: s.dryRun,
-		Peers:       func(context.Context, *argo.Workflow) ([]argo.Peer, error) { return s.Peers(), nil },
-		WatchedPods: func(*argo.Workflow) []*argo.Pod { return evidenceIn(s.seen) },
+		Peers:              func(context.Context, *argo.Workflow) ([]argo.Peer, error) { return s.Peers(), nil },
+		ControllerActiveAt: func(*argo.Workflow) time.Time { return s.Witness.ControllerActiveAt(s.Workflow.Key) },
+		WatchedPods:        func(*argo.Workflow) []*argo.Pod { return evidenceIn(s.seen) },
 	}
 }
 

@@ -29,7 +29,7 @@ const (
 	strandedGroup = "v4.1.2/retry-dag"
 	healthy       = "v4.1.2/retry-plain"
 	lastMoment    = "v4.1.2/daemon-crash-last-moment"
-	hanging       = "v4.1.2/retry-hangs-dag"
+	hanging       = "v4.1.2/retry-hangs-exhausted"
 	stalling      = "v4.1.2/nested-output-error-hang"
 )
 

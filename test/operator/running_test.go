@@ -13,18 +13,16 @@ import (
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
-func TestABlockingGroupIsClosedWhenItsQuietTimeIsUpAlsoAfterARestart(t *testing.T) {
+func TestAHungRetryIsEndedWhenItsQuietTimeIsUpAlsoAfterARestart(t *testing.T) {
+	const quietTime, root = 30 * time.Second, "retry-hangs-exhausted"
 	r := newRig(t, v1alpha1.ModeRepair).start()
-	recent := r.Put(named(recordings.LoadAged(hanging, time.Second).Workflow(), "recent"))
-	r.Put(named(recordings.LoadAged(hanging, 5*time.Minute-3*time.Second).Workflow(), "due"))
-	r.awaitPhase("due", ".group", argo.Failed)
+	r.Put(named(recordings.LoadAged(hanging, quietTime-3*time.Second).Workflow(), "due"))
+	r.awaitPhase("due", root, argo.Failed)
+	harness.Eventually(t, "its Event", func() bool { return len(r.Events()) == 1 })
 	r.Kill()
-	r.Put(named(recordings.LoadAged(hanging, 5*time.Minute-6*time.Second).Workflow(), "due-later"))
-	r.start().awaitPhase("due-later", ".group", argo.Failed)
-	r.assertUnwritten(recent)
-	equal(t, "the root", r.phase("due", "retry-hangs-dag"), any("Running"))
-	harness.Eventually(t, "an Event for each", func() bool { return len(r.Events()) == 2 })
-	equal(t, "the Event has the advice", strings.Contains(r.Events()[0].Note, "argo resubmit"), true)
+	r.Put(named(recordings.LoadAged(hanging, quietTime-6*time.Second).Workflow(), "due-later"))
+	r.start().awaitPhase("due-later", root, argo.Failed)
+	equal(t, "the root says what to run", strings.Contains(fmt.Sprint(harness.Node(r.Get("due"), root)["message"]), "wfmend retry"), true)
 }
 
 func TestNothingIsClosedWhileArgoIsDownAfterARetry(t *testing.T) {
