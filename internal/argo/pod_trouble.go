@@ -108,24 +108,25 @@ func firstBlocked(containers []corev1.ContainerStatus) BlockedContainer {
 		waiting, ended := container.State.Waiting, container.State.Terminated
 		crash := container.LastTerminationState.Terminated
 		switch {
-		case waiting != nil && waiting.Reason == crashLoop && crash != nil && crash.Message != "":
-			return BlockedContainer{container.Name, crashLoop, crash.Message}
+		case waiting != nil && waiting.Reason == CrashLoop && crash != nil && crash.Message != "":
+			return BlockedContainer{container.Name, CrashLoop, crash.Message}
 		case waiting != nil && IsStartFailure(waiting.Reason):
 			return BlockedContainer{container.Name, waiting.Reason, waiting.Message}
 		case ended != nil && ended.ExitCode != 0 && container.RestartCount > 0:
-			return BlockedContainer{container.Name, crashLoop, ended.Message}
+			return BlockedContainer{container.Name, CrashLoop, ended.Message}
 		}
 	}
 	return BlockedContainer{}
 }
 
-const crashLoop = "CrashLoopBackOff"
+// CrashLoop is the kubelet's reason for a container that it restarts in vain.
+const CrashLoop = "CrashLoopBackOff"
 
 // IsStartFailure reports whether the kubelet's reason for a waiting container is that it tried and failed to start it.
 func IsStartFailure(reason string) bool {
 	return slices.Contains([]string{
 		"ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull", "ImageInspectError", "RegistryUnavailable",
 		"SignatureValidationFailed", "CreateContainerConfigError", "CreateContainerError", "PreCreateHookError", "PreStartHookError",
-		"RunContainerError", crashLoop,
+		"RunContainerError", CrashLoop,
 	}, reason)
 }

@@ -141,7 +141,7 @@ func (f *freer) reaction(ctx context.Context, h *hungWorkflow, overdue bool) (fr
 func ended(h *hungWorkflow, hang *mend.Hang) freeOutcome {
 	phase := hang.Workflow.Status.Phase
 	outcome := freeOutcome{word: outcomeEnded, phase: phase, text: "has ended as " + string(phase) + "."}
-	if phase.Bad() && !h.shown.Final {
+	if phase.Bad() && h.shown.ThenRetry {
 		outcome.text += " To run what is left: wfmend retry " + nameAndNamespace(h.metadata.Name, h.metadata.Namespace)
 	}
 	return outcome

@@ -6,6 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 	"github.com/wfmend/wfmend/internal/facts"
 	"github.com/wfmend/wfmend/internal/stall"
 )
@@ -65,7 +66,7 @@ func (p *Plan) workSucceeded() bool {
 			return false
 		}
 	}
-	return true
+	return len(engine.DueButOmitted(hang.Graph, hang.Definition)) == 0
 }
 
 // queued reports a Workflow whose nodes Argo does not look at.
@@ -108,7 +109,7 @@ func (p *Plan) nameTop(top *argo.Node) string {
 func (p *Plan) stopPods() {
 	var pods []*argo.Pod
 	for _, node := range p.hang.Graph.Nodes {
-		pod := p.unfinishedPod(node)
+		pod := p.unfinished[node.ID]
 		switch {
 		case node.Type != argo.TypePod:
 			continue
@@ -119,7 +120,7 @@ func (p *Plan) stopPods() {
 		case node.Phase.Open():
 			p.edit.closeNode(node, argo.Error, stoppedMessage, p.now)
 		}
-		if pod != nil {
+		if pod != nil && !p.deletes(pod) {
 			pods = append(pods, pod)
 		}
 	}
@@ -149,17 +150,13 @@ func (p *Plan) stopDaemon(daemon *argo.Node) {
 }
 
 func (p *Plan) isHealthyDaemon(node *argo.Node) bool {
-	pod := p.unfinishedPod(node)
+	pod := p.unfinished[node.ID]
 	_, objected := p.hang.Objections[node]
-	return node.Daemoned && !objected && pod != nil && pod.Healthy() && pod.Trouble() == argo.Trouble{}
+	return node.Daemoned && !objected && pod != nil && pod.Ran(node) && pod.Healthy() && pod.Trouble() == argo.Trouble{}
 }
 
-func (p *Plan) unfinishedPod(node *argo.Node) *argo.Pod {
-	pod := p.hang.NodePods()[node]
-	if pod == nil || pod.Finished() {
-		return nil
-	}
-	return pod
+func (p *Plan) deletes(pod *argo.Pod) bool {
+	return slices.Contains(p.pods, podWrite{forceDeletePod, pod})
 }
 
 // resumeEnd plans to delete the pods that an interrupted run has left, and reports whether there are any.
@@ -167,7 +164,7 @@ func (p *Plan) resumeEnd() bool {
 	var pods []*argo.Pod
 	var nodes []*argo.Node
 	for _, node := range p.hang.Graph.Nodes {
-		if pod := p.unfinishedPod(node); pod != nil && pod.DeletedAt.IsZero() && node.Message == stoppedMessage {
+		if pod := p.unfinished[node.ID]; pod != nil && pod.DeletedAt.IsZero() && node.Message == stoppedMessage {
 			pods, nodes = append(pods, pod), append(nodes, node)
 		}
 	}
@@ -179,7 +176,7 @@ func (p *Plan) resumeEnd() bool {
 		Remedy:   stall.Remedy{Action: stall.End, Final: true}, Proven: true,
 	}
 	p.writePods(stopPod, pods)
-	p.completeResults(nodes)
+	p.completeResults(slices.DeleteFunc(nodes, (*argo.Node).WasDaemon))
 	p.say("delete %s, logs included", namePods(pods))
 	return true
 }

@@ -27,11 +27,13 @@ type Plan struct {
 	// Steps says what the writes do, in words.
 	Steps []string
 
-	hang    *mend.Hang
-	now     time.Time
-	edit    edit
-	pods    []podWrite
-	results []resultWrite
+	hang *mend.Hang
+	now  time.Time
+	// unfinished has the pods that exist and have not finished, by node id.
+	unfinished map[string]*argo.Pod
+	edit       edit
+	pods       []podWrite
+	results    []resultWrite
 }
 
 type podWrite struct {
@@ -54,7 +56,12 @@ type resultWrite struct {
 
 // NewPlan fails with the reason if there is nothing that it may do.
 func NewPlan(hang *mend.Hang, now time.Time) (*Plan, error) {
-	p := &Plan{Stall: hang.Stall, hang: hang, now: now.UTC().Truncate(time.Second)}
+	p := &Plan{Stall: hang.Stall, hang: hang, now: now.UTC().Truncate(time.Second), unfinished: map[string]*argo.Pod{}}
+	for _, pod := range hang.Pods {
+		if pod.Of(hang.Workflow) && !pod.Finished() {
+			p.unfinished[pod.NodeID] = pod
+		}
+	}
 	if p.resumeEnd() {
 		return p, nil
 	}
@@ -105,6 +112,9 @@ func (p *Plan) planRemedy(remedy stall.Remedy) error {
 		p.say("drop the finalizer %s", argo.ArtifactFinalizer)
 	case stall.Nudge:
 	}
+	if remedy.ThenEnd {
+		p.end()
+	}
 	if len(p.Steps) == 0 {
 		p.say("make Argo look at it again") // The ledger's entry does that.
 	}
@@ -112,7 +122,9 @@ func (p *Plan) planRemedy(remedy stall.Remedy) error {
 }
 
 func (p *Plan) say(format string, args ...any) {
-	p.Steps = append(p.Steps, fmt.Sprintf(format, args...))
+	if step := fmt.Sprintf(format, args...); !slices.Contains(p.Steps, step) {
+		p.Steps = append(p.Steps, step)
+	}
 }
 
 func (p *Plan) restore() {
@@ -129,8 +141,14 @@ func (p *Plan) completeResults(nodes []*argo.Node) {
 		p.edit.markSynced(p.hang.Workflow, node)
 		known := p.hang.TaskResults
 		if result := known[node.ID]; known == nil || result != nil && result.Incomplete {
-			p.results = append(p.results, resultWrite{node.ID, argo.OutputsReportedLabel, "true"})
+			p.completeResult(node.ID)
 		}
+	}
+}
+
+func (p *Plan) completeResult(name string) {
+	if write := (resultWrite{name, argo.OutputsReportedLabel, "true"}); !slices.Contains(p.results, write) {
+		p.results = append(p.results, write)
 	}
 }
 
@@ -146,7 +164,7 @@ func (p *Plan) forceDelete(pods []*argo.Pod) {
 	p.writePods(forceDeletePod, pods)
 	for _, pod := range pods {
 		if result := p.hang.TaskResults[pod.NodeID]; result != nil && result.Incomplete {
-			p.results = append(p.results, resultWrite{pod.NodeID, argo.OutputsReportedLabel, "true"})
+			p.completeResult(pod.NodeID)
 		}
 	}
 	p.say("force-delete %s", namePods(pods))
@@ -168,14 +186,17 @@ type Summary struct {
 	Action   stall.Action
 	Steps    []string
 	Cost     string
-	// Final reports that a retry is not the next step.
-	Final bool
+	// ThenRetry reports that a retry is the next step if the Workflow ends as a failure.
+	ThenRetry bool
 }
 
 // Summary keeps nothing of the Workflow in memory.
 func (p *Plan) Summary() Summary {
 	found := p.Stall
-	return Summary{found.Reason, found.Evidence, found.Remedy.Action, p.Steps, found.Advice, found.Remedy.Final}
+	return Summary{
+		Reason: found.Reason, Evidence: found.Evidence, Action: found.Remedy.Action, Steps: p.Steps, Cost: found.Advice,
+		ThenRetry: !found.Remedy.Final && p.hang.Definition.Shutdown == "",
+	}
 }
 
 // Same reports whether both plans make the same writes for the same cause.

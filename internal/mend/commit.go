@@ -126,6 +126,7 @@ func (r *Result) shedGraph() {
 	kept := map[string]*argo.Node{}
 	for _, finding := range r.Findings {
 		if finding.Node != nil {
+			finding.Node.DisplayName = finding.Node.Label() // A step group is named by its place, which it is about to lose.
 			kept[finding.Node.ID] = finding.Node
 		}
 	}

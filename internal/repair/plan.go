@@ -69,7 +69,7 @@ func sorted(entries map[string]v1alpha1.Repair) []v1alpha1.Repair {
 func repaired(finding rules.Finding) v1alpha1.NodeValues {
 	values := finding.Node.Values()
 	values.Phase = string(finding.To)
-	values.Message = v1alpha1.MessagePrefix + " " + cmp.Or(finding.Message, "was "+string(finding.Node.Phase)+"; "+finding.Evidence[0])
+	values.Message = v1alpha1.MessagePrefix + " " + message(finding)
 	values.StartedAt, values.FinishedAt = finding.StartedAt.UTC(), finding.FinishedAt.UTC()
 	if finding.To == argo.Succeeded && finding.Node.Type.Work() {
 		if progress, ok := argo.ParseProgress(cmp.Or(values.Progress, "0/1")); ok {
@@ -77,6 +77,18 @@ func repaired(finding rules.Finding) v1alpha1.NodeValues {
 		}
 	}
 	return values
+}
+
+// message is for the pipeline's author. How a reopened group's phase was deduced stays in the ledger.
+func message(finding rules.Finding) string {
+	was := "was " + string(finding.Node.Phase) + "; "
+	switch {
+	case finding.Message != "":
+		return finding.Message
+	case finding.Node.Type.Group() && finding.Rule != v1alpha1.RuleUnfinishedNode && finding.Basis != v1alpha1.BasisWitnessed:
+		return was + "it had ended, and a retry left it open (`wfmend explain` has the proof)"
+	}
+	return was + finding.Evidence[0]
 }
 
 // Holds returns the findings that must outlive their pods, as the ledger keeps them.

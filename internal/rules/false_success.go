@@ -6,6 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // falseSuccess reports a completed Workflow in which something is shown as Succeeded although it provably
@@ -16,7 +17,8 @@ var falseSuccess = Rule{
 	ReportsOnly: true,
 	applies: func(s subject) bool {
 		return s.completedWith(func(node *argo.Node) bool {
-			return slices.ContainsFunc(hiddenFailures, func(kind hiddenFailure) bool { return kind.suspects(s, node) })
+			return omittedBeforeRetry(s, node) ||
+				slices.ContainsFunc(hiddenFailures, func(kind hiddenFailure) bool { return kind.suspects(s, node) })
 		})
 	},
 	check: checkFalseSuccesses,
@@ -58,6 +60,7 @@ func checkFalseSuccesses(in input) []Finding {
 			}
 		}
 	}
+	evidence = append(evidence, dueButOmitted(in)...)
 	if len(evidence) == 0 {
 		return nil
 	}
@@ -141,6 +144,26 @@ func proveSkippedSteps(in input, steps *argo.Node) string {
 		return ""
 	}
 	return fmt.Sprintf("%q is shown as Succeeded, but a retry removed its step %q, which never ran again", steps.Label(), template.Steps[ran][0].Name)
+}
+
+func omittedBeforeRetry(s subject, node *argo.Node) bool {
+	return s.Workflow.Status.Phase == argo.Succeeded && node.Phase == argo.Omitted && node.StartedAt.Before(s.Workflow.Status.StartedAt)
+}
+
+// dueButOmitted leaves out the tasks that depend on a daemon, whose phase can have changed after they were decided.
+func dueButOmitted(in input) (evidence []string) {
+	if !slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return omittedBeforeRetry(in.subject, node) }) {
+		return nil
+	}
+	for _, node := range engine.DueButOmitted(in.Graph, in.Definition) {
+		needsDaemon := slices.ContainsFunc(in.Definition.DAG(node.Parent).Task(node.Step).Needs, func(need *argo.Task) bool {
+			return in.Graph.Task(node.Parent, need.Name) != nil && in.Graph.Task(node.Parent, need.Name).FailedDaemon()
+		})
+		if omittedBeforeRetry(in.subject, node) && !needsDaemon {
+			evidence = append(evidence, fmt.Sprintf("the Workflow is shown as Succeeded, but its task %q never ran: it stayed Omitted after a retry had made it due", node.Label()))
+		}
+	}
+	return evidence
 }
 
 func failedAttemptOfSucceededDaemon(_ subject, node *argo.Node) bool {

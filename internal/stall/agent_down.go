@@ -36,9 +36,12 @@ func troubledAgent(in Input, agent *argo.Pod, needs string) *Stall {
 	wait := facts.Wait{For: facts.AwaitsPod, Pod: agent}
 	found := podLost(in, wait)
 	if found == nil {
-		if found = podCannotStart(in, wait); found == nil {
-			return nil
-		}
+		found = podCannotStart(in, wait)
+	}
+	if found == nil {
+		return nil
+	}
+	if agent.Trouble().Blocked.Reason == argo.CrashLoop {
 		found.Advice = "Read that pod's log. Most often the Workflow's service account lacks the rights on workflowtasksets, " +
 			"and the step runs by itself once you grant them. Otherwise " + endsIt
 	}

@@ -1,6 +1,10 @@
 package stall
 
-import "github.com/wfmend/wfmend/internal/argo"
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
 
 // Action is what `wfmend free` does about a stall.
 type Action int
@@ -32,12 +36,19 @@ type Remedy struct {
 	Nodes       []*argo.Node
 	Pods        []*argo.Pod
 	Parallelism int
+	// ThenEnd adds End to the action.
+	ThenEnd bool
 	// Final marks an End after which a retry would hang again, or is not what the user wants.
 	Final bool
 }
 
 // endForGood is the remedy for a hang that the Workflow's own definition causes, and for one that was stopped.
 var endForGood = Remedy{Action: End, Final: true}
+
+// passesAStep reports an action that gets Argo past one step, with nothing else running.
+func (r Remedy) passesAStep() bool {
+	return slices.Contains([]Action{RaiseParallelism, CompleteTaskResults, RelabelTaskResults, KillSidecars, ForceDeletePods}, r.Action)
+}
 
 // ThenRetry reports whether `wfmend retry` is the step after this remedy.
 func (r Remedy) ThenRetry() bool { return r.Action == End && !r.Final }
@@ -49,9 +60,10 @@ const (
 	checkController = "Check that Argo's controller is running, and read what its log says about this Workflow."
 )
 
-// toEnd is a stall that lies in the graph of nodes, which nothing can mend safely.
+// toEnd is a stall that lies in the graph of nodes, which nothing can mend safely. It is proven if another
+// pass of Argo's controller would change nothing, since it then does not matter whether that is running.
 func toEnd(in Input, found Stall) *Stall {
-	found.Remedy.Action, found.Proven = End, standsStill(in)
+	found.Remedy.Action, found.Proven = End, in.NextPass().StandsStill(in.Graph)
 	if !found.Proven {
 		found.Advice = "Argo has other work left in it, so first check that its controller is running. " + found.Advice
 	}

@@ -107,10 +107,24 @@ type Diagnosis struct {
 // completed, unless its deletion is stuck.
 func Diagnose(in Input) Diagnosis {
 	diagnosis := diagnose(in)
-	if found := diagnosis.Stall; found != nil && found.Remedy.ThenRetry() {
+	switch found := diagnosis.Stall; {
+	case found == nil:
+	case wasStopped(in) && found.Remedy.passesAStep():
+		// Left to itself, Argo can end a stopped Workflow as Succeeded, where continueOn excuses the steps that it cut short.
+		found.Remedy.ThenEnd = true
+		found.Advice += " Since the Workflow was stopped, it is also marked as Failed."
+	case found.Remedy.ThenRetry() && !wasStopped(in):
 		found.Advice += thenRetry
+	default:
+		found.Remedy.Final = found.Remedy.Action == End
 	}
 	return diagnosis
+}
+
+// wasStopped reports a stop that has yet to end the entrypoint.
+func wasStopped(in Input) bool {
+	root := in.Graph.ByID[in.Workflow.Name]
+	return in.Definition.Shutdown != "" && root != nil && root.Phase.Open()
 }
 
 func diagnose(in Input) Diagnosis {
@@ -191,18 +205,6 @@ func unknown() *Stall {
 		Advice:   "wfmend does not know the cause. " + checkController + " If it is running, " + endsIt,
 		Remedy:   Remedy{Action: End},
 	}
-}
-
-// standsStill reports that another pass of Argo's controller would change nothing, so that it does not
-// matter whether the controller is running.
-func standsStill(in Input) bool {
-	pass := in.NextPass()
-	for _, start := range pass.Starts {
-		if start.LacksOutput(in.Graph) == nil {
-			return false
-		}
-	}
-	return len(pass.Advances) == 0
 }
 
 // ownPods returns the Workflow's pods that exist and pass a test.
