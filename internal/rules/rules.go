@@ -144,8 +144,13 @@ func Judge(snapshot Snapshot, options Options, now time.Time) (Report, error) {
 func (r *Report) apply(rule Rule, in input) {
 	findings := rule.check(in)
 	r.Needs.add(rule.needs(in, findings))
-	for _, finding := range findings {
-		r.Findings = append(r.Findings, finding.of(rule))
+	for i := range findings {
+		findings[i] = findings[i].of(rule)
+	}
+	if r.Findings == nil {
+		r.Findings = findings // A copy of very many would take tens of MiB.
+	} else {
+		r.Findings = append(r.Findings, findings...)
 	}
 	if rule.describe != nil {
 		rule.describe(in, r)

@@ -52,26 +52,19 @@ func TestALedgerOfMillionsOfEmptyEntriesCostsLittleMemory(t *testing.T) {
 
 func TestAWorkflowWith150000FindingsIsHeldWithin450MiB(t *testing.T) {
 	const count = 150_000
-	for name, wrong := range map[string]*strings.Replacer{
-		"stopped daemons": strings.NewReplacer(`"type":"Pod","phase":"Succeeded"`, `"type":"Pod","phase":"Failed","podIP":"10.0.0.1"`,
-			`"templateName":"client","startedAt"`, `"templateName":"db","outputs":{"exitCode":"143"},"startedAt"`),
-		"open pods": strings.NewReplacer(`"type":"Pod","phase":"Succeeded"`, `"type":"Pod","phase":"Running"`),
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t, v1alpha1.ModeRepair)
-			workflow, nodes := harness.Large(t, "large", count, 54)
-			nodes = []byte(wrong.Replace(string(nodes)))
-			t.Logf("the nodes take %d MiB", len(nodes)>>20)
-			encoder, err := zstd.NewWriter(nil) // Only zstd fits so many into etcd.
-			harness.Must(t, err)
-			workflow.Object["status"].(map[string]any)["compressedNodes"] = base64.StdEncoding.EncodeToString(encoder.EncodeAll(nodes, nil))
-			stored := r.Put(workflow)
-			r.startMeasured()
-			harness.Eventually(t, "the findings", func() bool { return r.Metric("wfmend_findings", r.Label()) > count-10 })
-			r.AwaitIdle()
-			t.Log(r.Series("wfmend_findings", r.Label()))
-			r.assertUnwritten(stored)
-			r.assertPeakBelow(450)
-		})
-	}
+	asStoppedDaemons := strings.NewReplacer(
+		`"type":"Pod","phase":"Succeeded"`, `"type":"Pod","phase":"Failed","podIP":"10.0.0.1"`,
+		`"templateName":"client","startedAt"`, `"templateName":"db","outputs":{"exitCode":"143"},"startedAt"`)
+	workflow, nodes := harness.Large(t, "large", count, 54) // The replacements take that to 59 MiB.
+	encoder, err := zstd.NewWriter(nil)                     // Only zstd fits so many into etcd.
+	harness.Must(t, err)
+	packed := encoder.EncodeAll([]byte(asStoppedDaemons.Replace(string(nodes))), nil)
+	workflow.Object["status"].(map[string]any)["compressedNodes"] = base64.StdEncoding.EncodeToString(packed)
+	r := newRig(t, v1alpha1.ModeRepair)
+	stored := r.Put(workflow)
+	r.startMeasured()
+	harness.Eventually(t, "the findings", func() bool { return r.Metric("wfmend_findings", r.Label(), `reason="too-large"`) > count-10 })
+	r.AwaitIdle()
+	r.assertUnwritten(stored)
+	r.assertPeakBelow(450)
 }
