@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -16,9 +15,6 @@ import (
 	"github.com/wfmend/wfmend/test/explore/simulate"
 	"github.com/wfmend/wfmend/test/harness"
 )
-
-// startInterval spreads out the starts of the controllers, which would otherwise starve the first Workflows.
-const startInterval = 400 * time.Millisecond
 
 func (o *options) playAll(scenarios []*scenario.Scenario) error {
 	scratch, err := os.MkdirTemp("", "wfmend-explore-")
@@ -35,7 +31,7 @@ func (o *options) playAll(scenarios []*scenario.Scenario) error {
 	fmt.Fprintln(os.Stderr, "Starting kube-apiserver, etcd and wfmend.")
 	report := newReport()
 	code := harness.Run(controlPlane, func(t harness.T, started *harness.Cluster) {
-		cluster := simulate.Start(t, started, scratch, o.Programs, filepath.Join(o.out, "operator.log"))
+		cluster := simulate.Start(t, started, scratch, o.Programs, o.out)
 		ctx, cancel := context.WithCancel(context.Background())
 		done := make(chan struct{})
 		defer close(done)
@@ -45,6 +41,7 @@ func (o *options) playAll(scenarios []*scenario.Scenario) error {
 		})
 		release, err := cluster.ArgoRelease(ctx)
 		harness.Must(t, err)
+		harness.Must(t, cluster.CheckArgo(ctx, o.out))
 		report.begin(release, len(scenarios))
 		harness.Must(t, o.playOn(ctx, cluster, scenarios, report))
 	})
@@ -70,7 +67,6 @@ func (o *options) playOn(ctx context.Context, cluster *simulate.Cluster, scenari
 			}
 			return cluster.Check()
 		})
-		time.Sleep(startInterval)
 	}
 	return all.Wait()
 }

@@ -42,6 +42,7 @@ var (
 	FalseGreen   = Outcome{"a failed node was made Succeeded", Harm}
 	WrongPhase   = Outcome{"a node was given another wrong phase", Harm}
 	TooEarly     = Outcome{"a node was closed that Argo went on with", Harm}
+	StopLost     = Outcome{"a write made Argo forget that it had stopped a daemon", Harm}
 	Overstepped  = Outcome{"the operator added or removed nodes, or set the Workflow's phase", Harm}
 	EndedGreen   = Outcome{"a run succeeded that should have failed", Harm}
 	SkippedWork  = Outcome{"a run succeeded without some of its steps", Harm}
@@ -56,7 +57,7 @@ var (
 	FreedRetry      = Outcome{"hangs after argo retry: ended by a command", Counted}
 	FreedOther      = Outcome{"other hangs: ended by the operator or a command", Counted}
 	LeftHanging     = Outcome{"hangs that were left", Notable}
-	NeedlesslyRed   = Outcome{"ended red by the operator, where the work had succeeded", Notable}
+	NeedlesslyRed   = Outcome{"ended red by the operator, where a twin succeeds", Notable}
 
 	Compared    = Outcome{"runs compared with a twin", Counted}
 	Retried     = Outcome{"wfmend retry: runs", Counted}
@@ -77,7 +78,7 @@ var Outcomes = []Outcome{
 	Right, Unjudged, Unrepaired, CrashKept,
 	ArgoRetried, ArgoRetryLost, ArgoRetryGreen, FreedByOperator, FreedRetry, FreedOther, LeftHanging, NeedlesslyRed,
 	Retried, RetryLost, RetryDenied, Compared, Compressed, ArgoExited, TimedOut,
-	FalseGreen, WrongPhase, TooEarly, Overstepped, EndedGreen, SkippedWork, RepeatedWork, UnwantedWork,
+	FalseGreen, WrongPhase, TooEarly, StopLost, Overstepped, EndedGreen, SkippedWork, RepeatedWork, UnwantedWork,
 	RetryHung, RetryStrands, DeadDaemon, CrashedArgo,
 }
 

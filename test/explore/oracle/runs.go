@@ -13,10 +13,10 @@ import (
 type run struct {
 	// number counts the retries before it.
 	number int
-	// command started it with the write `start`, in place of the state `before`.
+	// command started it with the write `start`, after the run `before`.
 	command string
 	start   int
-	before  *history.Workflow
+	before  *run
 	// damaged says that one of Argo's commands started it or an earlier run.
 	damaged bool
 
@@ -38,9 +38,7 @@ type run struct {
 	workflow *history.Workflow
 	pods     map[history.Path]*pod
 	started  []*pod
-	// repeats has the earlier pod of each started one, if that had succeeded.
-	repeats map[*pod]*pod
-	// firstFailure is the event that first showed a failed node, in this run or an earlier one.
+	// firstFailure is the event that first showed a failed pod or node, in this run or an earlier one.
 	firstFailure int
 	// stranded are the groups that its retry reopened, and that Argo did not come back to.
 	stranded []history.Path
@@ -50,6 +48,12 @@ type run struct {
 }
 
 func (r *run) green() bool { return r.workflow.Phase == history.Succeeded }
+
+// succeeded goes by both the pod and Argo, since a stop fails the node of a pod whose end Argo has yet to see.
+func (r *run) succeeded(path history.Path) bool {
+	pod, node := r.pods[path], r.workflow.Nodes[path]
+	return pod != nil && pod.fate == history.PodSucceeded && (node == nil || !node.Phase.Red())
+}
 
 func (r *run) byWfmend() bool { return strings.HasPrefix(r.command, scenario.WfmendRetry) }
 
@@ -63,7 +67,7 @@ func (r *run) blamed() int {
 
 func splitRuns(s *scenario.Scenario, events []history.Event) []*run {
 	state := newState(s)
-	current := &run{workflow: state.workflow, repeats: map[*pod]*pod{}}
+	current := &run{workflow: state.workflow}
 	runs := []*run{current}
 	// The two watches race, so a run's first pods can be seen before the write that starts it.
 	var early []*pod
@@ -72,16 +76,12 @@ func splitRuns(s *scenario.Scenario, events []history.Event) []*run {
 			current = current.next(at, state, early)
 			runs = append(runs, current)
 		}
-		earlier := state.pods[event.Path]
 		current.observe(at, event, state)
 		state.apply(at, event)
 		switch event.Type {
 		case history.PodCreated:
 			started := state.pods[event.Path]
 			current.started, early = append(current.started, started), append(early, started)
-			if earlier != nil && earlier.fate == history.PodSucceeded {
-				current.repeats[started] = earlier
-			}
 		case history.Rested:
 			early = nil
 		}
@@ -92,8 +92,8 @@ func splitRuns(s *scenario.Scenario, events []history.Event) []*run {
 func (r *run) next(at int, s *state, early []*pod) *run {
 	r.started, r.retried = r.started[:len(r.started)-len(early)], true
 	return &run{
-		number: r.number + 1, command: s.command, start: at, before: s.workflow, workflow: s.workflow,
-		started: early, repeats: r.repeats, firstFailure: r.firstFailure,
+		number: r.number + 1, command: s.command, start: at, before: r, workflow: s.workflow,
+		started: early, firstFailure: r.firstFailure,
 		damaged:      r.damaged || !s.commanded(),
 		reconfigured: r.reconfigured || strings.Contains(s.command, " -p "),
 	}
@@ -104,6 +104,10 @@ func (r *run) observe(at int, event history.Event, s *state) {
 	switch event.Type {
 	case history.WorkflowWritten:
 		r.observeWrite(at, event.Workflow, s)
+	case history.PodEnded:
+		if event.Fate != history.PodSucceeded {
+			r.firstFailure = cmp.Or(r.firstFailure, at)
+		}
 	case history.CommandStarted:
 		r.helped = r.helped || r.hungAtEnd && strings.HasPrefix(event.Command, "wfmend ")
 		r.shutDown = r.shutDown || event.Command == "argo stop" || event.Command == "argo terminate"
@@ -157,7 +161,7 @@ func (r *run) noteStranded(path history.Path, s *state) {
 	if r.before == nil || s.closedAs[path] == "" {
 		return
 	}
-	if before := r.before.Nodes[path]; before != nil && !before.Phase.Open() {
+	if before := r.before.workflow.Nodes[path]; before != nil && !before.Phase.Open() {
 		r.stranded = append(r.stranded, path)
 	}
 }

@@ -42,7 +42,7 @@ func (r *run) comparable() bool {
 func (r *run) twin(kind history.TwinKind) history.Twin {
 	fails := map[history.Path]bool{}
 	for path, pod := range r.pods {
-		failed := !pod.daemon && pod.fate != history.PodSucceeded
+		failed := !pod.daemon && !r.succeeded(path)
 		if kind == history.Same || !failed {
 			fails[path] = failed
 		}
@@ -71,7 +71,7 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 		j.add(EndedGreen, "its twin is "+string(twin.workflow.Phase))
 	case j.green():
 		j.addPaths(SkippedWork, skipped)
-	case j.endedByOperator && twin.green() && len(skipped) == 0:
+	case j.endedByOperator && twin.green() && len(skipped) == 0 && !j.history.Scenario.MustEndRed:
 		j.add(NeedlesslyRed, "")
 	}
 	if j.byWfmend() && (j.hung > 0 || j.freed > 0) {
@@ -132,7 +132,7 @@ func (r *run) ran(step history.Path) bool {
 
 func (r *run) succeededBefore(later *pod) bool {
 	for path, pod := range r.pods {
-		if path.Step() == later.path.Step() && pod.fate == history.PodSucceeded && pod.ended < later.created {
+		if path.Step() == later.path.Step() && r.succeeded(path) && pod.ended < later.created {
 			return true
 		}
 	}

@@ -13,6 +13,8 @@ type writeJudge struct {
 	findings []Finding
 	// closed has the write by which wfmend closed each node of the running Workflow.
 	closed map[history.Path]int
+	// operatorWrite is the Workflow's latest write, if that is the operator's.
+	operatorWrite int
 	// counted keeps a fault that outlasts several runs from counting again.
 	counted map[history.Path]bool
 }
@@ -33,6 +35,12 @@ func judgeWrites(h *history.History) []Finding {
 			j.judgeWrite(at, event.Workflow)
 		default:
 			j.watchArgo(event.Workflow)
+		}
+		if event.Type == history.WorkflowWritten {
+			j.operatorWrite = 0
+			if j.byWfmend(event.Workflow) && !j.commanded() {
+				j.operatorWrite = at
+			}
 		}
 		j.apply(at, event)
 	}
@@ -85,12 +93,17 @@ func (j *writeJudge) judgeChange(at int, node *history.Node, to history.Phase) {
 	j.add(outcome, at, node.Path, fmt.Sprintf("%s was made %s, and should be %v: %s", node.Phase, to, truth.phases, truth.why))
 }
 
-// watchArgo shows up a node that was still within Argo's reach when wfmend closed it.
+// watchArgo takes a write of Argo's, which may show that one of wfmend's came too early.
 func (j *writeJudge) watchArgo(next *history.Workflow) {
 	for _, node := range j.changed(next) {
 		if at, closed := j.closed[node.Path]; closed {
 			j.add(TooEarly, at, node.Path, "Argo then made it "+string(node.Phase))
 			delete(j.closed, node.Path)
+		}
+		// Argo drops a pass whose write conflicts, also after it has sent the signal.
+		stopped := j.workflow.Nodes[node.Path].Daemoned && j.pods[node.Path] != nil && j.pods[node.Path].fate == history.PodStopped
+		if stopped && node.Phase.Red() && j.operatorWrite > 0 {
+			j.add(StopLost, j.operatorWrite, node.Path, "Argo went on to fail it")
 		}
 	}
 	for _, node := range sorted(next) {

@@ -14,8 +14,12 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
+	"github.com/wfmend/wfmend/test/explore/history"
 	"github.com/wfmend/wfmend/test/harness"
 )
+
+// maxStarting holds new scenarios back while the machine is too busy for the ones that it has.
+const maxStarting = 3
 
 // Programs says what is tested.
 type Programs struct {
@@ -32,6 +36,8 @@ type Cluster struct {
 	core     kubernetes.Interface
 	signals  *signals
 	operator *process
+	// starting has a slot for each controller that has yet to take up its Workflow.
+	starting chan struct{}
 }
 
 // Options returns what the control plane must be started with. It keeps files in dir.
@@ -46,10 +52,11 @@ func Options(dir string) (harness.Options, error) {
 func auditLog(dir string) string { return filepath.Join(dir, "audit.log") }
 
 // Start installs Argo's CRDs and runs the operator, with the bundle's rights, until t ends. dir is that of Options.
-func Start(t harness.T, controlPlane *harness.Cluster, dir string, programs Programs, operatorLog string) *Cluster {
+func Start(t harness.T, controlPlane *harness.Cluster, dir string, programs Programs, logs string) *Cluster {
 	config := rest.CopyConfig(controlPlane.Config)
 	config.ContentType = "application/vnd.kubernetes.protobuf"
 	c := &Cluster{Cluster: controlPlane, programs: programs, core: kubernetes.NewForConfigOrDie(config)}
+	c.starting = make(chan struct{}, maxStarting)
 	harness.Must(t, c.installCRDs())
 
 	// With a copy, a build during a long run changes nothing.
@@ -62,7 +69,7 @@ func Start(t harness.T, controlPlane *harness.Cluster, dir string, programs Prog
 	t.Cleanup(cancel)
 	c.signals, err = followSignals(ctx, auditLog(dir))
 	harness.Must(t, err)
-	c.operator, err = c.startOperator(operatorLog, "--kubeconfig", c.KubeconfigFor(t, "wfmend-system", "wfmend"))
+	c.operator, err = c.startOperator(filepath.Join(logs, "operator.log"), "--kubeconfig", c.KubeconfigFor(t, "wfmend-system", "wfmend"))
 	harness.Must(t, err)
 	t.Cleanup(c.operator.kill)
 	return c
@@ -83,6 +90,15 @@ func (c *Cluster) Check() error {
 		return fmt.Errorf("the operator has exited; see %s", c.operator.log)
 	}
 	return nil
+}
+
+// CheckArgo fails if Argo cannot run the simplest Workflow here. From then on, an exit is a scenario's doing.
+func (c *Cluster) CheckArgo(ctx context.Context, logs string) error {
+	h, err := c.Play(ctx, probe("probe"), logs, func(*history.History) []history.Twin { return nil })
+	if err == nil && h.Events[len(h.Events)-1].Rest != history.Completed {
+		return fmt.Errorf("the controller ran no Workflow; see its log in %s", logs)
+	}
+	return err
 }
 
 // ArgoRelease is what Argo's command line says of itself. A build without a version goes by its folder's name.

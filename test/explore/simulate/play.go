@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -32,6 +33,9 @@ func (c *Cluster) Play(ctx context.Context, s *scenario.Scenario, logs string, t
 }
 
 func (n *namespace) play(ctx context.Context, logs string, twins func(*history.History) []history.Twin) (_ *history.History, err error) {
+	n.starting <- struct{}{}
+	started := sync.OnceFunc(func() { <-n.starting })
+	defer started()
 	if err := n.create(ctx); err != nil {
 		return nil, err
 	}
@@ -47,6 +51,10 @@ func (n *namespace) play(ctx context.Context, logs string, twins func(*history.H
 	if n.scenario.RestartOperator {
 		n.inBackground(func() error { return main.restartOperator(ctx, filepath.Join(logs, "operator.log")) })
 	}
+	if err := main.begin(ctx); err != nil {
+		return nil, err
+	}
+	started()
 	if err := main.play(ctx); err != nil {
 		return nil, err
 	}
@@ -91,10 +99,18 @@ type player struct {
 	rest history.Rest
 }
 
-func (p *player) play(ctx context.Context) error {
+// begin returns once Argo has taken up the Workflow.
+func (p *player) begin(ctx context.Context) error {
 	if err := p.submit(ctx, p.scenario.Workflow(p.name), p.recorder); err != nil {
 		return err
 	}
+	if err := p.catchUp(ctx); err != nil {
+		return err
+	}
+	return p.restOn(p.await(ctx, func() bool { return p.current().Phase != "" }))
+}
+
+func (p *player) play(ctx context.Context) error {
 	for _, action := range p.scenario.Actions {
 		due, err := p.awaitTurn(ctx, action)
 		if err == nil && due {
@@ -114,6 +130,9 @@ func (p *player) awaitTurn(ctx context.Context, action scenario.Action) (bool, e
 		return p.awaitStep(ctx, action.During)
 	case action.AlsoHung:
 		err := p.awaitRest(ctx)
+		if err == nil && p.rest == history.Hung {
+			err = sleep(ctx, retryQuietTime-p.quiet())
+		}
 		return p.rest == history.Completed || p.rest == history.Hung, err
 	default:
 		err := p.awaitEnd(ctx)
@@ -153,7 +172,7 @@ func (p *player) execute(ctx context.Context, command string) error {
 		return err
 	}
 	if command == scenario.ArgoResubmit && refusal == nil {
-		if err := p.await(ctx, func() bool { return p.current().Name != before.Name }); err != nil {
+		if err := p.await(ctx, func() bool { return p.current().Name != before.Name }); err != nil && !errors.Is(err, errControllerExited) {
 			return err
 		}
 	}

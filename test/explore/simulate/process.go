@@ -39,7 +39,9 @@ func (c *Cluster) command(ctx context.Context, program string, args ...string) *
 
 func (c *Cluster) startController(namespace, log string) (*process, error) {
 	command := c.command(context.Background(), "workflow-controller", "--kubeconfig", c.Kubeconfig, "--namespace", namespace,
-		"--namespaced", "--executor-image", "simulated", "--loglevel", "warn", "--qps", "200", "--burst", "200")
+		"--namespaced", "--executor-image", "simulated", "--loglevel", "warn", "--qps", "200", "--burst", "200",
+		// One worker takes Workflows in order, which nudge relies on.
+		"--workflow-workers", "1")
 	command.Env = append(command.Env, controllerEnvironment...)
 	return start(command, log)
 }

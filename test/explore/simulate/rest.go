@@ -23,6 +23,8 @@ const (
 	// operatorQuietTime is the policy's, and operatorTime is how much longer than Argo the operator is waited for.
 	operatorQuietTime = 10 * time.Second
 	operatorTime      = 12 * time.Second
+	// retryQuietTime is longer than `wfmend retry` wants a running Workflow to have stood still.
+	retryQuietTime = 33 * time.Second
 	// runTime bounds each wait.
 	runTime = 6 * time.Minute
 )
@@ -54,7 +56,7 @@ func (p *player) awaitStep(ctx context.Context, step string) (bool, error) {
 	}
 	err := p.await(ctx, func() bool {
 		workflow := p.current()
-		return isRunning(workflow, step) || workflow.Completed || workflow.Phase != "" && p.quiet() > hangTime
+		return isRunning(workflow, step) || workflow.Completed || p.quiet() > hangTime
 	})
 	return isRunning(p.current(), step), p.restOn(err)
 }
@@ -73,13 +75,12 @@ func (p *player) awaitRest(ctx context.Context) error {
 	return nil
 }
 
-// restOn passes on only the errors that are no result of the scenario. A controller that exits before it has
-// started the Workflow is a fault of the setup.
+// restOn passes on only the errors that are no result of the scenario.
 func (p *player) restOn(err error) error {
 	switch {
 	case errors.Is(err, errTimedOut):
 		p.restAs(history.TimedOut)
-	case errors.Is(err, errControllerExited) && (p.current().Phase != "" || p.current().StartedAt != "" || !p.mended):
+	case errors.Is(err, errControllerExited):
 		p.restAs(history.ControllerExited)
 	default:
 		return err
@@ -136,13 +137,17 @@ func (p *player) nudge(ctx context.Context) error {
 	name := fmt.Sprint("probe", p.probes)
 	p.namespace.mu.Unlock()
 
-	pause := &scenario.Template{Name: "pause", Suspend: &scenario.Wait{Duration: "1"}}
-	probe := &scenario.Scenario{Spec: scenario.Spec{Entrypoint: pause.Name, Templates: []*scenario.Template{pause}}}
 	recorder := newRecorder(name, 0, nil)
-	if err := p.submit(ctx, probe.Workflow(name), recorder); err != nil {
+	if err := p.submit(ctx, probe(name).Workflow(name), recorder); err != nil {
 		return err
 	}
 	return p.await(ctx, func() bool { return recorder.current().Completed })
+}
+
+// probe takes Argo two passes, and needs no pod.
+func probe(name string) *scenario.Scenario {
+	pause := &scenario.Template{Name: "pause", Suspend: &scenario.Wait{Duration: "1"}}
+	return &scenario.Scenario{Name: name, Spec: scenario.Spec{Entrypoint: pause.Name, Templates: []*scenario.Template{pause}}}
 }
 
 // catchUp returns once the watch has shown each write to the Workflow so far.
