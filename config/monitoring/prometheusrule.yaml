@@ -34,7 +34,7 @@ spec:
         # The window is shorter than `for`, so that a passing fault never fires.
         - alert: WfmendWritesFailing
           expr: |
-            sum by (reason) (rate(wfmend_repair_errors_total{job="wfmend", reason=~"write|forbidden|conflict|event"}[5m])) > 0
+            sum by (reason) (rate(wfmend_repair_errors_total{job="wfmend", reason=~"write|forbidden|conflict|event|ledger-dropped"}[5m])) > 0
           for: 15m
           labels:
             severity: warning
@@ -67,11 +67,11 @@ spec:
             runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendrepairreverted
 
         # When Argo's controller is down, Workflows stall everywhere, with no cause or with pods that it has
-        # not noticed. Two such namespaces raise this one alert in place of one for each team.
+        # not noticed. This tells whoever runs Argo, and silences nothing: one team must not mute another.
         - alert: WfmendArgoStalled
           expr: |
-            count(sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="stalled", reason=~"|pod-unnoticed"}) > 0) > 1
-          for: 15m
+            count(sum by (namespace) (wfmend_findings{job="wfmend", rule="stalled", reason=~"|pod-unnoticed"}) > 0) > 1
+          for: 5m
           labels:
             severity: warning
           annotations:
@@ -79,16 +79,22 @@ spec:
             runbook: docs/metrics.md#wfmendargostalled
             runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendargostalled
 
+        # The operator has waited already, so `for` is short. The second clause counts those that it does not name.
         - alert: WfmendWorkflowsStalled
           expr: |
-            sum by (namespace, reason) (wfmend_findings{job="wfmend", mode="repair", rule="stalled"}) > 0
-            unless on ()
-            count(sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="stalled", reason=~"|pod-unnoticed"}) > 0) > 1
-          for: 15m
+            max by (namespace, name, reason) (wfmend_stalled_workflow_info{job="wfmend"})
+            or
+            sum by (namespace) (wfmend_findings{job="wfmend", rule="stalled"})
+              - count by (namespace) (wfmend_stalled_workflow_info{job="wfmend"}) > 0
+          for: 1m
           labels:
             severity: warning
           annotations:
-            summary: '{{ $value }} running Workflow(s) in {{ $labels.namespace }} are stalled ({{ or $labels.reason "cause unknown" }}).'
+            summary: >-
+              {{ if $labels.name }}The Workflow {{ $labels.namespace }}/{{ $labels.name }} is stalled
+              ({{ or $labels.reason "cause unknown" }}).{{ else }}{{ $value }} more Workflow(s) in {{ $labels.namespace }} are stalled.{{ end }}
+            description: >-
+              Run: wfmend {{ if $labels.name }}explain {{ $labels.name }}{{ else }}scan{{ end }} -n {{ $labels.namespace }}
             runbook: docs/metrics.md#wfmendworkflowsstalled
             runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendworkflowsstalled
 
@@ -96,10 +102,10 @@ spec:
         # The window of 15 minutes bridges a restart of wfmend.
         - alert: WfmendFalseSuccess
           expr: |
-            sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="false-success"}) > 0
+            sum by (namespace) (wfmend_findings{job="wfmend", rule="false-success"}) > 0
             unless
-            sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="false-success"})
-              <= max_over_time((sum by (namespace) (wfmend_findings{job="wfmend", mode="repair", rule="false-success"}))[15m:1m] offset 1h)
+            sum by (namespace) (wfmend_findings{job="wfmend", rule="false-success"})
+              <= max_over_time((sum by (namespace) (wfmend_findings{job="wfmend", rule="false-success"}))[15m:1m] offset 1h)
           labels:
             severity: warning
           annotations:
@@ -110,8 +116,6 @@ spec:
         - alert: WfmendWorkflowsUnreadable
           expr: |
             sum by (namespace) (wfmend_unreadable_workflows{job="wfmend"}) > 0
-            and on (namespace)
-            wfmend_workflows{job="wfmend", mode="repair"}
           for: 30m
           labels:
             severity: warning
@@ -137,13 +141,11 @@ spec:
             runbook_url: https://github.com/wfmend/wfmend/blob/main/docs/metrics.md#wfmendbacklognotshrinking
 
         # Repairs that wait for the archiver are holds, so the backlog misses them. More repairs than are
-        # outstanding show that it moves. An outage of Argo's whole controller is left to the stall alerts.
+        # outstanding show that it moves.
         - alert: WfmendArchiverStuck
           expr: |
             max(min_over_time(wfmend_rearchives_outstanding{job="wfmend"}[15m]))
               > sum(increase(wfmend_repairs_total{job="wfmend"}[15m]))
-            unless
-            sum(wfmend_findings{job="wfmend", mode="repair", rule="stalled", reason=~"|pod-unnoticed"}) > 0
           for: 15m
           labels:
             severity: warning

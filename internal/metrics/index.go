@@ -68,6 +68,7 @@ type namespaceIndex struct {
 	Totals
 	// workflows has nil for a healthy Workflow, which most are.
 	workflows map[string]*Summary
+	stalls    stalls
 }
 
 // NewIndex returns an empty index, which tells changed about each namespace whose findings change.
@@ -88,6 +89,7 @@ func (x *Index) Set(key types.NamespacedName, summary Summary) {
 	}
 	ns.workflows[key.Name] = kept
 	ns.add(kept, +1)
+	ns.stalls.set(key.Name, summary)
 }
 
 // Delete stops counting a Workflow.
@@ -99,6 +101,7 @@ func (x *Index) Delete(key types.NamespacedName) {
 		return
 	}
 	x.remove(ns, key)
+	ns.stalls.set(key.Name, Summary{})
 	if len(ns.workflows) == 0 {
 		ns.workflows = map[string]*Summary{} // A map never shrinks.
 	}
@@ -138,7 +141,7 @@ func (x *Index) Totals(namespace string) Totals {
 
 func (x *Index) namespace(name string) *namespaceIndex {
 	if x.namespaces[name] == nil {
-		x.namespaces[name] = &namespaceIndex{Totals{Findings: map[Kind]int{}}, map[string]*Summary{}}
+		x.namespaces[name] = &namespaceIndex{Totals: Totals{Findings: map[Kind]int{}}, workflows: map[string]*Summary{}}
 	}
 	return x.namespaces[name]
 }

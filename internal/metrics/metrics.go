@@ -13,6 +13,8 @@ import (
 var (
 	findingsDesc = prometheus.NewDesc("wfmend_findings", "Findings that are open now.",
 		[]string{"namespace", "rule", "mode", "verdict", "reason"}, nil)
+	stalledDesc = prometheus.NewDesc("wfmend_stalled_workflow_info", "A stalled Workflow. Only the first few of a namespace are named.",
+		[]string{"namespace", "name", "reason"}, nil)
 	workflowsDesc = prometheus.NewDesc("wfmend_workflows", "Workflows that were judged and are still there.",
 		[]string{"namespace", "mode"}, nil)
 	unreadableDesc = prometheus.NewDesc("wfmend_unreadable_workflows", "Workflows that could not be judged and are still there.",
@@ -40,7 +42,7 @@ type Gauges struct {
 
 // Describe implements prometheus.Collector.
 func (g Gauges) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{findingsDesc, workflowsDesc, unreadableDesc, pendingDesc, rearchivesDesc, databaseDesc, buildDesc} {
+	for _, desc := range []*prometheus.Desc{findingsDesc, stalledDesc, workflowsDesc, unreadableDesc, pendingDesc, rearchivesDesc, databaseDesc, buildDesc} {
 		out <- desc
 	}
 }
@@ -67,6 +69,9 @@ func (g Gauges) Collect(out chan<- prometheus.Metric) {
 		totals := g.Index.Totals(namespace)
 		gauge(workflowsDesc, totals.Workflows, namespace, string(policy.Mode()))
 		gauge(unreadableDesc, totals.Unreadable, namespace)
+		for _, stall := range g.Index.NamedStalls(namespace) {
+			gauge(stalledDesc, 1, namespace, stall.Workflow, string(stall.Reason))
+		}
 		for kind, count := range totals.Findings {
 			if mode, on := policy.Modes[kind.Rule]; on {
 				gauge(findingsDesc, count, namespace, string(kind.Rule), string(mode), string(kind.Verdict), string(kind.Reason))

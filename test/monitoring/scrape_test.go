@@ -29,6 +29,8 @@ roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: wfmend-m
 subjects: [{kind: ServiceAccount, name: prometheus, namespace: default}]
 `
 
+const stalledRecording = "v4.1.2/nested-output-error-hang"
+
 func TestPrometheusScrapesTheOperator(t *testing.T) {
 	cluster, err := harness.Start(harness.Options{})
 	harness.Must(t, err)
@@ -79,6 +81,14 @@ func TestPrometheusScrapesTheOperator(t *testing.T) {
 			if got := p.mustQuery(t, alert.Expr); (len(got) > 0) != want {
 				t.Errorf("%s gives %v; should it be pending: %v", alert.Alert, got, want)
 			}
+		}
+	})
+	t.Run("the stall's alert names the Workflow", func(t *testing.T) {
+		all := alerts(t)
+		stalled := all[slices.IndexFunc(all, func(each alert) bool { return each.Alert == "WfmendWorkflowsStalled" })]
+		name := model.LabelValue(recordings.Load(stalledRecording).Workflow().GetName())
+		if got := p.mustQuery(t, stalled.Expr); len(got) != 1 || got[0].Metric["name"] != name || got[0].Metric["namespace"] != model.LabelValue(repaired) {
+			t.Errorf("it gives %v, want only %s/%s", got, repaired, name)
 		}
 	})
 	t.Run("the manual covers the scrape", func(t *testing.T) { checkManual(t, p) })

@@ -129,54 +129,58 @@ tests:
             exp_annotations:
               summary: Another writer keeps undoing the repair of 2 node(s) in a.
 
-  - name: WfmendWorkflowsStalled spares a short stall and an observed namespace
+  - name: WfmendWorkflowsStalled spares a stall that was seen once, and a namespace whose stalls are gone
     interval: 1m
     input_series:
       - *up
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 1x10 0x80}
-      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="observe", rule="stalled", verdict="report"}', values: 5x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 1 0x89}
+      - {series: 'wfmend_stalled_workflow_info{job="wfmend", namespace="a", name="etl"}', values: 1 stale}
     promql_expr_test: *nothing-ever-fires
 
-  - name: WfmendWorkflowsStalled fires for each team and cause
+  - name: WfmendWorkflowsStalled fires after a minute for each Workflow, in either mode, and counts the unnamed
     interval: 1m
     input_series:
       - *up
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report"}', values: 3x90}
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="missing-output"}', values: 1x90}
-      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report", reason="lock-not-released"}', values: 2x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="observe", rule="stalled", verdict="report", reason="pod-cannot-start"}', values: 1x90}
+      - &named-stall {series: 'wfmend_stalled_workflow_info{job="wfmend", namespace="a", name="etl", reason="pod-cannot-start"}', values: 1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report"}', values: 3x90}
+      - {series: 'wfmend_stalled_workflow_info{job="wfmend", namespace="b", name="ci"}', values: 1x90}
     alert_rule_test:
       - alertname: WfmendWorkflowsStalled
-        eval_time: 20m
+        eval_time: 1m
         exp_alerts:
-          - exp_labels: {severity: warning, namespace: a}
+          - &named-alert
+            exp_labels: {severity: warning, namespace: a, name: etl, reason: pod-cannot-start}
             exp_annotations:
-              summary: 3 running Workflow(s) in a are stalled (cause unknown).
-          - exp_labels: {severity: warning, namespace: a, reason: missing-output}
+              summary: The Workflow a/etl is stalled (pod-cannot-start).
+              description: "Run: wfmend explain etl -n a"
+          - exp_labels: {severity: warning, namespace: b, name: ci}
             exp_annotations:
-              summary: 1 running Workflow(s) in a are stalled (missing-output).
-          - exp_labels: {severity: warning, namespace: b, reason: lock-not-released}
+              summary: The Workflow b/ci is stalled (cause unknown).
+              description: "Run: wfmend explain ci -n b"
+          - exp_labels: {severity: warning, namespace: b}
             exp_annotations:
-              summary: 2 running Workflow(s) in b are stalled (lock-not-released).
+              summary: 2 more Workflow(s) in b are stalled.
+              description: "Run: wfmend scan -n b"
       - {alertname: WfmendArgoStalled, eval_time: 20m, exp_alerts: []}
 
-  - name: WfmendArgoStalled spares a restart of Argo's controller, and observed namespaces
+  - name: WfmendArgoStalled spares a restart of Argo's controller, one namespace, and stalls with a cause
     interval: 1m
     input_series:
       - *up
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 1x10 0x80}
-      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 1x10 0x80}
-      - {series: 'wfmend_findings{job="wfmend", namespace="c", mode="observe", rule="stalled", verdict="report"}', values: 1x90}
-      - {series: 'wfmend_findings{job="wfmend", namespace="d", mode="observe", rule="stalled", verdict="report"}', values: 1x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 1x3 0x87}
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 9x90}
+      - {series: 'wfmend_findings{job="wfmend", namespace="c", mode="repair", rule="stalled", verdict="report", reason="pod-lost"}', values: 1x90}
     promql_expr_test: *nothing-ever-fires
 
-  - name: WfmendArgoStalled fires alone in an outage of Argo's controller, archiver included
+  - name: WfmendArgoStalled fires in an outage of Argo's controller, and mutes no other alert
     interval: 1m
     input_series:
       - *up
       - *no-repairs
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 0x9 3x80}
-      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report"}', values: 0x14 4x75}
-      - {series: 'wfmend_findings{job="wfmend", namespace="c", mode="repair", rule="stalled", verdict="report", reason="reopened-group"}', values: 0x19 1x70}
+      - *named-stall
+      - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="stalled", verdict="report", reason="pod-unnoticed"}', values: 0x9 3x80}
+      - {series: 'wfmend_findings{job="wfmend", namespace="c", mode="observe", rule="stalled", verdict="report"}', values: 0x14 4x75}
       - &held-for-archiver {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", verdict="hold", reason="archiving"}', values: 0+1x90}
       - &archiver-at-cap {series: 'wfmend_rearchives_outstanding{job="wfmend"}', values: 20x90}
     alert_rule_test:
@@ -186,16 +190,16 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Workflows are stalled in 2 namespaces, which points to Argo's controller.
+      - {alertname: WfmendWorkflowsStalled, eval_time: 35m, exp_alerts: [*named-alert]}
     promql_expr_test:
-      - expr: count(count_over_time(ALERTS{alertstate="firing"}[90m]))
-        eval_time: 90m
+      - expr: count(ALERTS{alertname="WfmendArchiverStuck", alertstate="firing"})
+        eval_time: 35m
         exp_samples: [{labels: "{}", value: 1}]
 
-  - name: WfmendFalseSuccess spares an observed namespace, and one whose findings are gone
+  - name: WfmendFalseSuccess spares a namespace whose findings are gone
     interval: 1m
     input_series:
       - *up
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="observe", rule="false-success", verdict="report"}', values: 1+1x90}
       - {series: 'wfmend_findings{job="wfmend", namespace="b", mode="repair", rule="false-success", verdict="report"}', values: 0x90}
     promql_expr_test: *nothing-ever-fires
 
@@ -203,8 +207,8 @@ tests:
     interval: 1m
     input_series:
       - *up
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="false-success", verdict="report", pod="old"}', values: 1x79 stale}
-      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="repair", rule="false-success", verdict="report", pod="new"}', values: _x88 1x70 2x30}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="observe", rule="false-success", verdict="report", pod="old"}', values: 1x79 stale}
+      - {series: 'wfmend_findings{job="wfmend", namespace="a", mode="observe", rule="false-success", verdict="report", pod="new"}', values: _x88 1x70 2x30}
     alert_rule_test:
       - alertname: WfmendFalseSuccess
         eval_time: 1m
@@ -217,14 +221,11 @@ tests:
       - {alertname: WfmendFalseSuccess, eval_time: 145m, exp_alerts: []}
       - {alertname: WfmendFalseSuccess, eval_time: 165m, exp_alerts: *false-success}
 
-  - name: WfmendWorkflowsUnreadable spares a passing fault and an observed namespace
+  - name: WfmendWorkflowsUnreadable spares a passing fault
     interval: 1m
     input_series:
       - *up
       - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="a"}', values: 1x20 0x70}
-      - {series: 'wfmend_workflows{job="wfmend", namespace="a", mode="repair"}', values: 9x90}
-      - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="b"}', values: 4x90}
-      - {series: 'wfmend_workflows{job="wfmend", namespace="b", mode="observe"}', values: 9x90}
     promql_expr_test: *nothing-ever-fires
 
   - name: WfmendWorkflowsUnreadable fires for the namespace that has them
@@ -232,7 +233,7 @@ tests:
     input_series:
       - *up
       - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="a"}', values: 2x90}
-      - {series: 'wfmend_workflows{job="wfmend", namespace="a", mode="repair"}', values: 9x90}
+      - {series: 'wfmend_workflows{job="wfmend", namespace="a", mode="observe"}', values: 9x90}
       - {series: 'wfmend_unreadable_workflows{job="wfmend", namespace="b"}', values: 0x90}
       - {series: 'wfmend_workflows{job="wfmend", namespace="b", mode="repair"}', values: 9x90}
     alert_rule_test:
