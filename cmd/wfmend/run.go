@@ -149,7 +149,7 @@ func (p *processFlags) newManager(operator controllers.Options) (manager.Manager
 	options.LeaderElectionID, options.LeaderElectionReleaseOnCancel = leaseName(operator.InstanceID), true
 	options.LeaderElectionLabels = kube.OperatorSettings{
 		Version: version.String(), InstanceID: operator.InstanceID, Namespace: operator.Namespace, Mode: operator.Mode,
-		ObserveOnly: operator.Policy.Mode() == v1alpha1.ModeObserve,
+		ObserveOnly: operator.Policy.Mode() == v1alpha1.ModeObserve, NoDatabase: operator.Offloads == nil,
 	}.Labels()
 	if options.Metrics.SecureServing {
 		secure(&options.Metrics)

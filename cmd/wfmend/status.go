@@ -18,7 +18,7 @@ func newStatus(terminal *cli.Terminal) *cobra.Command {
 	job := cli.StatusJob{Terminal: terminal, Now: time.Now}
 	bindFormat(command, &job.Format)
 	command.Flags().StringVar(&job.OperatorNamespace, "operator-namespace", "wfmend-system",
-		"Where to look for the operator if a search of all namespaces is forbidden, or finds none")
+		"Where to look for the operator if a search of all namespaces is forbidden")
 	all := command.Flags().BoolP("all-namespaces", "A", false, "Look in all namespaces, which is the default without -n")
 	command.RunE = func(command *cobra.Command, _ []string) (err error) {
 		if job.Client, job.Namespace, err = connection.connect(); err != nil {

@@ -3,12 +3,20 @@ package cli
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/cli/status"
 	"github.com/wfmend/wfmend/internal/kube"
+	"github.com/wfmend/wfmend/internal/mend"
+	"github.com/wfmend/wfmend/internal/nodestore"
 )
 
 // StatusJob is one run of `wfmend status`.
@@ -26,6 +34,11 @@ func (j *StatusJob) Run(ctx context.Context) error {
 	if err != nil {
 		return advise(err)
 	}
+	for _, namespace := range observed.Watched() {
+		if namespace.Workflows, err = j.judgeWorkflows(ctx, namespace.Name); err != nil {
+			return err
+		}
+	}
 	report := status.Assess(observed)
 	if err := printStatus(j.Terminal, j.Format, report); err != nil {
 		return err
@@ -34,6 +47,36 @@ func (j *StatusJob) Run(ctx context.Context) error {
 		return ErrFindings
 	}
 	return nil
+}
+
+// judgeWorkflows returns nil for a user who may not list them.
+func (j *StatusJob) judgeWorkflows(ctx context.Context, namespace string) (*status.Workflows, error) {
+	// The report says what is wrong with each, so the walk's own warnings would only repeat it.
+	quiet := &Terminal{Out: io.Discard, Err: io.Discard}
+	job := &Job{
+		Terminal: quiet, Policy: mend.DefaultPolicy(), Now: j.Now,
+		Query: Query{Namespaces: []string{namespace}, Selector: labels.Everything()},
+	}
+	job.UseCluster(&Cluster{Client: j.Client, Terminal: quiet, ReadOnly: true})
+	workflows := &status.Workflows{}
+	err := job.each(ctx, func(found item, metadata argo.Metadata) error {
+		_, result, err := job.examine(ctx, found, metadata, job.judge)
+		switch {
+		case errors.Is(err, nodestore.ErrNoDatabase):
+			workflows.Offloaded = append(workflows.Offloaded, metadata.Name)
+		case mend.IsUnreadable(err), errors.As(err, new(partialCopyError)):
+			workflows.Unreadable = append(workflows.Unreadable, metadata.Name)
+		case err != nil:
+			return err
+		default:
+			workflows.Add(metadata.Name, result.Findings)
+		}
+		return nil
+	})
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	return workflows, err
 }
 
 func printStatus(t *Terminal, format Format, report *status.Report) error {
@@ -62,11 +105,15 @@ func printStatus(t *Terminal, format Format, report *status.Report) error {
 }
 
 func describeOperator(operator kube.Operator) string {
-	parts := []string{"stopped", "version " + cmp.Or(operator.Version, "unknown")}
-	if operator.Running {
-		parts[0] = "running"
+	state := "not running"
+	switch {
+	case operator.Running && operator.LeaseNamespace == "":
+		state = "seen at work" // A heartbeat is minutes old, and does not show that it still runs.
+	case operator.Running:
+		state = "running"
 	}
-	if operator.Lease == "" {
+	parts := []string{state, "version " + cmp.Or(operator.Version, "unknown")}
+	if operator.LeaseNamespace == "" {
 		parts = append(parts, "by a RepairPolicy's heartbeat at "+operator.LastSeen.Format(time.RFC3339))
 	} else {
 		parts = append(parts, "in "+operator.LeaseNamespace)
@@ -92,6 +139,9 @@ func printNamespaces(t *Terminal, namespaces []status.Namespace) {
 		var findings string
 		if counts := namespace.Findings; counts != nil {
 			findings = fmt.Sprintf("%d to repair, %d held, %d stalled", counts.Repairable, counts.Held, counts.Stalled)
+		}
+		if namespace.Unreadable > 0 {
+			findings += fmt.Sprintf(", %d unreadable", namespace.Unreadable)
 		}
 		out.add(namespace.Name, string(namespace.Mode), namespace.Policy, findings, namespace.Note)
 	}

@@ -22,7 +22,7 @@ var update = flag.Bool("update", false, "rewrite the golden files")
 var noon = time.Date(2027, 1, 15, 12, 0, 0, 0, time.UTC)
 
 func namespace(name, label, policy string) status.ObservedNamespace {
-	n := status.ObservedNamespace{ObjectMeta: metav1.ObjectMeta{Name: name}}
+	n := status.ObservedNamespace{ObjectMeta: metav1.ObjectMeta{Name: name}, Workflows: &status.Workflows{}}
 	if key, value, ok := strings.Cut(label, "="); ok {
 		n.Labels = map[string]string{key: value}
 	}
@@ -35,7 +35,7 @@ func namespace(name, label, policy string) status.ObservedNamespace {
 
 func heartbeat(at string) string {
 	return `"status": {"mode": "repair", "operatorVersion": "v1.2.3", "lastHeartbeatTime": "2027-01-15T` + at + `Z",
-		"findings": {"repairable": 0, "held": 2, "stalled": 1}}`
+		"findings": {"repairable": 0, "held": 2, "stalled": 0}}`
 }
 
 func healthyCluster() *status.Observed {
@@ -45,6 +45,7 @@ func healthyCluster() *status.Observed {
 			OperatorSettings: kube.OperatorSettings{Version: "v1.2.3"},
 			LeaseNamespace:   "wfmend-system", Lease: "wfmend.wfmend.io", Running: true, LastSeen: noon,
 		}},
+		Deployments:       []kube.Deployment{{Namespace: "wfmend-system", Name: "wfmend", Wanted: 1, Ready: 1}},
 		AdmissionPolicies: []kube.AdmissionPolicy{{Name: "wfmend", Enforced: true}},
 		Namespaces: []status.ObservedNamespace{
 			namespace("kube-system", "", ""),
@@ -58,7 +59,11 @@ func asTenant(policy string) func(*status.Observed) {
 	return func(o *status.Observed) {
 		own := namespace("team-a", "", policy)
 		own.LabelsHidden, own.PolicyHidden = true, policy == ""
-		*o = status.Observed{Now: noon, OperatorsHidden: true, AdmissionHidden: true, NamespacesHidden: true, Namespaces: []status.ObservedNamespace{own}}
+		own.Workflows = nil
+		*o = status.Observed{
+			Now: noon, OperatorsHidden: true, DeploymentsHidden: true, AdmissionHidden: true, NamespacesHidden: true,
+			Namespaces: []status.ObservedNamespace{own},
+		}
 	}
 }
 
@@ -94,6 +99,26 @@ func TestStatusGolden(t *testing.T) {
 				namespace("word", "wfmend.io/mode=true", ""),
 			}
 		}},
+		{"stalls and unreadable Workflows, without a policy", Table, 3, func(o *status.Observed) {
+			o.Namespaces[1].Workflows = &status.Workflows{Counts: v1alpha1.FindingCounts{Stalled: 1}, Stalled: []string{"etl"}}
+			o.Namespaces[2].Workflows = &status.Workflows{
+				Counts: v1alpha1.FindingCounts{Repairable: 3, Stalled: 5}, Stalled: strings.Fields("a b c d e"), Unreadable: []string{"torn"},
+			}
+		}},
+		{"offloaded, and the operator has a database", Table, 0, func(o *status.Observed) { o.Namespaces[1].Workflows.Offloaded = []string{"big"} }},
+		{"offloaded, and the operator has none", Table, 1, func(o *status.Observed) {
+			o.Namespaces[2].Workflows.Offloaded, o.Operators[0].NoDatabase = []string{"big", "bigger"}, true
+		}},
+		{"installed, and never started", Table, 1, func(o *status.Observed) {
+			o.Operators, o.Deployments[0].Ready, o.Deployments[0].Fault = nil, 0, "ImagePullBackOff: no such image"
+		}},
+		{"scaled to zero", Table, 1, func(o *status.Observed) {
+			o.Operators[0].Running, o.Deployments[0].Wanted, o.Deployments[0].Ready = false, 0, 0
+		}},
+		{"without leader election", Table, 0, func(o *status.Observed) { o.Operators = nil }},
+		{"removed, but for its Lease", Table, 1, func(o *status.Observed) { o.Operators[0].Running, o.Deployments = false, nil }},
+		{"removed, with its last heartbeat still fresh", Table, 1, func(o *status.Observed) { o.Operators, o.Deployments = nil, nil }},
+		{"a tenant with a stall", Table, 1, asTenant(strings.Replace(heartbeat("11:50:00"), `"stalled": 0`, `"stalled": 2`, 1))},
 		{"a tenant", Table, 0, asTenant(heartbeat("11:50:00"))},
 		{"a tenant whose operator has stopped", Table, 1, asTenant(heartbeat("11:49:59"))},
 		{"no rights at all", Table, 0, asTenant("")},

@@ -22,6 +22,7 @@ const (
 	instanceIDLabel  = "wfmend.io/instance-id"
 	namespaceLabel   = "wfmend.io/watched-namespace"
 	modeLabel        = "wfmend.io/watched-mode"
+	databaseLabel    = "wfmend.io/database"
 	observeOnlyLabel = "wfmend.io/observe-only"
 )
 
@@ -38,6 +39,8 @@ type OperatorSettings struct {
 	Namespace   string        `json:"watchedNamespace,omitempty"`
 	Mode        v1alpha1.Mode `json:"watchedMode,omitempty"`
 	ObserveOnly bool          `json:"observeOnly,omitempty"`
+	// NoDatabase reports an operator that cannot read offloaded nodes.
+	NoDatabase bool `json:"noDatabase,omitempty"`
 }
 
 var notInLabelValue = regexp.MustCompile(`[^A-Za-z0-9._-]`)
@@ -52,6 +55,7 @@ func (s OperatorSettings) Labels() map[string]string {
 	return map[string]string{
 		nameLabel: appName, versionLabel: version, instanceIDLabel: s.InstanceID,
 		namespaceLabel: s.Namespace, modeLabel: string(s.Mode), observeOnlyLabel: strconv.FormatBool(s.ObserveOnly),
+		databaseLabel: strconv.FormatBool(!s.NoDatabase),
 	}
 }
 
@@ -86,7 +90,7 @@ func operatorOf(lease *coordinationv1.Lease, now time.Time) Operator {
 		OperatorSettings: OperatorSettings{
 			Version: lease.Labels[versionLabel], InstanceID: lease.Labels[instanceIDLabel],
 			Namespace: lease.Labels[namespaceLabel], Mode: v1alpha1.Mode(lease.Labels[modeLabel]),
-			ObserveOnly: lease.Labels[observeOnlyLabel] == "true",
+			ObserveOnly: lease.Labels[observeOnlyLabel] == "true", NoDatabase: lease.Labels[databaseLabel] == "false",
 		},
 		LeaseNamespace: lease.Namespace, Lease: lease.Name,
 		Running: held && now.Before(renewed.Add(duration+leaseClockSlack)), LastSeen: renewed.Truncate(time.Second),

@@ -28,7 +28,10 @@ func TestStatusFollowsAnInstallation(t *testing.T) {
 	}
 	version := strings.ReplaceAll(strings.Fields(admin.run("version", 0))[1], "+", "_")
 
-	admin.run("status", 2, "No operator was found", "No namespace has opted in", "Admission policy:  enforced")
+	// The bundle is applied, but this cluster starts no pods.
+	admin.run("status", 2, "installed, but cannot start: no pod of it is ready", "No namespace has opted in", "Admission policy:  enforced")
+	kubectl("delete deployment wfmend -n wfmend-system")
+	admin.run("status", 2, "The operator is not installed")
 	operator := own.StartOperator(t, harness.OperatorOptions{Args: []string{"--leader-elect", "--leader-election-namespace=wfmend-system"}})
 	eventually(admin, "running, version "+version+", in wfmend-system")
 
@@ -36,6 +39,10 @@ func TestStatusFollowsAnInstallation(t *testing.T) {
 	advice := "kubectl label namespace " + admin.Name + " wfmend.io/mode=repair --overwrite"
 	admin.run("status", 2, "wfmend.io/mode=Repair is neither", advice)
 	kubectl(advice)
+	stalled, offloaded := admin.put("v4.1.2/nested-output-error-hang", "stuck"), admin.put(healthy, "big")
+	admin.Patch("big", `{"status": {"nodes": null, "offloadNodeStatusVersion": "fnv:1"}}`)
+	admin.run("status", 2, "1 stalled, 1 unreadable", "wfmend explain stuck -n "+admin.Name, "which the operator cannot read", "!No problems")
+	kubectl("delete workflows -n " + admin.Name + " " + stalled.GetName() + " " + offloaded.GetName())
 	admin.SetPolicy("{}")
 	admin.run("status", 0, admin.Name+"   ", "repair", "valid", "No problems", "!Not checked", "!kube-system")
 	admin.run("status -n kube-system", 2, "has not opted in", "!"+admin.Name)
@@ -46,13 +53,13 @@ func TestStatusFollowsAnInstallation(t *testing.T) {
 	tenant.run("status", 0, "whether an operator runs", "Admission policy:  unknown", "other namespaces")
 	kubectl("create rolebinding tenant --clusterrole wfmend-policy-viewer --serviceaccount " + admin.Name + ":tenant -n " + admin.Name)
 	eventually(tenant, "heartbeat at")
-	tenant.run("status", 0, "running, version v", "repair")
+	tenant.run("status", 0, "seen at work, version v", "repair")
 
 	kubectl("delete validatingadmissionpolicybindings --all")
 	admin.run("status", 2, "not enforced")
 	kubectl("delete validatingadmissionpolicies --all")
 	admin.run("status", 2, "The admission policy is missing")
-	harness.Must(t, operator.Stop())
-	admin.run("status", 2, "The operator has stopped")
+	operator.Kill() // That leaves its Lease held, and its heartbeat fresh.
+	admin.run("status", 2, "The operator has been removed", "not running")
 	admin.run("status --token wrong --kubeconfig "+tenant.kubeconfig, 1, "log in again")
 }

@@ -5,7 +5,6 @@ package status
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,7 +21,7 @@ type Scope struct {
 	// Namespace is the user's own, and the only one if AllNamespaces is false or forbidden.
 	Namespace     string
 	AllNamespaces bool
-	// OperatorNamespace is searched if a search of all namespaces is forbidden, or finds no operator.
+	// OperatorNamespace is searched if a search of all namespaces is forbidden.
 	OperatorNamespace string
 }
 
@@ -34,6 +33,10 @@ type Observed struct {
 	Operators []kube.Operator
 	// OperatorsHidden reports that an operator could run in a namespace whose Leases may not be read.
 	OperatorsHidden bool
+
+	// Deployments are the operator's. DeploymentsHidden reports that there could be others.
+	Deployments       []kube.Deployment
+	DeploymentsHidden bool
 
 	AdmissionPolicies []kube.AdmissionPolicy
 	// NoAdmissionAPI reports a Kubernetes that has no ValidatingAdmissionPolicies.
@@ -49,12 +52,17 @@ type ObservedNamespace struct {
 	metav1.ObjectMeta
 	Policy                     *unstructured.Unstructured
 	LabelsHidden, PolicyHidden bool
+	// Workflows is nil until they have been judged, and stays so if they may not be listed.
+	Workflows *Workflows
 }
 
 // Gather reads the cluster. It notes what it may not read, and fails on any other error.
 func Gather(ctx context.Context, client *kube.Client, scope Scope, now time.Time) (*Observed, error) {
 	g := &gatherer{client: client, scope: scope, Observed: Observed{Now: now}}
-	for _, read := range []func(context.Context) error{g.readWorkflowCRD, g.readOperators, g.readAdmission, g.readNamespaces, g.readPolicies} {
+	for _, read := range []func(context.Context) error{
+		g.readWorkflowCRD, g.readOperators, g.readDeployments, g.confirmLeases,
+		g.readAdmission, g.readNamespaces, g.readPolicies,
+	} {
 		if err := read(ctx); err != nil {
 			return nil, err
 		}
@@ -85,22 +93,6 @@ func (g *gatherer) readWorkflowCRD(ctx context.Context) error {
 		return nil
 	}
 	return err
-}
-
-func (g *gatherer) readOperators(ctx context.Context) (err error) {
-	g.Operators, err = g.client.Operators(ctx, "", g.Now)
-	if err := unlessForbidden(err, &g.OperatorsHidden); err != nil || len(g.Operators) > 0 {
-		return err
-	}
-	// An operator for one namespace lives in that namespace.
-	for _, namespace := range slices.Compact([]string{g.scope.OperatorNamespace, g.scope.Namespace}) {
-		operators, err := g.client.Operators(ctx, namespace, g.Now)
-		if err := unlessForbidden(err, &g.OperatorsHidden); err != nil {
-			return err
-		}
-		g.Operators = append(g.Operators, operators...)
-	}
-	return nil
 }
 
 func (g *gatherer) readAdmission(ctx context.Context) (err error) {

@@ -20,8 +20,11 @@ type Namespace struct {
 	Mode v1alpha1.Mode `json:"mode"`
 	// Policy is the state of its RepairPolicy: none, valid, suspended, invalid or unknown.
 	Policy string `json:"policy"`
-	// Findings are those that the operator has counted in the policy's status.
+	// Findings are those in its Workflows now. Where those cannot all be judged, they are the operator's
+	// count in the policy's status, if there is one.
 	Findings *v1alpha1.FindingCounts `json:"findings,omitempty"`
+	// Unreadable counts the Workflows that the operator cannot judge.
+	Unreadable int `json:"unreadable,omitempty"`
 	// Note says why the mode is not what the label says.
 	Note string `json:"note,omitempty"`
 }
@@ -41,6 +44,7 @@ func (r *Report) assessNamespaces(observed *Observed) {
 		namespace := Namespace{Name: seen.Name, Policy: "none"}
 		r.assessMode(&namespace, seen, observed)
 		r.assessPolicy(&namespace, seen, observed)
+		r.assessWorkflows(&namespace, seen, observed)
 		if namespace.Mode == modeOff && len(r.Problems) == problems {
 			if observed.AllNamespaces && seen.Policy == nil {
 				continue // It has nothing to do with wfmend.
@@ -137,9 +141,6 @@ func (r *Report) assessPolicy(namespace *Namespace, seen *ObservedNamespace, obs
 	}
 	if seen.Policy == nil {
 		return
-	}
-	if status := kube.PolicyStatus(seen.Policy); isFresh(status, observed.Now) && namespace.Mode.Valid() {
-		namespace.Findings = &status.Findings
 	}
 	tuned, err := kube.Tune(mend.DefaultPolicy(), seen.Policy)
 	suspended, _, _ := unstructured.NestedBool(seen.Policy.Object, "spec", "suspend")

@@ -3,7 +3,6 @@ package status
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/kube"
@@ -52,63 +51,6 @@ func Assess(observed *Observed) *Report {
 
 func (r *Report) problem(namespace, problem, advice, command string) {
 	r.Problems = append(r.Problems, Problem{namespace, problem, v1alpha1.Advice{Text: advice, Command: command}})
-}
-
-func (r *Report) assessOperators(observed *Observed) {
-	r.Operators = append(r.Operators, observed.Operators...)
-	if len(r.Operators) == 0 {
-		r.Operators = append(r.Operators, fromHeartbeats(observed)...)
-	}
-	switch {
-	case len(r.Operators) > 0:
-	case observed.OperatorsHidden:
-		r.NotChecked = append(r.NotChecked,
-			"whether an operator runs: you may not list Leases, and no RepairPolicy that you may read has a heartbeat")
-	default:
-		r.problem("", "No operator was found.", "Install it. If it is installed, check that its pod has started, and runs with --leader-elect.",
-			"kubectl get pods -A -l app.kubernetes.io/name=wfmend")
-	}
-	for _, operator := range r.Operators {
-		if operator.Running || r.replaced(operator) {
-			continue
-		}
-		problem := "The operator has stopped. It was last at work at " + operator.LastSeen.Format(time.RFC3339) + "."
-		if operator.Lease == "" {
-			r.problem("", problem, "Ask whoever runs the cluster to check its pods.", "")
-			continue
-		}
-		r.problem(operator.LeaseNamespace, problem,
-			fmt.Sprintf("Check its pods and their logs. If it was removed on purpose, delete its Lease, %s.", operator.Lease),
-			"kubectl describe pods -n "+operator.LeaseNamespace+" -l app.kubernetes.io/name=wfmend")
-	}
-}
-
-// replaced reports whether a running operator does a stopped one's work, whose Lease is then a leftover.
-func (r *Report) replaced(stopped kube.Operator) bool {
-	return slices.ContainsFunc(r.Operators, func(other kube.Operator) bool {
-		return other.Running && other.InstanceID == stopped.InstanceID && (other.Namespace == "" || other.Namespace == stopped.Namespace)
-	})
-}
-
-// fromHeartbeats finds the operator by the newest status that it wrote, for a user who cannot see its Lease.
-func fromHeartbeats(observed *Observed) (operators []kube.Operator) {
-	var newest time.Time
-	for _, namespace := range observed.Namespaces {
-		status := kube.PolicyStatus(namespace.Policy)
-		if status.LastHeartbeatTime == nil || !status.LastHeartbeatTime.After(newest) {
-			continue
-		}
-		newest = status.LastHeartbeatTime.UTC()
-		operators = []kube.Operator{{
-			OperatorSettings: kube.OperatorSettings{Version: status.OperatorVersion},
-			Running:          isFresh(status, observed.Now), LastSeen: newest,
-		}}
-	}
-	return operators
-}
-
-func isFresh(status v1alpha1.RepairPolicyStatus, now time.Time) bool {
-	return status.LastHeartbeatTime != nil && now.Sub(status.LastHeartbeatTime.Time) <= 2*v1alpha1.HeartbeatPeriod
 }
 
 func (r *Report) assessAdmission(observed *Observed) {
