@@ -94,6 +94,10 @@ func TestGolden(t *testing.T) {
 			strings.SplitAfter(recorded(t, "daemon-sigterm"), "\n")[0],
 			[]string{"scan", "scan daemon-sigterm -n v4-1-2", "explain", "scan --accept-likely -o json", "failures", "failures --accept-likely"},
 		},
+		"retry": {testdata(t, "retried.jsonl"), []string{
+			"retry --dry-run", "retry --dry-run old-etl -p flag=new --from extract", "retry --dry-run old-etl -p flag=new -o yaml",
+			"retry --dry-run old-etl --from typo", "retry", "explain old-etl old-migrate rt-migrate",
+		}},
 		"explain-crash":   {recorded(t, "daemon-crash-dag"), []string{"explain"}},
 		"explain-stalled": {recorded(t, "nested-output-error-hang", "retry-hangs-dag", "waiting-suspend"), []string{"explain"}},
 		"explain-ledger":  {undone, []string{"explain retry-dag daemon-sigterm"}},

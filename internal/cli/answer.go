@@ -11,14 +11,12 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/repair"
+	"github.com/wfmend/wfmend/internal/retry"
 	"github.com/wfmend/wfmend/internal/rules"
 )
 
 // An answer stays short: the tree below it has every step, and each message in full.
-const (
-	maxNamedSteps    = 3
-	maxMessageLength = 160
-)
+const maxMessageLength = 160
 
 // answer opens with how the Workflow stands and what to run. It goes on to the steps that really failed,
 // and to what wfmend does about the rest.
@@ -27,8 +25,12 @@ func answer(result *mend.Result) []remark {
 	if result.Excluded != "" {
 		return []remark{{text: state}, {text: "wfmend leaves it alone, because " + result.Excluded + "."}}
 	}
+	if retry.Paused(result.Workflow) {
+		return describePause(result.Workflow)
+	}
+	damage := retryDamage(result)
 	lines := describeStall(result)
-	if failures := describeFailures(result); lines == nil {
+	if failures := describeFailures(result, damage.Victims); lines == nil {
 		lines = []remark{{text: strings.TrimSpace(state + " " + failures)}}
 		for _, note := range result.Waiting {
 			lines = append(lines, remark{text: note})
@@ -36,7 +38,10 @@ func answer(result *mend.Result) []remark {
 	} else if failures != "" {
 		lines = append(lines, remark{text: failures})
 	}
-	lines = append(lines, describeFalseSuccess(result)...)
+	if falseSuccess := describeFalseSuccess(result); falseSuccess != nil {
+		lines, damage.AtRisk = append(lines, falseSuccess...), nil // Its advice is a retry already.
+	}
+	lines = append(lines, describeDamage(result.Workflow, damage)...)
 	if actions := describeActions(result); actions != "" {
 		lines = append(lines, remark{text: actions})
 	}
@@ -122,8 +127,11 @@ func inParentheses(message string) string {
 	return " (" + line + ")"
 }
 
-func describeFailures(result *mend.Result) string {
-	failed := realFailures(result)
+// describeFailures leaves out the steps that are not to blame.
+func describeFailures(result *mend.Result, blameless []*argo.Node) string {
+	failed := slices.DeleteFunc(realFailures(result), func(node *argo.Node) bool {
+		return slices.ContainsFunc(blameless, func(step *argo.Node) bool { return step.Contains(node) })
+	})
 	if len(failed) == 0 {
 		return ""
 	}
@@ -201,16 +209,10 @@ func containedFailures(graph *argo.Graph) []bool {
 
 func nameSteps(workflow *argo.Workflow, nodes []*argo.Node) string {
 	var names []string
-	for _, node := range nodes[:min(len(nodes), maxNamedSteps)] {
-		names = append(names, `"`+stepName(workflow, node)+`"`)
+	for _, node := range nodes {
+		names = append(names, argo.StepName(workflow, node))
 	}
-	if len(nodes) > maxNamedSteps {
-		names = append(names, fmt.Sprint(len(nodes)-maxNamedSteps, " more"))
-	}
-	if last := len(names) - 1; last > 0 {
-		return strings.Join(names[:last], ", ") + " and " + names[last]
-	}
-	return strings.Join(names, "")
+	return argo.ListNames(names)
 }
 
 func describeActions(result *mend.Result) string {

@@ -37,6 +37,8 @@ type plannedRetry struct {
 	// plan is nil for a retry that was interrupted after its commit, and only needs finishing.
 	plan      *retry.Plan
 	leftovers retry.Leftovers
+	// resultsErr is the refusal to list task results that may be left over.
+	resultsErr error
 }
 
 // Retry plans a retry of each Workflow, asks once, and then carries them out.
@@ -120,9 +122,14 @@ func (j *Job) planRetry(ctx context.Context, found item, options RetryOptions) (
 		Workflow: workflow, Graph: graph, Pods: objects.Pods, AllPods: found.cluster != nil && !found.cluster.noPods,
 		From: options.From, Parameters: options.Parameters, Now: j.Now(),
 	}
-	if in.Proven, err = j.provenEndings(ctx, found); err != nil {
+	judged, err := j.mender(&target{item: found}).Judge(ctx, found.raw, j.Policy, &mend.Memory{})
+	if err != nil {
 		return nil, err
 	}
+	if _, err := judged.StoredLedger(); err != nil {
+		return nil, err
+	}
+	in.Proven = provenEndings(judged)
 	if found.cluster != nil {
 		in.Claims, _ = found.cluster.Claims(ctx, workflow) // Without them, the plan goes by the Workflow's status.
 	}
@@ -155,21 +162,17 @@ func (p *plannedRetry) objects(ctx context.Context) (objects retry.Leftovers, er
 	objects.TaskResults, err = p.cluster.TaskResults(ctx, p.workflow)
 	objects.TaskResults = slices.DeleteFunc(objects.TaskResults, func(result *argo.TaskResult) bool { return !result.Of(p.workflow) })
 	// Argo deletes a Workflow's task results when that completes, so its own retry needs no right to them.
-	if kindUnknown(err) || apierrors.IsForbidden(err) && (p.workflow.Completed() || retry.Paused(p.workflow)) {
+	if apierrors.IsForbidden(err) && !p.workflow.Completed() && !retry.Paused(p.workflow) {
+		p.resultsErr = err
+	}
+	if kindUnknown(err) || apierrors.IsForbidden(err) {
 		return objects, nil
 	}
 	return objects, err
 }
 
 // provenEndings has the repairs of open nodes, without which the retry would repeat all that follows those.
-func (j *Job) provenEndings(ctx context.Context, found item) (map[string]retry.Ending, error) {
-	result, err := j.mender(&target{item: found}).Judge(ctx, found.raw, j.Policy, &mend.Memory{})
-	if err != nil {
-		return nil, err
-	}
-	if _, err := result.StoredLedger(); err != nil {
-		return nil, err
-	}
+func provenEndings(result *mend.Result) map[string]retry.Ending {
 	endings := map[string]retry.Ending{}
 	for _, finding := range result.Findings {
 		// On a running Workflow a repair can also be a decision to end it, which says nothing of the past.
@@ -179,5 +182,5 @@ func (j *Job) provenEndings(ctx context.Context, found item) (map[string]retry.E
 			}
 		}
 	}
-	return endings, nil
+	return endings
 }

@@ -30,6 +30,9 @@ func isConflict(err error) bool { return errors.Is(err, mend.ErrConflict) }
 
 // checkRights has the API server try each kind of write, so that none fails halfway for want of a right.
 func (p *plannedRetry) checkRights(ctx context.Context) error {
+	if p.resultsErr != nil {
+		return p.resultsErr
+	}
 	if err := p.cluster.DryRunPatch(ctx, p.workflow, []byte("{}")); err != nil {
 		return err
 	}
@@ -93,7 +96,10 @@ func (j *Job) writeRetry(ctx context.Context, shown *plannedRetry, options Retry
 	}
 	// An interrupt waits for this one write, so that the output tells what was done.
 	ctx = context.WithoutCancel(ctx)
-	if _, err := found.source.Patch(ctx, current.workflow, patch); err != nil {
+	_, err = found.source.Patch(ctx, current.workflow, patch)
+	if errors.Is(err, mend.ErrLedgerDropped) && !errors.Is(err, mend.ErrRefused) {
+		j.Terminal.Warn("Workflow %s was written, but `history` will not list that: %v", current.workflow.Key(), err)
+	} else if err != nil {
 		return err
 	}
 	if err := found.cluster.AnnounceCommand(ctx, current.workflow, command); err != nil {

@@ -40,6 +40,7 @@ type retryReport struct {
 	// text is nil where nobody reads the plan before it is carried out.
 	text     *Terminal
 	wide     bool
+	previews int
 	document *list[RetryPlan]
 }
 
@@ -59,15 +60,23 @@ func (r *retryReport) preview(planned *plannedRetry) {
 	if r.text == nil {
 		return
 	}
+	if r.previews++; r.previews > 1 {
+		r.text.Say("")
+	}
 	if planned.plan == nil {
 		r.text.Say("%s has a retry that was interrupted. It is finished as it was planned then.", planned.workflow.Name)
 		return
 	}
 	plan := planned.plan
 	r.text.Say("%s: %s to run, %d kept.", planned.workflow.Name, plural(len(plan.Runs), "step"), len(plan.Kept))
+	if len(plan.Runs) == 0 {
+		r.text.Say("All its work has run, so Argo only has to finish it.")
+	}
 	r.sayRuns("RUNS", filterSteps(plan.Runs, func(step retry.Step) bool { return !step.Repeats }))
 	r.sayRuns("SUCCEEDED, BUT REPEATS", filterSteps(plan.Runs, func(step retry.Step) bool { return step.Repeats }))
-	r.text.Say("")
+	if len(plan.Kept)+len(plan.Warnings) > 0 {
+		r.text.Say("")
+	}
 	r.sayKept(plan.Kept)
 	for _, warning := range plan.Warnings {
 		r.text.Say("Warning: %s.", warning)

@@ -36,7 +36,7 @@ func (p *planner) falseSuccess(node *argo.Node) bool {
 		return false
 	}
 	causes, known := p.causes(node)
-	return known && !causes.empty()
+	return known && (len(causes.picks) > 0 || len(causes.missing) > causes.excusable)
 }
 
 // phase is how the node really stands.
@@ -63,6 +63,12 @@ func (p *planner) open(node *argo.Node) bool {
 
 // due reports a node that must be worked on, whatever its group makes of its phase.
 func (p *planner) due(node *argo.Node) bool { return p.forced[node.Index] || p.unfinished[node.Index] }
+
+// excused reports a failure that the step's continueOn covers. Argo can turn Failed into Error after the group
+// has gone on, so in one that succeeded either kind of continueOn will do.
+func (p *planner) excused(group *argo.Node, step *argo.Step, node *argo.Node) bool {
+	return step.Excuses(p.phase(node)) || step.MayFail() && p.phase(group) == argo.Succeeded
+}
 
 // interrupted reports work that a stop or the Workflow's deadline cut short. It did not fail, so no
 // continueOn excuses it.

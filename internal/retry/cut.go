@@ -12,6 +12,8 @@ type selection struct {
 	picks []pick
 	// missing names the steps that have no node.
 	missing []string
+	// excusable counts those of them that may fail. In a group that succeeded they had, and `argo retry` deleted them.
+	excusable int
 }
 
 // pick is a member that Argo must come to again.
@@ -23,6 +25,13 @@ type pick struct {
 }
 
 func (s *selection) empty() bool { return len(s.picks)+len(s.missing) == 0 }
+
+func (s *selection) addMissing(name string, mayFail bool) {
+	s.missing = append(s.missing, name)
+	if mayFail {
+		s.excusable++
+	}
+}
 
 // resume has Argo go on with the member, in which only what failed or is missing runs.
 func (s *selection) resume(node *argo.Node, reason Reason) {
@@ -57,10 +66,7 @@ func (p *planner) causes(group *argo.Node) (selection, bool) {
 func (p *planner) cut() error {
 	root := p.Graph.ByID[p.Workflow.Name]
 	if root == nil {
-		for i := range p.fates {
-			p.fates[i], p.reasons[i] = remove, Reason{Cause: Unlinked}
-		}
-		return nil
+		return nil // It ended before it had started anything.
 	}
 	if p.due(root) || p.phase(root).Bad() {
 		p.apply(pick{node: root, reason: p.ownReason(root)})
@@ -161,7 +167,7 @@ func (p *planner) removeOrphans(root *argo.Node) {
 	removed := func(node *argo.Node) bool { return p.fates[node.Index] == remove }
 	inherit := func(node *argo.Node) {
 		if node.Parent != nil && removed(node.Parent) && !removed(node) {
-			p.fates[node.Index], p.reasons[node.Index] = remove, p.reasons[node.Parent.Index]
+			p.fates[node.Index], p.reasons[node.Index] = remove, p.inheritedReason(node)
 		}
 	}
 	for _, node := range p.Graph.Nodes {

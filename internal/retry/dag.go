@@ -21,33 +21,39 @@ func (p *planner) dagCauses(group *argo.Node, dag *argo.DAG) (causes selection) 
 		if node := p.Graph.Task(group, task.Name); node != nil {
 			return p.phase(node).LeftOut()
 		}
-		return decisions[task] == argo.No
+		return decisions[task].Runs() == argo.No
 	})
+	fails := map[*argo.Task]bool{}
+	for _, task := range slices.Backward(dag.Required) {
+		if node := p.Graph.Task(group, task.Name); node != nil && p.phase(node).Bad() {
+			fails[task] = p.failsDAG(group, task, node, targets[task]) || p.handlerFails(group, task, fails, decisions)
+		}
+	}
 	for _, task := range dag.Required {
 		node := p.Graph.Task(group, task.Name)
 		switch {
 		case node == nil:
-			causes.missing = append(causes.missing, task.Name)
-		case p.due(node), p.failsDAG(group, task, node, targets[task]):
+			causes.addMissing(task.Name, task.MayFail() || task.FailureExpected(argo.Failed))
+		case p.due(node), fails[task]:
 			causes.resume(node, p.ownReason(node))
-		case node.Phase == argo.Omitted && decisions[task] == argo.Yes:
+		case node.Phase == argo.Omitted && decisions[task].Runs() == argo.Yes:
 			causes.restart(node, Reason{Cause: Due})
 		}
 	}
 	return causes
 }
 
-// decide evaluates the `depends` of the tasks that are omitted or have no node.
-func (p *planner) decide(group *argo.Node, dag *argo.DAG) map[*argo.Task]argo.Truth {
-	decisions := map[*argo.Task]argo.Truth{}
+// decide evaluates the `depends` of the tasks that have not succeeded.
+func (p *planner) decide(group *argo.Node, dag *argo.DAG) map[*argo.Task]*argo.Decision {
+	decisions := map[*argo.Task]*argo.Decision{}
 	phases := make(map[string]argo.Phase, len(dag.Required))
 	for _, task := range dag.Required {
 		node := p.Graph.Task(group, task.Name)
-		if node == nil || node.Phase == argo.Omitted {
-			decisions[task] = dag.Decide(task, func(name string) argo.Phase { return phases[name] }).Runs()
+		if node == nil || node.Phase == argo.Omitted || p.phase(node).Bad() {
+			decisions[task] = dag.Decide(task, func(name string) argo.Phase { return phases[name] })
 		}
 		switch {
-		case node == nil && decisions[task] == argo.No:
+		case node == nil && decisions[task].Runs() == argo.No:
 			phases[task.Name] = argo.Omitted
 		case node != nil && !p.open(node) && !p.isDaemon(node): // A daemon's phase has changed since it counted.
 			phases[task.Name] = p.phase(node)
@@ -84,10 +90,10 @@ func targetsInheriting(dag *argo.DAG, leftOut func(*argo.Task) bool) map[*argo.T
 // failsDAG reports a failure that decides the DAG's outcome, or that Argo hides although its author did not.
 func (p *planner) failsDAG(group *argo.Node, task *argo.Task, node *argo.Node, targets inheritance) bool {
 	phase, succeeded := p.phase(node), p.phase(group) == argo.Succeeded
-	if !phase.Bad() || succeeded && p.isDaemon(node) {
+	if succeeded && p.isDaemon(node) {
 		return false
 	}
-	excused := task.Excuses(phase)
+	excused := p.excused(group, task.Step, node)
 	if task.IsTarget && !excused {
 		return true
 	}
@@ -97,13 +103,26 @@ func (p *planner) failsDAG(group *argo.Node, task *argo.Task, node *argo.Node, t
 	return !succeeded && (phase == argo.Failed && targets.failsIfFailed || phase == argo.Error && targets.failsIfError)
 }
 
+// handlerFails reports a failure that is not handled after all: a task that ran only because of it has failed the
+// DAG, and none has succeeded after it.
+func (p *planner) handlerFails(group *argo.Node, task *argo.Task, fails map[*argo.Task]bool, decisions map[*argo.Task]*argo.Decision) bool {
+	failed := false
+	for _, dependent := range task.Dependents {
+		if node := p.Graph.Task(group, dependent.Name); node != nil && p.phase(node) == argo.Succeeded {
+			return false
+		}
+		failed = failed || fails[dependent] && decisions[dependent].If(task.Name, argo.Succeeded) == argo.No
+	}
+	return failed
+}
+
 func (p *planner) cutDAG(group *argo.Node) (selection, bool) {
 	dag := p.dagOf(group)
 	if dag == nil {
 		return selection{}, false
 	}
 	chosen := p.dagCauses(group, dag)
-	unexplained := chosen.empty() && p.phase(group).Bad()
+	explained := !chosen.empty()
 	for _, task := range dag.Required {
 		node := p.Graph.Task(group, task.Name)
 		if node == nil {
@@ -111,105 +130,17 @@ func (p *planner) cutDAG(group *argo.Node) (selection, bool) {
 		}
 		if reason, found := p.obstacle(node, task.IsTarget); found {
 			chosen.resume(node, reason)
-		} else if unexplained && p.failedOrHookFailed(node) {
-			chosen.resume(node, p.ownReason(node))
 		}
 	}
 	spread := &spread{planner: p, group: group, dag: dag, chosen: &chosen, runs: map[*argo.Task]bool{}, needed: map[*argo.Task]bool{}}
 	spread.fromChosen()
+	explained = spread.resumeInherited() || explained
+	// A DAG that no task has failed lacks an output, which a failed one may have owed it.
+	for _, task := range dag.Required {
+		if node := p.Graph.Task(group, task.Name); !explained && p.phase(group).Bad() && node != nil && p.phase(node).Bad() {
+			chosen.resume(node, p.ownReason(node))
+		}
+	}
+	spread.fromChosen()
 	return chosen, true
-}
-
-// failedOrHookFailed includes the hooks of a Retry node, since Argo links the next task from the last of those.
-func (p *planner) failedOrHookFailed(node *argo.Node) bool {
-	if p.phase(node).Bad() {
-		return true
-	}
-	return node.Type == argo.TypeRetry && slices.ContainsFunc(node.MembersIn(argo.RoleHook), func(hook *argo.Node) bool {
-		return p.phase(hook).Bad() && p.leadsOn(hook)
-	})
-}
-
-// spread adds to a DAG's selection all that follows it, and the daemons and outputs that it needs.
-type spread struct {
-	*planner
-	group  *argo.Node
-	dag    *argo.DAG
-	chosen *selection
-	// runs has the tasks that Argo comes to again, and needed those that they depend on, however far back.
-	runs, needed map[*argo.Task]bool
-	queue        []*argo.Task
-}
-
-func (s *spread) fromChosen() {
-	for _, choice := range s.chosen.picks {
-		s.add(s.dag.Task(choice.node.Step))
-	}
-	for _, name := range s.chosen.missing {
-		s.add(s.dag.Task(name))
-	}
-	if len(s.queue) == 0 {
-		return
-	}
-	// Any task may use a daemon that none depends on, through a Service.
-	for _, task := range s.dag.Required {
-		if len(task.Dependents) == 0 {
-			s.restartIfDaemon(task)
-		}
-	}
-	for i := 0; i < len(s.queue); i++ {
-		s.restartDependents(s.queue[i])
-		s.resumeSources(s.queue[i])
-		s.restartDaemonsBefore(s.queue[i])
-	}
-}
-
-func (s *spread) add(task *argo.Task) {
-	if !s.runs[task] {
-		s.runs[task] = true
-		s.queue = append(s.queue, task)
-	}
-}
-
-func (s *spread) restartDependents(task *argo.Task) {
-	for _, dependent := range task.Dependents {
-		if node := s.Graph.Task(s.group, dependent.Name); node != nil {
-			s.chosen.restart(node, Reason{Cause: Follows, Step: task.Name})
-			s.add(dependent)
-		}
-	}
-}
-
-func (s *spread) resumeSources(task *argo.Task) {
-	if node := s.Graph.Task(s.group, task.Name); node != nil && node.Type != argo.TypeSkipped {
-		return // Argo has filled in its arguments before.
-	}
-	for _, reference := range task.References() {
-		source, node := s.dag.Task(reference.Step), s.Graph.Task(s.group, reference.Step)
-		if source != nil && s.lacksOutput(node, reference) {
-			s.chosen.resume(node, Reason{Cause: MissingOutput, Step: task.Name})
-			s.add(source)
-		}
-	}
-}
-
-func (s *spread) restartDaemonsBefore(task *argo.Task) {
-	for stack := []*argo.Task{task}; len(stack) > 0; {
-		last := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		for _, need := range last.Needs {
-			if !s.needed[need] {
-				s.needed[need] = true
-				s.restartIfDaemon(need)
-				stack = append(stack, need)
-			}
-		}
-	}
-}
-
-func (s *spread) restartIfDaemon(task *argo.Task) {
-	if node := s.Graph.Task(s.group, task.Name); node != nil && s.isDaemon(node) {
-		s.chosen.restart(node, Reason{Cause: Daemon})
-		s.add(task)
-	}
 }

@@ -22,45 +22,82 @@ type Step struct {
 	Repeats bool
 	// OldParameters names the changed parameters whose old values a kept step used.
 	OldParameters []string
+
+	// group is that of a step without a node.
+	group *argo.Node
 }
 
-// listSteps lists the work in the order in which it ran. It leaves out the attempts that others replaced.
+// listing gathers a plan's steps in the order in which they run.
+type listing struct {
+	*planner
+	runs, kept []Step
+	// position is each node's place in Graph.Flow, by Node.Index.
+	position []int
+}
+
+// listSteps leaves out the attempts that others have replaced.
 func (p *planner) listSteps() (runs, kept []Step) {
-	hidden := make([]bool, len(p.Graph.Nodes))
-	for _, node := range p.Graph.Nodes {
-		deciding := p.decidingAttempt(node)
-		for _, member := range node.Members {
-			replaced := member.Role == argo.RoleAttempt && (member != deciding || isLeaf(member))
-			hidden[member.Index] = hidden[node.Index] || replaced || member.Type == argo.TypeContainer
-		}
+	root := p.Graph.ByID[p.Workflow.Name]
+	if root == nil {
+		return []Step{{Name: p.Workflow.Name, Reason: Reason{Cause: Missing}}}, nil
 	}
-	var missing, handler []Step
-	for _, node := range p.Graph.Flow {
-		missing = append(missing, p.missingSteps(node)...)
-		if hidden[node.Index] || !p.isWork(node) {
-			continue
-		}
-		step := Step{Name: p.name(node), Node: node, Phase: p.phase(node)}
-		if p.fates[node.Index] != remove {
-			step.OldParameters = p.changes.usedBy(node)
-			kept = append(kept, step)
-			continue
-		}
-		step.Reason = p.reasons[node.Index]
-		if step.Reason.Cause == Follows && step.Phase.Bad() && !p.isDaemon(node) {
-			step.Reason = p.ownReason(node)
-		}
-		step.Repeats = (step.Phase == argo.Succeeded || node.Daemoned) && !alwaysRuns(step.Reason)
-		if step.Reason.Cause == ExitHandler {
-			handler = append(handler, step)
-		} else {
-			runs = append(runs, step)
-		}
+	l := &listing{planner: p, position: make([]int, len(p.Graph.Nodes))}
+	for at, node := range p.Graph.Flow {
+		l.position[node.Index] = at
 	}
-	if p.Graph.ByID[p.Workflow.Name] == nil {
-		missing = append(missing, Step{Name: p.Workflow.Name, Reason: Reason{Cause: Missing}})
+	l.visit(root)
+	return l.runs, l.kept
+}
+
+func (l *listing) visit(node *argo.Node) {
+	members := slices.DeleteFunc(slices.Clone(node.Members), func(member *argo.Node) bool { return member.Role == argo.RoleHook })
+	switch {
+	case l.isWork(node):
+		members = nil
+		l.add(node)
+	case node.Type == argo.TypeRetry:
+		members = []*argo.Node{l.decidingAttempt(node)}
 	}
-	return slices.Concat(missing, runs, handler), kept
+	slices.SortFunc(members, func(a, b *argo.Node) int { return l.position[a.Index] - l.position[b.Index] })
+	for _, member := range members {
+		l.visit(member)
+	}
+	if l.failedByItself(node) {
+		l.runs = append(l.runs, Step{Name: l.name(node), Node: node, Phase: l.phase(node), Reason: Reason{Cause: Failed}})
+	}
+	l.runs = append(l.runs, l.missingSteps(node)...)
+	for _, hook := range node.MembersIn(argo.RoleHook) {
+		l.visit(hook)
+	}
+}
+
+func (l *listing) add(node *argo.Node) {
+	step := Step{Name: l.name(node), Node: node, Phase: l.phase(node)}
+	if l.fates[node.Index] != remove {
+		step.OldParameters = l.changes.usedBy(node)
+		l.kept = append(l.kept, step)
+		return
+	}
+	step.Reason = l.reasons[node.Index]
+	// That it failed says more than that something before it runs again.
+	if cause := step.Reason.Cause; step.Phase.Bad() && (cause == Follows || cause == StartsOver || cause == FailFast && !l.tripsFailFast(node)) {
+		step.Reason = l.ownReason(node)
+	}
+	step.Repeats = (step.Phase == argo.Succeeded || node.Daemoned) && !alwaysRuns(step.Reason)
+	l.runs = append(l.runs, step)
+}
+
+// failedByItself reports a reopened group in which no step is to blame, as when its outputs could not be worked out.
+func (p *planner) failedByItself(node *argo.Node) bool {
+	if p.fates[node.Index] != reopen || !p.phase(node).Bad() || len(p.missing[node]) > 0 || node.Repaired() && node.Parent == nil {
+		return false
+	}
+	if node.Role == argo.RoleStepGroup && len(p.missing[node.Parent]) > 0 {
+		return false
+	}
+	return !slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
+		return member.Role != argo.RoleHook && p.fates[member.Index] != keep
+	})
 }
 
 // alwaysRuns reports what belongs to each run, so that running it again is no repeat.
@@ -83,7 +120,7 @@ func (p *planner) missingSteps(group *argo.Node) (steps []Step) {
 		if group.Name == p.Workflow.Name && name != "" {
 			path = name
 		}
-		steps = append(steps, Step{Name: path, Reason: Reason{Cause: Missing}})
+		steps = append(steps, Step{Name: path, Reason: Reason{Cause: Missing}, group: group})
 	}
 	return steps
 }

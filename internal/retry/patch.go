@@ -116,9 +116,9 @@ func (p *Plan) ledger(command v1alpha1.Command) (string, error) {
 }
 
 func (p *Plan) storeNodes(ctx context.Context, nodes nodestore.Nodes, status object, now time.Time) error {
-	changes, err := p.nodesPatch(nodes.JSON(), now)
-	if err != nil || len(changes) == 0 {
-		return err
+	changes := p.nodesPatch(now)
+	if len(changes) == 0 {
+		return nil
 	}
 	patch, err := json.Marshal(changes)
 	if err != nil {
@@ -136,20 +136,7 @@ func (p *Plan) storeNodes(ctx context.Context, nodes nodestore.Nodes, status obj
 	return err
 }
 
-// links are the lists in a node that name other nodes.
-type links struct {
-	Children []string `json:"children"`
-	Outbound []string `json:"outboundNodes"`
-}
-
-func (p *Plan) nodesPatch(nodes []byte, now time.Time) (object, error) {
-	if len(p.in.Graph.Nodes) == 0 {
-		return nil, nil
-	}
-	var all map[string]links
-	if err := json.Unmarshal(nodes, &all); err != nil {
-		return nil, fmt.Errorf("decoding the nodes: %w", err)
-	}
+func (p *Plan) nodesPatch(now time.Time) object {
 	changes := map[string]object{}
 	for _, node := range p.reopened {
 		changes[node.ID] = object{
@@ -160,36 +147,35 @@ func (p *Plan) nodesPatch(nodes []byte, now time.Time) (object, error) {
 	for node, ending := range p.closed {
 		changes[node.ID] = closing(node, ending, now)
 	}
-	patch := object{}
+	patch, kept := object{}, p.keptPhases()
 	for _, node := range p.removed {
 		patch[node.ID] = nil
-		delete(all, node.ID)
 	}
-	for id, own := range all {
-		change := changes[id]
+	for id := range kept {
+		node, change := p.in.Graph.ByID[id], changes[id]
 		if change == nil {
 			change = object{}
 		}
 		// Argo waits for ever for a child that does not exist, and crashes on such an outbound node.
-		prune(change, "children", own.Children, all)
-		prune(change, "outboundNodes", own.Outbound, all)
+		prune(change, "children", node.Children, kept)
+		prune(change, "outboundNodes", node.Outbound, kept)
 		if len(change) > 0 {
 			patch[id] = change
 		}
 	}
-	return patch, nil
+	return patch
 }
 
-func prune(change object, field string, ids []string, existing map[string]links) {
-	kept := slices.DeleteFunc(slices.Clone(ids), func(id string) bool {
-		_, exists := existing[id]
-		return !exists
-	})
-	if _, set := change[field]; set || len(kept) == len(ids) {
-		return
-	}
-	if change[field] = kept; len(kept) == 0 {
+// prune drops the nodes that are gone from a list of ids, unless the change sets that list already.
+func prune(change object, field string, ids []string, kept map[string]argo.Phase) {
+	left := slices.DeleteFunc(slices.Clone(ids), func(id string) bool { return kept[id] == "" })
+	_, set := change[field]
+	switch {
+	case set || len(left) == len(ids):
+	case len(left) == 0:
 		change[field] = nil
+	default:
+		change[field] = left
 	}
 }
 

@@ -69,30 +69,33 @@ type Leftovers struct {
 func (l Leftovers) Empty() bool { return len(l.Pods)+len(l.TaskResults) == 0 }
 
 // Leftovers picks among a Workflow's objects those that the plan would leave over.
-func (p *Plan) Leftovers(all Leftovers) Leftovers {
-	kept := make(map[string]argo.Phase, len(p.in.Graph.Nodes))
-	for _, node := range p.in.Graph.Nodes {
-		kept[node.ID] = node.Phase
-	}
+func (p *Plan) Leftovers(all Leftovers) Leftovers { return all.without(p.keptPhases()) }
+
+// keptPhases has the nodes that the plan keeps, by id.
+func (p *Plan) keptPhases() map[string]argo.Phase {
+	kept := phasesOf(p.in.Graph)
 	for node, ending := range p.closed {
 		kept[node.ID] = ending.Phase
 	}
 	for _, node := range p.removed {
 		delete(kept, node.ID)
 	}
-	return all.without(kept)
+	return kept
 }
 
 // In picks those that are left over in a paused Workflow.
-func (l Leftovers) In(graph *argo.Graph) Leftovers {
-	kept := make(map[string]argo.Phase, len(graph.Nodes))
+func (l Leftovers) In(graph *argo.Graph) Leftovers { return l.without(phasesOf(graph)) }
+
+func phasesOf(graph *argo.Graph) map[string]argo.Phase {
+	phases := make(map[string]argo.Phase, len(graph.Nodes))
 	for _, node := range graph.Nodes {
-		kept[node.ID] = node.Phase
+		phases[node.ID] = node.Phase
 	}
-	return l.without(kept)
+	return phases
 }
 
-// without also leaves in a daemon that still runs for a closed node, since nothing else would stop it.
+// without drops the objects of the kept nodes, but for a daemon that still runs for a closed one. Nothing else
+// would stop it.
 func (l Leftovers) without(kept map[string]argo.Phase) Leftovers {
 	return Leftovers{
 		Pods: slices.DeleteFunc(slices.Clone(l.Pods), func(pod *argo.Pod) bool {

@@ -47,6 +47,8 @@ type Plan struct {
 	removed, reopened []*argo.Node
 	closed            map[*argo.Node]Ending
 	spec              *spec
+	// abandoned has the groups that the last retry left without their work.
+	abandoned map[*argo.Node]bool
 }
 
 // ErrNothingToDo is returned for a Workflow in which all work has run and none has failed it.
@@ -132,7 +134,7 @@ func newPlanner(in Input) (*planner, error) {
 }
 
 func (p *planner) plan() *Plan {
-	plan := &Plan{in: p.Input, spec: p.spec, closed: map[*argo.Node]Ending{}}
+	plan := &Plan{in: p.Input, spec: p.spec, closed: map[*argo.Node]Ending{}, abandoned: p.abandonedGroups()}
 	for _, node := range p.Graph.Nodes {
 		switch {
 		case p.fates[node.Index] == remove:

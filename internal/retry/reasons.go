@@ -18,6 +18,7 @@ const (
 	Due           Cause = "due"
 	Named         Cause = "from"
 	Follows       Cause = "follows"
+	StartsOver    Cause = "starts-over"
 	Daemon        Cause = "daemon"
 	MissingOutput Cause = "missing-output"
 	NewList       Cause = "new-parameter"
@@ -31,10 +32,11 @@ var sentences = map[Cause]string{
 	Failed:      "it failed",
 	Interrupted: "it was stopped before it could end",
 	Unfinished:  "it never ended",
-	Missing:     "it has not run, or an earlier retry deleted it",
+	Missing:     "it has yet to run",
 	Due:         "it was omitted, but its dependencies are now met",
 	Named:       "--from names it",
 	Follows:     "it follows a step that runs again",
+	StartsOver:  "the template around it has to start over",
 	Daemon:      "it is a daemon, which the repeated work may use",
 	NewList:     "a new parameter changes its loop or its DAG's target",
 	FailFast:    "failFast would end its template over a failure that is kept",
@@ -63,6 +65,18 @@ func follows(node *argo.Node) Reason {
 	return Reason{Cause: Follows, Step: stepAround(node).Call().Step}
 }
 
+// inheritedReason is for a node that is removed with its parent.
+func (p *planner) inheritedReason(node *argo.Node) Reason {
+	switch reason := p.reasons[node.Parent.Index]; {
+	case node.Role == argo.RoleHook && reason.Cause != ExitHandler:
+		return Reason{Cause: Hook}
+	case reason.Cause == Failed || reason.Cause == Interrupted || reason.Cause == Unfinished:
+		return Reason{Cause: StartsOver}
+	default:
+		return reason
+	}
+}
+
 // ownReason is for a node that runs again for what it is itself.
 func (p *planner) ownReason(node *argo.Node) Reason {
 	switch {
@@ -70,6 +84,8 @@ func (p *planner) ownReason(node *argo.Node) Reason {
 		return Reason{Cause: Named}
 	case p.changes.reshapes(node):
 		return Reason{Cause: NewList}
+	case !p.isWork(node) && node.Type == argo.TypeRetry && p.tripsFailFast(node):
+		return Reason{Cause: FailFast}
 	case p.isDaemon(node) && !p.phase(node).Bad():
 		return Reason{Cause: Daemon}
 	case p.interrupted(node):

@@ -17,6 +17,9 @@ const quietTime = 30 * time.Second
 
 // refuse returns what forbids a retry, or nil.
 func (p *planner) refuse() error {
+	if len(p.Graph.Nodes) > 0 && p.Graph.ByID[p.Workflow.Name] == nil {
+		return errors.New("none of its nodes has its own name, so they are not the ones that Argo would go on with")
+	}
 	for _, node := range p.Graph.Nodes {
 		if node.Odd() {
 			return fmt.Errorf("its node %q %s; use `argo retry`", node.ID, node.Oddity)
@@ -39,9 +42,13 @@ func (p *planner) refuseRunningPods() error {
 		if pod.Finished() || pod.Agent || pod.Leftover != nil {
 			continue
 		}
-		if node := p.Graph.ByID[pod.NodeID]; node == nil || !p.isDaemon(node) {
-			return fmt.Errorf("its pod %s has not ended; wait for it, or end the Workflow with `argo terminate`", pod.Name)
+		if node := p.Graph.ByID[pod.NodeID]; node != nil && p.isDaemon(node) {
+			continue
 		}
+		if p.Workflow.Completed() {
+			return fmt.Errorf("its pod %[1]s has not ended; wait for it, or run `kubectl delete pod %[1]s -n %[2]s`", pod.Name, p.Workflow.Namespace)
+		}
+		return fmt.Errorf("its pod %s has not ended; wait for it, or end the Workflow with `argo terminate`", pod.Name)
 	}
 	return nil
 }

@@ -39,10 +39,10 @@ func (p *planner) stepGroupCauses(group *argo.Node) (causes selection, known boo
 	for i := range steps {
 		step, nodes := &steps[i], byName[steps[i].Name]
 		if len(nodes) == 0 || lacksItems(step, nodes) {
-			causes.missing = append(causes.missing, step.Name)
+			causes.addMissing(step.Name, step.MayFail())
 		}
 		for _, node := range nodes {
-			failed := p.phase(node).Bad() && !step.Excuses(p.phase(node))
+			failed := p.phase(node).Bad() && !p.excused(group, step, node)
 			// A daemon that Argo stopped is often shown as Failed, long after its group went on.
 			if p.due(node) || failed && (!succeeded || !p.isDaemon(node)) {
 				causes.resume(node, p.ownReason(node))
@@ -83,10 +83,11 @@ func (p *planner) cutSteps(steps *argo.Node) (chosen selection, known bool) {
 			chosen.restart(group, Reason{Cause: Follows, Step: cut.firstStep()})
 		}
 	}
-	for number := first; number < len(template.Steps); number++ {
-		if p.Graph.Member(steps, argo.RoleStepGroup, number) == nil {
-			chosen.missing = append(chosen.missing, stepNames(template.Steps[number])...)
-		}
+	for number := first + 1; number < len(cut.groups); number++ {
+		chosen.missing = append(chosen.missing, cut.chosen[number].missing...)
+	}
+	for _, steps := range template.Steps[len(cut.groups):] {
+		chosen.missing = append(chosen.missing, stepNames(steps)...)
 	}
 	return chosen, true
 }
