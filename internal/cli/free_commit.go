@@ -68,7 +68,10 @@ func (f *freer) writePlan(ctx context.Context, h *hungWorkflow, plan *free.Plan)
 	if err != nil {
 		return err
 	}
-	if h.written, err = h.source.Patch(ctx, plan.Workflow(), patch); err != nil {
+	h.written, err = h.source.Patch(ctx, plan.Workflow(), patch)
+	if errors.Is(err, mend.ErrLedgerDropped) && !errors.Is(err, mend.ErrRefused) {
+		f.warnOf(h.metadata, "", err.Error()) // The rest of the patch is stored, so the other writes must follow.
+	} else if err != nil {
 		return err
 	}
 	othersErr := plan.WriteOthers(ctx, h.cluster.Remedies(false))

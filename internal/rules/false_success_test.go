@@ -64,3 +64,12 @@ func TestAFalseSuccessIsNeverPatched(t *testing.T) {
 		t.Errorf("patched: %t, with %v", r.Patched, mt.Says(r))
 	}
 }
+
+func TestATaskThatStaysOmittedAfterARetryIsAFalseSuccess(t *testing.T) {
+	madeDue, retry := set(".build", "phase", "Succeeded"), merge(`{"status":{"startedAt":"2030-01-01T00:00:00Z"}}`)
+	cases := table{}
+	cases.add("the retry made it due", "report", madeDue, retry)
+	cases.add("there was no retry", "", madeDue)
+	cases.add("it ran", "", madeDue, retry, set(".notify", "phase", "Succeeded"))
+	cases.run(t, "continueon-on-omitted-target", "false-success")
+}
