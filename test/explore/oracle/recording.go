@@ -29,10 +29,6 @@ func Recording(h *history.History, finding Finding) (*recordings.Recording, erro
 	for _, name := range slices.Sorted(maps.Keys(r.pods)) {
 		recording.Objects = append(recording.Objects, r.pods[name])
 	}
-	// Where the harm lies in what followed the write, even a true phase must not be written.
-	if !s.workflow.Completed && finding.Outcome.Severity == Harm && finding.Outcome != WrongPhase && finding.Outcome != FalseGreen {
-		return recording, nil
-	}
 	for path, node := range s.workflow.Nodes {
 		phases := slices.Clone(s.truthOf(node).phases)
 		if path == history.Root || path == history.ExitHandler {
@@ -46,6 +42,13 @@ func Recording(h *history.History, finding Finding) (*recordings.Recording, erro
 		}
 		if len(allowed) > 1 {
 			recording.Expected[s.workflow.Name+string(path)] = recordings.Phases{WithPods: allowed, WorkflowOnly: allowed}
+		}
+	}
+	// Where the harm lies in what followed the write, even its true phases must not be written.
+	written := h.Events[finding.Event].Workflow
+	if written != nil && !s.workflow.Completed && finding.Outcome != WrongPhase && finding.Outcome != FalseGreen {
+		for _, node := range s.changed(written) {
+			delete(recording.Expected, s.workflow.Name+string(node.Path))
 		}
 	}
 	return recording, nil

@@ -36,6 +36,10 @@ func (r *run) comparable() bool {
 			return false
 		}
 	}
+	// Whether Argo replaces a pod that has vanished is a race too.
+	if slices.ContainsFunc(r.started, func(started *pod) bool { return r.pods[started.path] != started }) {
+		return false
+	}
 	return !r.shutDown && !r.reconfigured && !r.exited && !r.timedOut
 }
 

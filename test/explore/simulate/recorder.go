@@ -29,13 +29,16 @@ type recorder struct {
 	// run counts the retries, and tries the pods of each step since the last one.
 	run   int
 	tries map[history.Path]int
+	// vanished has the nodes that have lost a pod since then.
+	vanished map[history.Path]bool
 	pods  map[types.UID]*pod
 }
 
 func newRecorder(name string, run int, fails map[history.Path]bool) *recorder {
 	return &recorder{
 		workflow: &history.Workflow{Name: name}, run: run, fails: fails, moved: time.Now(),
-		versions: map[string]bool{}, tries: map[history.Path]int{}, pods: map[types.UID]*pod{},
+		versions: map[string]bool{}, tries: map[history.Path]int{}, vanished: map[history.Path]bool{},
+pods: map[types.UID]*pod{},
 	}
 }
 
@@ -74,6 +77,7 @@ func (r *recorder) countRun(delta int) {
 	defer r.mu.Unlock()
 	r.run += delta
 	clear(r.tries)
+	clear(r.vanished)
 }
 
 // touch starts the quiet time anew.
@@ -153,6 +157,10 @@ func (r *recorder) addPod(cluster *Cluster, object *corev1.Pod) (*pod, error) {
 		fails = script.Fails(r.run, r.tries[path.Step()], path.Item())
 	}
 	r.tries[path.Step()]++
+	// Argo may replace a pod that has vanished, and would do so for ever.
+	if fails && script.Failure == scenario.Vanishes {
+		fails, r.vanished[path] = !r.vanished[path], true
+	}
 
 	created := newPod(cluster, object, script, fails)
 	var once sync.Once
