@@ -98,6 +98,12 @@ func TestWhatRunsAgain(t *testing.T) {
 			want: "sub.soft=failed end=follows",
 		},
 		{
+			name: "an error that failed its group in spite of continueOn",
+			c: build(`{name: main, steps: [[{name: odd, continueOn: {error: true}}, {name: next}]]}`,
+				"^ Steps Failed main [0]", "[0] StepGroup Error - [0].odd", "[0].odd Skipped Error pod"),
+			want: "odd=failed next=missing",
+		},
+		{
 			name: "an excused failure whose output is needed",
 			c: build(`{name: main, steps: [[{name: make, continueOn: {failed: true}}], [{name: use, when: "{{steps.make.outputs.result}} == a"}]]}`,
 				"^ Steps Error main [0]", "[0] StepGroup Succeeded - [0].make", "[0].make Pod Failed pod [1]", "[1] StepGroup Running -"),

@@ -49,6 +49,14 @@ func (p *planner) stepGroupCauses(group *argo.Node) (causes selection, known boo
 			}
 		}
 	}
+	// An error of the controller's, or a timeout, fails the group whatever continueOn says.
+	if p.phase(group) == argo.Error || p.phase(group) == argo.Failed && causes.empty() {
+		for _, member := range group.Members {
+			if p.phase(member) == p.phase(group) {
+				causes.resume(member, p.ownReason(member))
+			}
+		}
+	}
 	return causes, known
 }
 
