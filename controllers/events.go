@@ -46,7 +46,7 @@ func (e *workflowEvents) workflowChanged(before, after *watch.Workflow, atStart 
 	if stoppedRunning := before != nil && before.Running && (deleted || !after.Running); stoppedRunning && !e.cache.AnyRunning() {
 		e.awaiting.peers.Requeue(handOverTime, e.awaiting.peers.Namespaces()...)
 	}
-	switch {
+	switch s := e.states.get(key); {
 	case !e.leading.Load() || atStart:
 	case deleted:
 		e.enqueue(key, 0)
@@ -54,12 +54,11 @@ func (e *workflowEvents) workflowChanged(before, after *watch.Workflow, atStart 
 	case before == nil, before.Completed != after.Completed, before.Deleting != after.Deleting:
 		e.enqueue(key, 0) // That includes a retry, whose earlier run must get into the ledger.
 	case before.Version == after.Version:
-	case e.queue.NumRequeues(reconcile.Request{NamespacedName: key}) > 0:
-		e.enqueue(key, maxBackoff) // An update must not speed up the retries of a write that fails.
+	case s != nil && s.failing.Load(): // The next try will see the update, which must not bring it forward.
 	case after.Completed:
 		e.enqueue(key, 0)
 	default:
-		e.enqueue(key, e.states.get(key).delayAfterUpdate())
+		e.enqueue(key, s.delayAfterUpdate())
 	}
 }
 

@@ -236,3 +236,23 @@ func TestAFalseSuccessIsAnnouncedOnceUnlessItIsOldAndIsNoStall(t *testing.T) {
 		s.equal("patches", len(s.sent("patch", "other")), 0)
 	})
 }
+
+func TestAnUpdateDuringTheTryThatEndsABackoffIsNotLost(t *testing.T) {
+	simulate(t, func(s *simulation) {
+		s.intercept(func(_ context.Context, r request) error {
+			if r.verb == "event" {
+				s.merge(run, `{"metadata":{"labels":{"`+v1alpha1.SkipLabel+`":"true"}}}`)
+			}
+			if r.verb == "patch" && len(s.sent("patch", "team")) < 5 {
+				return errors.New("unavailable")
+			}
+			return nil
+		})
+		s.optIn("team")
+		s.start()
+		s.put(run, faulty())
+		s.wait(5 * time.Second)
+		s.equal("repaired", s.repaired(run), 1)
+		s.equal("counted and pending, once it is skipped", []int{s.metric("wfmend_workflows"), s.metric("wfmend_pending_workflows")}, []int{0, 0})
+	})
+}

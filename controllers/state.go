@@ -32,6 +32,8 @@ type state struct {
 
 	// large tells the queue that the Workflow needs one of the few workers for large ones.
 	large atomic.Bool
+	// failing tells the event handlers that the Workflow waits out a backoff.
+	failing atomic.Bool
 	// lastRead tells the event handlers how soon an event needs another read. It is nil before the first.
 	lastRead atomic.Pointer[lastRead]
 }

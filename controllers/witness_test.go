@@ -180,7 +180,7 @@ func TestAStrandedGroupGetsBackWhatItHadBeforeTheRetry(t *testing.T) {
 
 func TestAPodThatLosesItsOwnerIsForgotten(t *testing.T) {
 	seen := witness.New(nil)
-	events := &workflowEvents{cache: &handlers{fakeCluster: newFakeCluster()}, witness: seen}
+	events := &workflowEvents{cache: &handlers{fakeCluster: newFakeCluster()}, witness: seen, states: &states{}}
 	workflow := &watch.Workflow{Identity: watch.Identity{Key: run, UID: "workflow"}}
 	owned := &watch.Pod{Identity: watch.Identity{UID: "pod"}, Pod: &argo.Pod{NodeID: "node", WorkflowUID: workflow.UID}}
 	orphan := &watch.Pod{Identity: owned.Identity, Pod: &argo.Pod{NodeID: "node"}}

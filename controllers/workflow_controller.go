@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,12 +63,23 @@ func (r *workflowReconciler) Reconcile(ctx context.Context, request reconcile.Re
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
+	result, err := r.reconcile(ctx, s, request.NamespacedName)
+	s.failing.Store(err != nil)
+	if err == nil && s.watched != nil && r.cache.Workflow(request.NamespacedName) != s.watched {
+		// The handler of that update did not know yet how long it can wait.
+		delay := max(s.delayAfterUpdate(), time.Nanosecond)
+		result.RequeueAfter = min(cmp.Or(result.RequeueAfter, delay), delay)
+	}
+	return result, err
+}
+
+func (r *workflowReconciler) reconcile(ctx context.Context, s *state, key types.NamespacedName) (reconcile.Result, error) {
 	lastScope := s.scope
-	if !r.refresh(s, request.NamespacedName) {
+	if !r.refresh(s, key) {
 		return reconcile.Result{}, nil
 	}
 	if s.patchedVersion == s.watched.Version && s.scope == lastScope {
-		s.patchedVersion = ""
+		s.patchedVersion, s.dueSince = "", time.Time{}
 		return reconcile.Result{}, nil
 	}
 	grace := shutdownGrace
@@ -162,15 +174,10 @@ func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *stat
 	}
 	s.dueSince = time.Time{}
 	s.large.Store(packed)
-	next := nextRead(result)
-	if now := r.cache.Workflow(s.watched.Key); s.running && now != s.watched {
-		// The handler of that update did not know yet how long it can wait.
-		next = argo.Earliest(next, time.Now().Add(s.delayAfterUpdate()))
-	}
 	if result.AwaitsController && r.witness.ControllerActiveAt(s.watched.Key).After(s.memory.CurrentAt) {
-		next = time.Now() // The sign came before the Workflow began to wait for one.
+		return requeueAt(time.Now()), nil // The sign came before the Workflow began to wait for one.
 	}
-	return requeueAt(next), nil
+	return requeueAt(nextRead(result)), nil
 }
 
 func (r *workflowReconciler) source(s *state) *source.Source {
