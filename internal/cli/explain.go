@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
+	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/rules"
 )
@@ -139,7 +140,7 @@ func (j *Job) explainLedger(result *mend.Result) {
 	for _, entry := range ledger.Repairs {
 		name, undone := entry.Node, ""
 		if node := result.Graph.ByID[name]; node != nil {
-			name = stepName(result.Workflow, node)
+			name = argo.StepName(result.Workflow, node)
 		}
 		if entry.Undone() {
 			undone = ", undone at " + entry.UndoneAt.Format(time.RFC3339)

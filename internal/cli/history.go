@@ -91,7 +91,7 @@ func (j *Job) historyOf(ctx context.Context, raw []byte, selection repair.Select
 	}
 	for i := range entries {
 		if node := graph.ByID[entries[i].Node]; node != nil {
-			entries[i].NodeName, entries[i].step = node.Name, stepName(workflow, node)
+			entries[i].NodeName, entries[i].step = node.Name, argo.StepName(workflow, node)
 		}
 	}
 	return entries, nil

@@ -60,7 +60,7 @@ type ending struct {
 func newRow(workflow *argo.Workflow, rule v1alpha1.Rule, node *argo.Node) Row {
 	row := Row{Namespace: workflow.Namespace, Workflow: workflow.Name, UID: string(workflow.UID), Rule: rule}
 	if node != nil {
-		row.Node, row.NodeName, row.From, row.step = node.ID, node.Name, node.Phase, stepName(workflow, node)
+		row.Node, row.NodeName, row.From, row.step = node.ID, node.Name, node.Phase, argo.StepName(workflow, node)
 	}
 	return row
 }

@@ -4,8 +4,6 @@ import (
 	"fmt"
 
 	"al.essio.dev/pkg/shellescape"
-
-	"github.com/wfmend/wfmend/internal/argo"
 )
 
 func plural(count int, noun string) string {
@@ -14,8 +12,6 @@ func plural(count int, noun string) string {
 	}
 	return fmt.Sprintf("%d %s", count, noun)
 }
-
-func stepName(workflow *argo.Workflow, node *argo.Node) string { return argo.StepName(workflow, node) }
 
 // nameAndNamespace gives the arguments that pick a Workflow, for kubectl, argo and wfmend alike.
 func nameAndNamespace(name, namespace string) string {

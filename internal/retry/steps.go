@@ -81,14 +81,14 @@ func (p *planner) cutSteps(steps *argo.Node) (chosen selection, known bool) {
 	cut.addObstacles()
 	cut.addNeeds()
 
-	first := cut.first()
+	first, after := cut.first(), Reason{Cause: Follows, Step: cut.firstStep()}
 	if first < len(cut.groups) {
 		chosen = cut.chosen[first]
 		chosen.resume(cut.groups[first], p.ownReason(cut.groups[first]))
 	}
 	for _, group := range steps.MembersIn(argo.RoleStepGroup) {
 		if group.Number > first {
-			chosen.restart(group, Reason{Cause: Follows, Step: cut.firstStep()})
+			chosen.restart(group, after)
 		}
 	}
 	for number := first + 1; number < len(cut.groups); number++ {
