@@ -25,6 +25,9 @@ var (
 // Step is the path without the numbers of attempts.
 func (p Path) Step() Path { return Path(attempt.ReplaceAllString(string(p), "")) }
 
+// Attempt is the path of one attempt of a Retry node.
+func (p Path) Attempt(index int) Path { return p + "(" + Path(strconv.Itoa(index)) + ")" }
+
 // Item is the index in the innermost loop, or 0 outside any.
 func (p Path) Item() int {
 	index := 0

@@ -59,9 +59,9 @@ func (s *state) around(node *history.Node) *scenario.Template {
 
 // lastAttempt is excusable after one that succeeded, since `argo retry` can make Argo start an attempt too many.
 func (s *state) lastAttempt(retry *history.Node) []member {
-	last := member{path: retry.Path + "(0)"}
+	last := member{path: retry.Path.Attempt(0)}
 	for i := 1; ; i++ {
-		next := retry.Path + history.Path(fmt.Sprintf("(%d)", i))
+		next := retry.Path.Attempt(i)
 		if s.workflow.Nodes[next] == nil {
 			return []member{last}
 		}

@@ -112,6 +112,14 @@ func lastWorkflow(events []history.Event) (last *history.Workflow) {
 	return last
 }
 
+func addNode(events []history.Event, node history.Node) {
+	for _, event := range events {
+		if event.Workflow != nil {
+			event.Workflow.Nodes[node.Path] = new(node)
+		}
+	}
+}
+
 func podOf(path history.Path) []history.Event {
 	return []history.Event{
 		{Type: history.PodCreated, Pod: "planted", Path: path},
@@ -176,6 +184,18 @@ func TestPlantedHarmIsCaught(t *testing.T) {
 			at := find(t, h, shows("[1].gate5(0)", history.Running))
 			h.Events = append(h.Events[:at+1], history.Event{Type: history.Rested, Rest: history.Hung})
 		}},
+		"a retry reopens a group that Argo never returns to": {retry, RetryStrands, func(t *testing.T, h *history.History) {
+			retried := find(t, h, func(event history.Event) bool { return event.Command == scenario.WfmendRetry })
+			addNode(h.Events[:retried], history.Node{Path: "[0].excused", Type: "Steps", Phase: history.Failed})
+			addNode(h.Events[retried:], history.Node{Path: "[0].excused", Type: "Steps", Phase: history.Running})
+		}},
+		"a retry runs a step without its daemon": {retry, DeadDaemon, func(t *testing.T, h *history.History) {
+			addNode(h.Events, history.Node{Path: "[0].db", Type: "Pod", Phase: history.Succeeded, Served: true})
+			lastWorkflow(h.Events).Nodes["[0].db"].Children = []history.Path{"[1]"}
+			daemon := podOf("[0].db")
+			daemon[0].Daemon, daemon[1].Fate = true, history.PodStopped
+			h.Events = slices.Insert(h.Events, find(t, h, completes), daemon...)
+		}},
 		"Argo exits after a retry": {retry, CrashedArgo, func(t *testing.T, h *history.History) {
 			at := find(t, h, shows("[1].gate5(0)", history.Running))
 			h.Events, h.Twins = append(h.Events[:at+1], history.Event{Type: history.Rested, Rest: history.ControllerExited}), nil
@@ -191,6 +211,15 @@ func TestPlantedHarmIsCaught(t *testing.T) {
 				t.Errorf("got %v, want %v", got, test.want)
 			}
 		})
+	}
+}
+
+// The surplus attempt here ran only its first task.
+func TestAGroupThatArgoNeverClosedIsJudgedByItsMembers(t *testing.T) {
+	h := load(t, "freed-into-repeat")
+	h.Events[find(t, h, repairs("(2)"))].Workflow.Nodes["(2)"].Phase = history.Succeeded
+	if got := count(h, Harm); got[FalseGreen] != 1 {
+		t.Errorf("got %v", got)
 	}
 }
 
@@ -262,6 +291,17 @@ func TestTwinsNeeded(t *testing.T) {
 	} {
 		if twins := TwinsNeeded(h, true); len(twins) > 0 {
 			t.Errorf("%s: got %v", name, twins)
+		}
+	}
+}
+
+func TestASurplusAttemptThatSucceededStandsForTheLastOne(t *testing.T) {
+	for phase, wantFailure := range map[history.Phase]bool{history.Succeeded: false, history.Running: true} {
+		h := load(t, "freed-into-repeat")
+		setFate(h, "(1).reset-db", history.PodFailed)
+		lastWorkflow(h.Events).Nodes["(2)"].Phase = phase
+		if got := TwinsNeeded(h, false)[0].Fails["(1).reset-db"]; got != wantFailure {
+			t.Errorf("after a surplus attempt that is %s, the twin's pod fails: %t", phase, got)
 		}
 	}
 }

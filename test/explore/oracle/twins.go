@@ -1,10 +1,14 @@
 package oracle
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 
 	"github.com/wfmend/wfmend/test/explore/history"
+	"github.com/wfmend/wfmend/test/explore/scenario"
 )
 
 // TwinsNeeded returns the twins, yet to be run, that Judge needs for the runs in which wfmend had a hand.
@@ -19,10 +23,10 @@ func TwinsNeeded(h *history.History, alsoArgo bool) []history.Twin {
 		wentOn := r.freed > 0 && (r.green() || r.endedByOperator || len(r.startedAfter(r.freed)) > 0)
 		stuck := r.byWfmend() && (r.hung > 0 || r.freed > 0)
 		if wentOn || stuck || retried && r.green() {
-			twins = append(twins, r.twin(history.Same))
+			twins = append(twins, r.twin(h.Scenario, history.Same))
 		}
 		if retried && !r.green() {
-			twins = append(twins, r.twin(history.Ideal))
+			twins = append(twins, r.twin(h.Scenario, history.Ideal))
 		}
 	}
 	return twins
@@ -43,7 +47,7 @@ func (r *run) comparable() bool {
 	return !r.shutDown && !r.reconfigured && !r.exited && !r.timedOut
 }
 
-func (r *run) twin(kind history.TwinKind) history.Twin {
+func (r *run) twin(s *scenario.Scenario, kind history.TwinKind) history.Twin {
 	fails := map[history.Path]bool{}
 	for path, pod := range r.pods {
 		failed := !pod.daemon && !r.succeeded(path)
@@ -51,7 +55,28 @@ func (r *run) twin(kind history.TwinKind) history.Twin {
 			fails[path] = failed
 		}
 	}
+	// `argo retry` can make Argo start an attempt past the limit. If that succeeded, it stands for a twin's last one.
+	for _, node := range sorted(r.workflow) {
+		strategy := cmp.Or(s.Template(node.Template).RetryStrategy, s.Spec.RetryStrategy)
+		if node.Type != "Retry" || strategy == nil {
+			continue
+		}
+		limit, _ := strconv.Atoi(strategy.Limit) // Argo would have refused any other.
+		for surplus := limit + 1; r.workflow.Nodes[node.Path.Attempt(surplus)] != nil; surplus++ {
+			if from := node.Path.Attempt(surplus); r.workflow.Nodes[from].Phase == history.Succeeded {
+				copyFates(fails, from, node.Path.Attempt(limit))
+			}
+		}
+	}
 	return history.Twin{Run: r.number, Kind: kind, Fails: fails}
+}
+
+func copyFates(fails map[history.Path]bool, from, to history.Path) {
+	for path, failed := range maps.Clone(fails) {
+		if path == from || path.Inside(from) {
+			fails[to+path[len(from):]] = failed
+		}
+	}
 }
 
 func (j *runJudge) compare(kind history.TwinKind, twin *run) {
