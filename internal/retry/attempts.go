@@ -7,7 +7,7 @@ import (
 )
 
 // decidingAttempt returns the attempt that the retry goes on with, or nil. That is the last one, unless Argo
-// made it by mistake after `argo retry`: such an attempt follows one that succeeded, or never gets any work.
+// made it by mistake after `argo retry`.
 func (p *planner) decidingAttempt(retry *argo.Node) *argo.Node {
 	var deciding *argo.Node
 	for _, attempt := range retry.MembersIn(argo.RoleAttempt) {
@@ -17,15 +17,29 @@ func (p *planner) decidingAttempt(retry *argo.Node) *argo.Node {
 		if p.phase(attempt) == argo.Succeeded {
 			return attempt
 		}
-		if deciding == nil || isLeaf(attempt) || p.containsWork(attempt) {
+		if deciding == nil || isLeaf(attempt) || p.replaces(attempt, deciding) {
 			deciding = attempt
 		}
 	}
 	return deciding
 }
 
-func (p *planner) containsWork(group *argo.Node) bool {
-	return slices.ContainsFunc(p.Graph.Nodes[group.Index:group.End], func(node *argo.Node) bool { return !node.Type.Group() })
+// replaces reports whether an attempt counts in place of an earlier one. An empty one does not, nor does one past
+// the limit that got no further.
+func (p *planner) replaces(attempt, earlier *argo.Node) bool {
+	if p.definition.PastRetryLimit(attempt) {
+		return p.succeededIn(attempt) > p.succeededIn(earlier)
+	}
+	return slices.ContainsFunc(p.Graph.Nodes[attempt.Index:attempt.End], func(node *argo.Node) bool { return !node.Type.Group() })
+}
+
+func (p *planner) succeededIn(group *argo.Node) (count int) {
+	for _, node := range p.Graph.Nodes[group.Index:group.End] {
+		if !node.Type.Group() && p.phase(node) == argo.Succeeded {
+			count++
+		}
+	}
+	return count
 }
 
 func (p *planner) attemptCauses(retry *argo.Node) (causes selection) {

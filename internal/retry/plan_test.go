@@ -104,6 +104,13 @@ func TestWhatRunsAgain(t *testing.T) {
 			want: "odd=failed next=missing",
 		},
 		{
+			name: "not the attempt that Argo made past the limit", want: "(1).gate=missing",
+			c: build(`{name: main, retryStrategy: {limit: 1}, dag: {tasks: [{name: a}, {name: b, depends: a}, {name: gate, depends: b}]}}`,
+				"^ Retry Failed main (0) (1) (2)", "(0) DAG Failed main (0).a", "(0).a Pod Failed pod",
+				"(1) DAG Running main (1).a", "(1).a Pod Succeeded pod (1).b", "(1).b Pod Succeeded pod",
+				"(2) DAG Running main (2).a", "(2).a Pod Succeeded pod"),
+		},
+		{
 			name: "an excused failure whose output is needed",
 			c: build(`{name: main, steps: [[{name: make, continueOn: {failed: true}}], [{name: use, when: "{{steps.make.outputs.result}} == a"}]]}`,
 				"^ Steps Error main [0]", "[0] StepGroup Succeeded - [0].make", "[0].make Pod Failed pod [1]", "[1] StepGroup Running -"),
