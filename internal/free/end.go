@@ -118,7 +118,7 @@ func (p *Plan) stopPods() {
 		case pod == nil || !node.Phase.Open() && !p.hang.Workflow.AwaitsTaskResult(node):
 			continue
 		case node.Phase.Open():
-			p.edit.closeNode(node, argo.Error, stoppedMessage, p.now)
+			p.closePod(node, argo.Error)
 		}
 		if pod != nil && !p.deletes(pod) {
 			pods = append(pods, pod)
@@ -143,9 +143,18 @@ func (p *Plan) stopDaemon(daemon *argo.Node) {
 	if p.isHealthyDaemon(daemon) {
 		phase = argo.Succeeded
 	}
-	p.edit.closeNode(daemon, phase, stoppedMessage, p.now)
+	p.closePod(daemon, phase)
 	if daemon.Role == argo.RoleAttempt && daemon.Parent.Daemoned && daemon.Parent.Phase.Open() {
 		p.edit.closeNode(daemon.Parent, phase, stoppedMessage, p.now)
+	}
+}
+
+// closePod also closes the nodes of a containerSet's containers, since Argo will not see the pod again.
+func (p *Plan) closePod(node *argo.Node, phase argo.Phase) {
+	for _, open := range append(node.Containers(), node) {
+		if open.Phase.Open() {
+			p.edit.closeNode(open, phase, stoppedMessage, p.now)
+		}
 	}
 }
 

@@ -42,6 +42,11 @@ func daemonBlocks(in Input) *Stall {
 		boundary, template := daemon.Boundary, in.Definition.Template(daemon.Boundary)
 		switch {
 		case template == nil || !boundary.Phase.Open() || in.Reach().Stranded(boundary):
+		case daemon.Role == argo.RoleAttempt && !daemon.Parent.Daemoned && len(daemon.Containers()) > 0:
+			found.Evidence = fmt.Sprintf("the daemon %q is a containerSet with a retryStrategy, and Argo waits for its containers to end", daemon.Parent.Label())
+			found.Advice = "Take the retryStrategy off that template, and submit the Workflow again. " + endsWithDaemons
+			found.Remedy = endForGood
+			return found
 		case template.FailFast && failures[boundary] != nil:
 			found.Evidence = fmt.Sprintf("%q has failed, and failFast waits for the daemon %q, which Argo stops only after that wait",
 				failures[boundary].Label(), daemon.Label())
