@@ -38,7 +38,7 @@ type QuietTimes struct {
 	// +kubebuilder:validation:MaxLength=32
 	// +kubebuilder:validation:XValidation:rule="self.matches('^([0-9]+(h|m|s))+$') && duration(self) >= duration('10s')",message="must be a duration of at least 10s, such as 5m or 1h30m"
 	BlockingGroup *metav1.Duration `json:"blockingGroup,omitempty"`
-	// Stalled is the time before a Workflow is reported as stalled. The default is 10m.
+	// Stalled is the time before a Workflow is reported as stalled. The default is 3m if the cause is proven, and else 10m.
 	// +optional
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:MaxLength=32

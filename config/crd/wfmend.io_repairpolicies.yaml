@@ -96,8 +96,8 @@ spec:
                   moved.
                 properties:
                   blockingGroup:
-                    description: BlockingGroup is the time before a blocking group
-                      is closed. The default is 5m.
+                    description: BlockingGroup is the time before a hung retry is
+                      freed. The default is 30s.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:
@@ -106,7 +106,8 @@ spec:
                         duration('10s')
                   stalled:
                     description: Stalled is the time before a Workflow is reported
-                      as stalled. The default is 10m.
+                      as stalled. The default is 3m if the cause is proven, and else
+                      10m.
                     maxLength: 32
                     type: string
                     x-kubernetes-validations:

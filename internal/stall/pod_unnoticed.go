@@ -22,8 +22,8 @@ func podUnnoticed(in Input) *Stall {
 	}
 	return &Stall{
 		Reason: v1alpha1.ReasonPodUnnoticed, Evidence: evidence,
-		Advice: checkController + " If it is down, the Workflow goes on when it is back. If the log says that the Workflow is too large, " +
-			"it never goes on until the controller may offload its nodes. If the controller fails on it for another reason, " + endsIt,
+		Advice: checkController + " If it is down, the Workflow goes on when it is back. If it fails on this Workflow each time, " +
+			"as over an edited template or a status that is too large, the Workflow never goes on, and " + endsIt,
 		Remedy: Remedy{Action: End},
 	}
 }
