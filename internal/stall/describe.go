@@ -26,10 +26,7 @@ func Describe(in Input, wait facts.Wait) string {
 	case facts.AwaitsLock:
 		return describeLock(in, wait)
 	case facts.AwaitsPlace:
-		if takers := placeTakers(in); len(takers) > 0 {
-			return "a place under the parallelism of Argo's controller, behind " + namePeers(takers)
-		}
-		return "a place under the parallelism of Argo's controller"
+		return describePlace(in)
 	case facts.AwaitsStart:
 		return fmt.Sprintf("Argo to start it: %q", in.Workflow.Status.Message)
 	case facts.AwaitsBackoff:
@@ -71,6 +68,26 @@ func describeLock(in Input, wait facts.Wait) string {
 	}
 	if holders := Holders(in, wait); len(holders) > 0 {
 		text += ", last seen held by " + nameWorkflows(holders)
+	}
+	return text
+}
+
+// describePlace cannot know which Workflows share the limit, since that is in the controller's configuration.
+func describePlace(in Input) string {
+	var running, finished []argo.Peer
+	for _, peer := range placeTakers(in) {
+		if peer.Completed {
+			finished = append(finished, peer)
+		} else {
+			running = append(running, peer)
+		}
+	}
+	text := "a place under the parallelism of Argo's controller"
+	if len(running) > 0 {
+		text += "; running Workflows that may have those are " + namePeers(running)
+	}
+	if len(finished) > 0 {
+		text += "; Argo also counts finished ones that keep artifacts, such as " + namePeers(finished)
 	}
 	return text
 }

@@ -46,10 +46,19 @@ func queuedBehindFinished(in Input, wait facts.Wait) *Stall {
 	}
 }
 
-// placeTakers returns the Workflows that count towards the parallelism of this one's controller.
+// placeTakers returns the Workflows that may count towards the parallelism of this one's controller, those of
+// its own namespace first.
 func placeTakers(in Input) []argo.Peer {
-	return slices.DeleteFunc(slices.Clone(in.Peers), func(peer argo.Peer) bool {
+	var near, far []argo.Peer
+	for _, peer := range in.Peers {
 		counts := peer.Running || peer.Completed && peer.KeepsArtifacts
-		return !counts || peer.Instance != in.Workflow.Labels[argo.InstanceLabel]
-	})
+		switch {
+		case !counts || peer.Instance != in.Workflow.Labels[argo.InstanceLabel]:
+		case peer.Key.Namespace == in.Workflow.Namespace:
+			near = append(near, peer)
+		default:
+			far = append(far, peer)
+		}
+	}
+	return append(near, far...)
 }
