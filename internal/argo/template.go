@@ -2,6 +2,7 @@ package argo
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -84,6 +85,14 @@ func (t *Template) inherit(defaults *Template) {
 	if !t.Outputs.Any() {
 		t.Outputs = defaults.Outputs
 	}
+}
+
+// anyStep matches an expression that uses the steps or tasks without naming one after a dot.
+var anyStep = regexp.MustCompile(`\b(steps|tasks)\s*[][?),;|}]`)
+
+// MayRead reports whether the template may use the status or the outputs of one of its steps.
+func (t *Template) MayRead(step string) bool {
+	return strings.Contains(t.JSON, "steps."+step) || strings.Contains(t.JSON, "tasks."+step) || anyStep.MatchString(t.JSON)
 }
 
 // MentionsProgress reports whether JSON names the progress annotation or the progress file.

@@ -10,7 +10,7 @@ import (
 // Damage says how the state differs from any that an undamaged run could have left, or gives "". In a damaged one
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there.
 func (s *State) Damage() string {
-	d := inspection{pass: s.run(), failures: s.Failures()}
+	d := inspection{pass: s.run(), failures: s.Failures(), stale: s.stale()}
 	reach, replaced := s.Reach(), s.replaced()
 	needsLink := s.flags()
 	for _, node := range s.graph.Nodes {
@@ -39,6 +39,7 @@ func (s *State) Damage() string {
 type inspection struct {
 	*pass
 	failures Failures
+	stale    []bool
 }
 
 // isFollowed reports a node from whose last steps Argo must link what comes next, since a DAG finds its phase by those links.
@@ -88,10 +89,8 @@ func (d inspection) inSteps(steps *argo.Node) string {
 }
 
 func (d inspection) inRetry(retry *argo.Node) string {
-	for _, attempt := range retry.MembersIn(argo.RoleAttempt) {
-		if d.definition.PastRetryLimit(attempt) || d.phase(attempt) == argo.Succeeded && attempt.NextAttempt() != nil {
-			return fmt.Sprintf("%q has an attempt that Argo made by mistake", retry.Label())
-		}
+	if slices.ContainsFunc(retry.Members, d.byMistake) {
+		return fmt.Sprintf("%q has an attempt that Argo made by mistake", retry.Label())
 	}
 	return ""
 }
@@ -137,6 +136,15 @@ func (d inspection) inClosed(node *argo.Node, followed bool) string {
 	}
 	if d.omittedRuns(node) != argo.No && d.mayHaveChanged(node) {
 		return fmt.Sprintf("the task %q is Omitted although it may be due", node.Label())
+	}
+	if d.stale[node.Index] && (d.phase(node) == argo.Skipped || d.omittedRuns(node) != argo.No) {
+		return fmt.Sprintf("%q was left out before the work that it follows ran again", node.Label())
+	}
+	if d.readsWrongAttempt(node) {
+		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
+	}
+	if step := d.FirstMissing(node); step != "" && d.phase(node) == argo.Succeeded && !node.Memoization.Hit {
+		return fmt.Sprintf("the step %q was deleted, and Argo would not run it again", step)
 	}
 	if node.Role == argo.RoleItem && d.phase(node).Bad() && dropped(d.definition, node) {
 		return fmt.Sprintf("%q has failed, and is no item of its loop any more", node.Label())

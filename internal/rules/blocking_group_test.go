@@ -2,6 +2,8 @@ package rules_test
 
 import (
 	"cmp"
+	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -147,6 +149,27 @@ func TestNothingIsRestoredIntoADamagedGraph(t *testing.T) {
 	cases.add("a link is cut", "unproven", set(".inner.group[0].ok", "children", nil))
 	cases.add("a task that is due is Omitted", "unproven", set(".inner.after", "phase", "Omitted"))
 	cases.run(t, recording, ".inner.group")
+}
+
+func TestNothingIsRestoredWhereArgoWouldSkipWork(t *testing.T) {
+	for recording, want := range map[string]string{
+		"omitted-any-succeeded":   `"deploy" was left out before the work that it follows ran again`,
+		"omitted-daemon":          `"deploy" was left out before the work that it follows ran again`,
+		"skipped-stays":           `"deploy" was left out before the work that it follows ran again`,
+		"output-default":          `what follows "job" would read an attempt that Argo made by mistake`,
+		"status-of-extra-attempt": `what follows "job" would read an attempt that Argo made by mistake`,
+		"restart-never-runs":      `the step "build" was deleted, and Argo would not run it again`,
+	} {
+		t.Run(recording, func(t *testing.T) {
+			c := mt.Load("v4.1.2/retry-hangs-" + recording)
+			witnessed("v4.1.2/retry-hangs-" + recording)(c)
+			c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+			result := mt.Must(c.Repair())
+			if len(result.Written) > 0 || !strings.Contains(fmt.Sprint(result.Findings[0].Evidence), want) {
+				t.Errorf("wrote %d nodes with the evidence %q, want a hold since %s", len(result.Written), result.Findings[0].Evidence, want)
+			}
+		})
+	}
 }
 
 // seenAs changes the phase with which the earlier runs saw a group end.
