@@ -47,7 +47,7 @@ type Repair struct {
 	To       string     `json:"to"`
 	Evidence []string   `json:"evidence,omitempty"`
 	Before   NodeValues `json:"before"`
-	// Checksum is that of Before, and shows an edit to it. The first release wrote none.
+	// Checksum is that of Before, and shows an edit to it. An entry may have none.
 	Checksum string `json:"checksum,omitempty"`
 	// Basis is empty in an entry from before findings had one, all of which were inferred.
 	Basis Basis `json:"basis,omitempty"`

@@ -27,7 +27,7 @@ var commandActions = map[v1alpha1.CommandName]string{v1alpha1.CommandFree: actio
 
 // HistoryEntry is one thing that a ledger records.
 type HistoryEntry struct {
-	// At is absent for an objection that the first release recorded.
+	// At is absent for an objection that was stored without a time.
 	At     time.Time `json:"at,omitzero"`
 	Action string    `json:"action"`
 	Row

@@ -63,7 +63,7 @@ func (j *Job) scan(ctx context.Context) (findings int, err error) {
 	}
 	summary := strings.TrimSpace(j.scanSummary(counts, len(waiting)) + j.remarks("could not be judged"))
 	err = out.close(summary, ending{Problems: j.problems, Waiting: waiting, Suspected: suspected})
-	for _, line := range []string{j.likelyLine(counts.likely), stallLine(counts.stalls, suspected)} {
+	for _, line := range []string{stallLine(counts.stalls, suspected), j.likelyLine(counts.likely)} {
 		if line != "" && !j.Format.structured() {
 			j.Terminal.Say("%s", line)
 		}

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -59,4 +61,48 @@ func FindDeadEnds(graph *argo.Graph, definition *argo.Definition) DeadEnds {
 		}
 	}
 	return deadEnds
+}
+
+// KeptPastFailures finds the tasks of Succeeded DAGs that have failed since a retry, and would have failed their DAG
+// had that retry not kept the tasks that need them.
+func KeptPastFailures(graph *argo.Graph, definition *argo.Definition, retriedAt time.Time) (failed []*argo.Node) {
+	s := NewState(graph, definition)
+	replaced, undue := s.replaced(), map[*argo.Node]argo.Phase{}
+	var dags []*argo.Node
+	for _, group := range graph.Nodes {
+		if group.Type == argo.TypeDAG && group.Phase == argo.Succeeded && !replaced[group.Index] {
+			before := len(undue)
+			s.omitUndue(group, retriedAt, undue)
+			if len(undue) > before {
+				dags = append(dags, group)
+			}
+		}
+	}
+	failures := s.With(undue).Failures()
+	for _, group := range dags {
+		if cause := failures[group.Index].Cause; cause != nil && !cause.WasDaemon() && !cause.StartedAt.Before(retriedAt) {
+			failed = append(failed, cause)
+		}
+	}
+	return failed
+}
+
+// omitUndue notes as Omitted the tasks that succeeded before the retry, and that Argo would not run now.
+func (s *State) omitUndue(group *argo.Node, retriedAt time.Time, undue map[*argo.Node]argo.Phase) {
+	dag := s.definition.DAG(group)
+	if dag == nil {
+		return
+	}
+	phaseOf := func(name string) argo.Phase {
+		if need := s.graph.Task(group, name); need != nil && !need.WasDaemon() && !s.open(need) {
+			return cmp.Or(undue[need], need.Phase)
+		}
+		return ""
+	}
+	for _, task := range dag.Required {
+		node := s.graph.Task(group, task.Name)
+		if node != nil && node.Phase == argo.Succeeded && node.StartedAt.Before(retriedAt) && dag.Decide(task, phaseOf).Runs() == argo.No {
+			undue[node] = argo.Omitted
+		}
+	}
 }

@@ -60,6 +60,10 @@ func checkFalseSuccesses(in input) []Finding {
 			}
 		}
 	}
+	for _, node := range keptPastFailures(in) {
+		evidence = append(evidence, fmt.Sprintf("the Workflow is shown as Succeeded, but %q failed after a retry, which had kept the tasks that need it", node.Label()))
+		flags = append(flags, "--from", argo.StepName(in.Workflow, node.Call()))
+	}
 	evidence = append(evidence, dueButOmitted(in)...)
 	if len(evidence) == 0 {
 		return nil
@@ -200,4 +204,12 @@ func proveCrashedDaemon(in input, daemon *argo.Node) string {
 		return ""
 	}
 	return fmt.Sprintf("the daemon %q is shown as Succeeded, but %s", daemon.Label(), death)
+}
+
+// keptPastFailures is for --restart-successful, which does not always delete what follows the step that it restarts.
+func keptPastFailures(in input) []*argo.Node {
+	if in.Workflow.Status.Phase != argo.Succeeded || !in.Retried() {
+		return nil
+	}
+	return engine.KeptPastFailures(in.Graph, in.Definition, in.Workflow.Status.StartedAt)
 }
