@@ -15,6 +15,8 @@ type Trouble struct {
 	Unschedulable string
 	// Blocked is the container that the kubelet cannot start, or keep running.
 	Blocked BlockedContainer
+	// TriedSince is when the kubelet can first have tried to start that container.
+	TriedSince time.Time
 	// UnpreparedSince is set while the kubelet has yet to set up the pod's volumes, network or first image.
 	UnpreparedSince time.Time
 	// UnreachableSince is when Kubernetes lost touch with the pod's machine.
@@ -73,6 +75,10 @@ func troubleOf(pod *corev1.Pod) *Trouble {
 func troubleOfUnfinished(pod *corev1.Pod) Trouble {
 	containers := slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses)
 	trouble := Trouble{Blocked: firstBlocked(containers)}
+	if trouble.Blocked.Name != "" {
+		scheduled, initialized := conditionOf(pod, corev1.PodScheduled), conditionOf(pod, corev1.PodInitialized)
+		trouble.TriedSince = Latest(scheduled.LastTransitionTime.Time, initialized.LastTransitionTime.Time)
+	}
 	if pod.DeletionTimestamp != nil {
 		trouble.KillAt = pod.DeletionTimestamp.Time
 	}

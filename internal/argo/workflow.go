@@ -178,6 +178,9 @@ func (w *Workflow) Completed() bool {
 // LabelledCompleted reports the label that makes Argo's controller leave a Workflow alone.
 func (w *Workflow) LabelledCompleted() bool { return w.Labels[CompletedLabel] == "true" }
 
+// ArchivedCopy reports the copy in Argo's archive, which never changes and so cannot be stuck.
+func (w *Workflow) ArchivedCopy() bool { return w.Labels[ArchivingLabel] == "Persisted" }
+
 // Running includes the empty phase that `argo retry` leaves on 4.0 and later.
 func (w *Workflow) Running() bool {
 	return !w.LabelledCompleted() && (w.Status.Phase == Running || w.Status.Phase == "")

@@ -9,9 +9,6 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// archivedCopy is the archiving label that Argo gives to the copy in its archive.
-const archivedCopy = "Persisted"
-
 // partialCopyError says what a Workflow lacks to be judged.
 type partialCopyError string
 
@@ -55,7 +52,7 @@ func checkNodesWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 
 func lacking(workflow *argo.Workflow, lack string) error {
 	command := "kubectl get workflow " + nameAndNamespace(workflow.Name, workflow.Namespace) + " -o json"
-	if workflow.Labels[argo.ArchivingLabel] == archivedCopy && workflow.UID != "" {
+	if workflow.ArchivedCopy() && workflow.UID != "" {
 		command = "argo archive get " + shellescape.Quote(string(workflow.UID)) + " -o json"
 	}
 	return partialCopyError(fmt.Sprintf("%s Get a whole copy with `%s`", lack, command))

@@ -8,6 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/facts"
 )
@@ -33,7 +34,10 @@ func Describe(in Input, wait facts.Wait) string {
 		return fmt.Sprintf("the next attempt of %q: %q", node.Label(), node.Message)
 	case facts.AwaitsResume:
 	}
-	if wait.Node == nil {
+	switch {
+	case wait.Node == nil && in.Workflow.Annotations[v1alpha1.RetryingAnnotation] != "":
+		return "`wfmend retry` to finish; run that again if it was interrupted"
+	case wait.Node == nil:
 		return "`argo resume`, since it is suspended"
 	}
 	return fmt.Sprintf("the suspend step %q, until `argo resume` or the end of its duration", wait.Node.Label())

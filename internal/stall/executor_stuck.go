@@ -15,7 +15,7 @@ const uploadPatience = time.Hour
 // executorStuck finds a pod whose work has ended, and whose executor has not. Deleting only the pod would
 // let a retryStrategy repeat work that succeeded, so its remedy is to end the Workflow.
 func executorStuck(_ Input, wait facts.Wait) *Stall {
-	if !workHasEnded(wait) || !wait.Pod.ExecutorRuns {
+	if !workHasEnded(wait) || !wait.Pod.ExecutorRuns || wait.Pod.LastEnd().IsZero() {
 		return nil
 	}
 	ended := wait.Pod.LastEnd()

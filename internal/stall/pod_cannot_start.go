@@ -28,6 +28,7 @@ func podCannotStart(_ Input, wait facts.Wait) *Stall {
 	switch trouble := wait.Pod.Trouble(); {
 	case trouble.Blocked.Name != "":
 		found.Evidence = fmt.Sprintf("%s cannot start its container %q: %s", podOf(wait), trouble.Blocked.Name, kubeletSays(trouble.Blocked))
+		found.Since = trouble.TriedSince
 		if trouble.Blocked.Reason == "InvalidImageName" {
 			found.Advice = "Correct the image's name where the Workflow is defined, and submit it again. " + endsIt
 			found.Remedy = endForGood

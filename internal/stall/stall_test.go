@@ -168,18 +168,19 @@ func TestWhatMayStillMoveIsDescribedAndIsNoStall(t *testing.T) {
 		edits     []edit
 		says      string
 	}{
-		"no room":            {"waiting-unschedulable", []edit{unschedulable}, "has no machine yet"},
-		"a pull":             {"pod-image-missing", []edit{mainWaits("ContainerCreating")}, "is Pending"},
-		"a slow volume":      {"pod-image-missing", []edit{unpreparedFor(9 * time.Minute)}, "is Pending"},
-		"a grace period":     {"pod-node-lost", []edit{after(func(pod *argo.Pod) time.Time { return pod.Trouble().KillAt }, 0)}, "is Terminating"},
-		"an upload":          {"pod-wait-stuck", []edit{after((*argo.Pod).LastEnd, 59*time.Minute)}, "allows an hour"},
-		"a dead executor":    {"pod-wait-stuck", []edit{executorDies}, "still at work although"},
-		"a stopping sidecar": {"hang-sidecar-survives", []edit{after((*argo.Pod).LastEnd, time.Second)}, "being stopped"},
-		"an unready daemon":  {"daemon-unready-for-ever", nil, "Running and not ready"},
-		"an unseen pod":      {"daemon-unready-for-ever", []edit{noPods}, "has not seen its pod"},
-		"an unseen agent":    {"http-agent-crashloop", []edit{noPods}, "the HTTP step"},
-		"a lock":             {"waiting-lock-wait", nil, "fair-holder"},
-		"a place":            {"queued-behind-finished", []edit{peers(argo.Peer{Key: other, Running: true})}, "default/other"},
+		"no room":              {"waiting-unschedulable", []edit{unschedulable}, "has no machine yet"},
+		"a pull":               {"pod-image-missing", []edit{mainWaits("ContainerCreating")}, "is Pending"},
+		"a slow volume":        {"pod-image-missing", []edit{unpreparedFor(9 * time.Minute)}, "is Pending"},
+		"a grace period":       {"pod-node-lost", []edit{after(func(pod *argo.Pod) time.Time { return pod.Trouble().KillAt }, 0)}, "is Terminating"},
+		"an upload":            {"pod-wait-stuck", []edit{after((*argo.Pod).LastEnd, 59*time.Minute)}, "allows an hour"},
+		"a dead executor":      {"pod-wait-stuck", []edit{executorDies}, "still at work although"},
+		"a stopping sidecar":   {"hang-sidecar-survives", []edit{after((*argo.Pod).LastEnd, time.Second)}, "being stopped"},
+		"an unready daemon":    {"daemon-unready-for-ever", nil, "Running and not ready"},
+		"an unseen pod":        {"daemon-unready-for-ever", []edit{noPods}, "has not seen its pod"},
+		"an unseen agent":      {"http-agent-crashloop", []edit{noPods}, "the HTTP step"},
+		"an interrupted retry": {"waiting-suspended", []edit{merge(`{"metadata":{"annotations":{"wfmend.io/retrying":"x"}}}`)}, "`wfmend retry` to finish"},
+		"a lock":               {"waiting-lock-wait", nil, "fair-holder"},
+		"a place":              {"queued-behind-finished", []edit{peers(argo.Peer{Key: other, Running: true})}, "default/other"},
 		"a lock that another has taken since": {
 			"lock-database-row-leaked", []edit{peers(argo.Peer{Key: other, Running: true, Locks: []string{"default/Database/leaked"}})}, "default/other",
 		},
@@ -211,5 +212,36 @@ func TestADeletionIsNotStuckWhileAPodDeletesTheArtifacts(t *testing.T) {
 	c.Evidence = append(c.Evidence, &argo.Pod{Workflow: c.Name(), Phase: corev1.PodRunning})
 	if found := mt.Must(c.Diagnose()).Stall; found != nil {
 		t.Errorf("got %+v", *found)
+	}
+}
+
+func TestTheArchivesCopyOfADeletedWorkflowIsNotStuck(t *testing.T) {
+	c := mt.Load("gc-pod-fails")
+	c.Merge(`{"metadata":{"labels":{"` + argo.ArchivingLabel + `":"Persisted"}}}`)
+	if findings := mt.Must(c.Judge()).Findings; len(findings) > 0 {
+		t.Errorf("got %v", findings)
+	}
+}
+
+func TestAPodThatLongWaitedForRoomGetsTheWholeQuietTimeToStart(t *testing.T) {
+	c := mt.Load("pod-image-missing")
+	scheduled := c.Now.Add(-time.Minute)
+	withPod("pod-image-missing", func(pod *corev1.Pod) {
+		pod.Status.Conditions = []corev1.PodCondition{{Type: corev1.PodScheduled, Status: corev1.ConditionTrue, LastTransitionTime: metav1.NewTime(scheduled)}}
+	})(c)
+	if findings := mt.Must(c.Judge()).Findings; len(findings) > 0 {
+		t.Errorf("after a minute: got %v", findings)
+	}
+	if c.Now = scheduled.Add(3 * time.Minute); len(mt.Must(c.Judge()).Findings) != 1 {
+		t.Error("after three minutes: not stalled")
+	}
+}
+
+func TestAWorkflowDoesNotWaitForALockThatItHolds(t *testing.T) {
+	c := mt.Load("hang-missing-output-steps")
+	c.Merge(`{"spec":{"synchronization":{"mutexes":[{"name":"m"}]}},"status":{"synchronization":{"mutex":{
+		"waiting":[{"mutex":"ns/Mutex/m","holder":"ns/other"}],"holding":[{"mutex":"ns/Mutex/m","holder":"ns/` + c.Name() + `"}]}}}}`)
+	if hang := mt.Must(c.Diagnose()); hang.Stall == nil || hang.Stall.Reason != v1alpha1.ReasonMissingOutput {
+		t.Errorf("got %+v", hang.Diagnosis)
 	}
 }

@@ -18,7 +18,7 @@ const (
 // before it looks at the artifacts, so until then the other causes apply.
 func stuckDeleting(in Input) *Stall {
 	workflow := in.Workflow
-	if !workflow.Completed() || workflow.DeletedAt().IsZero() || len(workflow.Finalizers) == 0 {
+	if !workflow.Completed() || workflow.DeletedAt().IsZero() || len(workflow.Finalizers) == 0 || workflow.ArchivedCopy() {
 		return nil
 	}
 	found := &Stall{Reason: v1alpha1.ReasonStuckDeleting, Since: workflow.DeletedAt()}
