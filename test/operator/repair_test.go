@@ -112,7 +112,7 @@ func TestOnlyTheAllowedFieldsChange(t *testing.T) {
 	r.awaitPhase("future", ".db", argo.Succeeded)
 	after := r.Get("future")
 	node := harness.Node(before, ".db")
-	node["phase"], node["message"] = "Succeeded", "wfmend: was Failed; Argo stopped this daemon (exit code 143)"
+	node["phase"], node["message"] = "Succeeded", "wfmend: was Failed; Argo probably stopped this daemon (exit code 143)"
 	for _, part := range []string{"spec", "status"} {
 		if diff := cmp.Diff(before.Object[part], after.Object[part]); diff != "" {
 			t.Errorf("%s: %s", part, diff)

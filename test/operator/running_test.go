@@ -44,8 +44,8 @@ func TestAStallIsAnnouncedOnceAndClearsWhenTheWorkflowMoves(t *testing.T) {
 	r.start().awaitFindings(1, `rule="stalled"`)
 	r.settle()
 	r.assertUnwritten(stalled)
-	if events := r.Events(); len(events) != 1 || events[0].Type != "Warning" || !strings.Contains(events[0].Note, `"nested-output-error-hang" has been open since`) {
-		t.Fatalf("want one Warning that names the open node, got %v", events)
+	if events := r.Events(); len(events) != 1 || events[0].Type != "Warning" || !strings.Contains(events[0].Note, `the task "use" is not linked`) {
+		t.Fatalf("want one Warning that names the task, got %v", events)
 	}
 	r.awaitFindings(1, `reason="unlinked-task"`)
 	equal(t, "the Event has the cause", strings.HasPrefix(r.Events()[0].Note, "cause: unlinked-task; "), true)
