@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/discovery"
@@ -27,24 +28,31 @@ type bench struct {
 	count int
 }
 
+// part has a control plane of its own, so that its Workflows do not slow the next.
+type part struct {
+	name    string
+	measure func(*bench)
+}
+
+var parts = []part{
+	{"scale", (*bench).measureScale},
+	{"drain", (*bench).measureDrain},
+	{"running", (*bench).measureRunning},
+	{"large", (*bench).measureLarge},
+}
+
 func main() {
 	count := flag.Int("workflows", 10_000, "How many Workflows, and pods, to create")
-	only := flag.String("only", "", "Run one part: scale or load")
+	only := flag.String("only", "", "Run one part: scale, drain, running or large")
 	flag.Parse()
-	// Each part has a control plane of its own, so that the many Workflows of the first do not slow the second.
-	parts := []struct {
-		name    string
-		measure func(*bench)
-	}{{"scale", (*bench).measureScale}, {"load", (*bench).measureLoad}}
-	if *only != "" && *only != parts[0].name && *only != parts[1].name {
-		fmt.Fprintln(os.Stderr, "-only must be scale or load")
+	chosen := slices.DeleteFunc(parts, func(p part) bool { return *only != "" && *only != p.name })
+	if len(chosen) == 0 {
+		flag.Usage()
 		os.Exit(1)
 	}
 	fmt.Printf("%-52s %12s %12s %7s  %s\n", "", "wfmend", "baseline", "ratio", "target")
-	for _, part := range parts {
-		if *only != "" && *only != part.name {
-			continue
-		}
+	for _, part := range chosen {
+		step("Measuring the part " + part.name)
 		if code := onControlPlane(*count, part.measure); code != 0 {
 			os.Exit(code)
 		}
@@ -82,19 +90,6 @@ func (b *bench) measureScale() {
 	b.measureNotOptedIn()
 	step("Sampling the time to a patch")
 	b.measureLatency()
-	step("Done")
-}
-
-func (b *bench) measureLoad() {
-	step("Draining a backlog")
-	b.measureDrain()
-	step("Stopping the daemons of running Workflows")
-	b.measureProofs()
-	step("Letting steps run for ten minutes")
-	b.measureLongRunning()
-	step("Repairing large Workflows")
-	b.measureLarge()
-	step("Done")
 }
 
 func step(what string) { fmt.Fprintln(os.Stderr, time.Now().Format(time.TimeOnly), what) }

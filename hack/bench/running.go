@@ -8,6 +8,11 @@ import (
 	"github.com/wfmend/wfmend/test/recordings"
 )
 
+func (b *bench) measureRunning() {
+	b.measureProofs()
+	b.measureLongRunning()
+}
+
 // measureProofs counts the patches for daemons that Argo marks Failed while their Workflows still run. Each
 // gets one with its proof, and one with its repair.
 func (b *bench) measureProofs() {
