@@ -103,22 +103,7 @@ func (r *policyReconciler) status(policy *unstructured.Unstructured, scope *scop
 	}
 	meta.SetStatusCondition(&status.Conditions, ready)
 	if scope != nil {
-		status.Mode, status.Findings = scope.policy.Mode(), countFindings(r.index.Totals(policy.GetNamespace()))
+		status.Mode, status.Findings = scope.policy.Mode(), r.index.Totals(policy.GetNamespace()).Counts()
 	}
 	return status
-}
-
-func countFindings(totals metrics.Totals) (counts v1alpha1.FindingCounts) {
-	for kind, total := range totals.Findings {
-		count := int32(total) //nolint:gosec // etcd cannot hold 2^31 nodes.
-		switch {
-		case kind.Verdict == v1alpha1.VerdictRepair:
-			counts.Repairable += count
-		case kind.Verdict == v1alpha1.VerdictHold:
-			counts.Held += count
-		case kind.Rule == v1alpha1.RuleStalled:
-			counts.Stalled += count
-		}
-	}
-	return counts
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// maxDeletedPods bounds each of the two pools of deleted pods, to about 8 MiB.
+// maxDeletedPods bounds each of the two pools of deleted pods.
 const maxDeletedPods = 10_000
 
 // Pod is the last state seen of a pod.
