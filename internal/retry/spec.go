@@ -34,7 +34,7 @@ type parameter struct {
 	Name      string                    `json:"name"`
 	Value     jsontext.Value            `json:"value,omitzero"`
 	ValueFrom jsontext.Value            `json:"valueFrom,omitzero"`
-	Others    map[string]jsontext.Value `json:",embed"`
+	Others    map[string]jsontext.Value `json:",embed"` //nolint:staticcheck // The linter does not know this option of the JSON library.
 }
 
 // text is the value as Argo fills it in.

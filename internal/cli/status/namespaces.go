@@ -43,7 +43,7 @@ func (r *Report) assessNamespaces(observed *Observed) {
 		problems := len(r.Problems)
 		namespace := Namespace{Name: seen.Name, Policy: "none"}
 		r.assessMode(&namespace, seen, observed)
-		r.assessPolicy(&namespace, seen, observed)
+		r.assessPolicy(&namespace, seen)
 		r.assessWorkflows(&namespace, seen, observed)
 		if namespace.Mode == modeOff && len(r.Problems) == problems {
 			if observed.AllNamespaces && seen.Policy == nil {
@@ -134,7 +134,7 @@ func mentions(labels map[string]string) []string {
 	})
 }
 
-func (r *Report) assessPolicy(namespace *Namespace, seen *ObservedNamespace, observed *Observed) {
+func (r *Report) assessPolicy(namespace *Namespace, seen *ObservedNamespace) {
 	if seen.PolicyHidden {
 		namespace.Policy = "unknown"
 		r.NotChecked = append(r.NotChecked, "the RepairPolicy of "+seen.Name+": you may not get it")
