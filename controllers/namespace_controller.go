@@ -74,7 +74,7 @@ func (r *namespaceReconciler) Reconcile(ctx context.Context, request reconcile.R
 	started := time.Now()
 	count, err := r.sweep(ctx, namespace, scope)
 	if errors.Is(err, errScopeChanged) || ctx.Err() != nil {
-		return reconcile.Result{}, nil // The change has queued the namespace again, or the operator is stopping.
+		return reconcile.Result{}, nil //nolint:nilerr // The change has queued the namespace again, or the operator is stopping.
 	}
 	if err != nil {
 		workflows.counters.Error(namespace, metrics.ErrorRead)

@@ -159,10 +159,10 @@ func (r *workflowReconciler) readAndRepair(ctx, running context.Context, s *stat
 	}
 	r.reportWritten(ctx, s, result)
 
-	switch {
-	case result.Outcome == mend.ReadFailed:
+	if result.Outcome == mend.ReadFailed {
 		return reconcile.Result{}, fmt.Errorf("%w: %w", errRead, err)
-	case result.Outcome == mend.Unreadable:
+	}
+	if result.Outcome == mend.Unreadable {
 		return r.leaveUnreadable(ctx, s, err), nil
 	}
 	r.noteResult(ctx, s, result)

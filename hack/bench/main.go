@@ -113,8 +113,8 @@ func row(what string, value, baseline float64, unit, target string) {
 	fmt.Printf("%-52s %8.1f %-3s %8.1f %-3s %7s  %s\n", what, value, unit, baseline, unit, ratio, target)
 }
 
-func (b *bench) launch(args ...string) *harness.Operator {
-	return b.cluster.StartOperator(b.t, harness.OperatorOptions{Args: append(args, "--max-age=0", "--max-repairs-per-second=0")})
+func (b *bench) launch() *harness.Operator {
+	return b.cluster.StartOperator(b.t, harness.OperatorOptions{Args: []string{"--max-age=0", "--max-repairs-per-second=0"}})
 }
 
 // await polls seldom, since a scrape costs the operator time and memory.
