@@ -43,5 +43,5 @@ func (p Path) InHook() bool { return hook.MatchString(string(p)) }
 // Inside reports whether the node is part of a group's work. The group's own hooks are named after it, and are not.
 func (p Path) Inside(group Path) bool {
 	rest, found := strings.CutPrefix(string(p), string(group))
-	return found && rest != "" && strings.Contains(".[(", rest[:1]) && !leadingHook.MatchString(rest)
+	return found && rest != "" && strings.ContainsAny(rest[:1], ".[(") && !leadingHook.MatchString(rest)
 }

@@ -84,10 +84,9 @@ func (g *generator) call(at position, scope string, followed bool) call {
 	if g.uses(conditions, 0.25) {
 		step.When = pick(g, "a == b", "{{workflow.parameters.flag}} == a", "{{workflow.parameters.flag}} == b")
 	}
-	switch {
-	case g.uses(hooks, 0.1):
+	if g.uses(hooks, 0.1) {
 		step.Hooks = g.lifecycleHook(scope + "." + step.Name)
-	case g.uses(hooks, 0.1):
+	} else if g.uses(hooks, 0.1) {
 		step.Hooks = map[string]Hook{"exit": {Template: g.exitHandler()}}
 	}
 	return call{Step: step, callee: callee}

@@ -196,13 +196,14 @@ func (p *player) restartOperator(ctx context.Context, log string) error {
 		if err != nil {
 			return err
 		}
-		for sleep(ctx, jitter(2000, 20000)) == nil && p.quiet() > settleTime && !operator.exited() {
+		for spared := true; spared; {
+			spared = sleep(ctx, jitter(2, 20)) == nil && p.quiet() > settleTime && !operator.exited()
 		}
 		if operator.exited() && ctx.Err() == nil {
 			return errors.New("the operator has exited; see " + log)
 		}
 		operator.kill()
-		_ = sleep(ctx, jitter(1, 4000)) // The loop's condition sees the context end.
+		_ = sleep(ctx, jitter(0, 4)) // The loop's condition sees the context end.
 	}
 	return nil
 }

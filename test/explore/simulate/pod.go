@@ -70,8 +70,10 @@ func (p *pod) live(ctx context.Context) error {
 }
 
 func (p *pod) run(ctx context.Context) error {
-	if sleep(p.deleted, jitter(200, 900)) != nil {
+	select {
+	case <-p.deleted.Done():
 		return nil
+	case <-time.After(jitter(0.2, 0.9)):
 	}
 	p.startContainers()
 	if err := p.reportResult(ctx, false, nil); err != nil {
@@ -180,7 +182,7 @@ func (p *pod) exit(ctx context.Context, code, executorCode int32) error {
 		p.awaitSignal()
 	}
 	p.endPod(terminated)
-	if err := sleep(ctx, jitter(100, 700)); err != nil {
+	if err := sleep(ctx, jitter(0.1, 0.7)); err != nil {
 		return err
 	}
 	return p.reportStatus(ctx)
@@ -208,6 +210,6 @@ func (p *pod) forceDelete(ctx context.Context) error {
 
 func seconds(count float64) time.Duration { return time.Duration(count * float64(time.Second)) }
 
-func jitter(fromMilliseconds, toMilliseconds time.Duration) time.Duration {
-	return (fromMilliseconds + rand.N(toMilliseconds-fromMilliseconds)) * time.Millisecond
+func jitter(fromSeconds, toSeconds float64) time.Duration {
+	return seconds(fromSeconds + rand.Float64()*(toSeconds-fromSeconds))
 }

@@ -31,14 +31,14 @@ type recorder struct {
 	tries map[history.Path]int
 	// vanished has the nodes that have lost a pod since then.
 	vanished map[history.Path]bool
-	pods  map[types.UID]*pod
+	pods     map[types.UID]*pod
 }
 
 func newRecorder(name string, run int, fails map[history.Path]bool) *recorder {
 	return &recorder{
 		workflow: &history.Workflow{Name: name}, run: run, fails: fails, moved: time.Now(),
 		versions: map[string]bool{}, tries: map[history.Path]int{}, vanished: map[history.Path]bool{},
-pods: map[types.UID]*pod{},
+		pods: map[types.UID]*pod{},
 	}
 }
 
