@@ -114,7 +114,7 @@ func (e *edit) completeWorkflow(workflow *argo.Workflow, phase argo.Phase, messa
 	}
 	const completed = "Completed"
 	others := slices.DeleteFunc(slices.Clone(workflow.Status.Conditions), func(condition argo.Condition) bool { return condition.Type == completed })
-	e.Status.Conditions = append(others, argo.Condition{Type: completed, Status: "True"})
+	e.Status.Conditions = slices.Concat(others, []argo.Condition{{Type: completed, Status: "True"}})
 }
 
 // encode stores the changed nodes. The patch fails with a conflict if the Workflow has changed since it was read.

@@ -91,7 +91,7 @@ func TestAPodsEndAndADeadlineStartTheQuietTime(t *testing.T) {
 			t.Errorf("%s: got %v until %s, want nothing until %s", name, mt.Says(r), r.NextCheck, due)
 		}
 		c.Now = due
-		if report(c, v1alpha1.RuleStalled) == nil {
+		if stallOf(c) == nil {
 			t.Errorf("%s is not stalled at %s", name, due)
 		}
 	}
@@ -102,7 +102,7 @@ func TestALostTaskResultIsToldFromAControllerThatIsDown(t *testing.T) {
 	for want, results := range map[v1alpha1.Reason][]*argo.TaskResult{v1alpha1.ReasonTaskResult: another, v1alpha1.ReasonPodUnnoticed: nil} {
 		c := mt.Load("hang-controller-down")
 		c.TaskResults = results
-		if got := report(c, v1alpha1.RuleStalled).Reason; got != want {
+		if got := stallOf(c).Reason; got != want {
 			t.Errorf("with %d results: got %s, want %s", len(results), got, want)
 		}
 	}
@@ -112,7 +112,7 @@ func TestNamesInACommandStayWords(t *testing.T) {
 	const hostile = `a b'; echo "$(id)" #`
 	c := mt.Load("hang-lock-kept-by-finished-task")
 	mt.At(c.Workflow, "metadata")["name"], mt.At(c.Workflow, "metadata")["namespace"] = hostile, hostile
-	script := `wfmend() { printf '%s\n' "$@"; }; ` + report(c, v1alpha1.RuleStalled).Advice.Command
+	script := `wfmend() { printf '%s\n' "$@"; }; ` + stallOf(c).Advice.Command
 	got := string(mt.Must(exec.CommandContext(t.Context(), "sh", "-c", script).Output()))
 	if want := "free\n" + hostile + "\n-n\n" + hostile + "\n"; got != want {
 		t.Errorf("the shell read %q, want %q", got, want)
@@ -180,7 +180,7 @@ func TestAnUnlinkedTaskStopsArgoOnlyWhileNoTargetDecidesTheDAG(t *testing.T) {
 		for _, edit := range tc.edits {
 			edit(c)
 		}
-		if got := report(c, v1alpha1.RuleStalled).Reason; got != tc.want {
+		if got := stallOf(c).Reason; got != tc.want {
 			t.Errorf("%s: got %q, want %q", name, got, tc.want)
 		}
 	}

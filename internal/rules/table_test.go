@@ -113,10 +113,10 @@ func onTemplate(name, field string, value any) edit {
 	return func(c *mt.Case) { template(c, name)[field] = value }
 }
 
-// report returns the finding of a rule that only reports, or nil.
-func report(c *mt.Case, rule v1alpha1.Rule) *rules.Finding {
+// stallOf returns the finding of the rule stalled, or nil.
+func stallOf(c *mt.Case) *rules.Finding {
 	for _, f := range mt.Must(c.Judge()).Findings {
-		if f.Rule == rule {
+		if f.Rule == v1alpha1.RuleStalled {
 			return &f
 		}
 	}
