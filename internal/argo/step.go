@@ -45,6 +45,12 @@ func (s *Step) Excuses(phase Phase) bool {
 // MayFail reports whether the step's continueOn covers any failure.
 func (s *Step) MayFail() bool { return s.ContinueOn.Failed || s.ContinueOn.Error }
 
+// HasExitHook reports an exit hook, with or without a condition.
+func (s *Step) HasExitHook() bool {
+	_, has := s.Hooks["exit"]
+	return has || s.OnExit != ""
+}
+
 // AlwaysRunsExitHook reports an exit hook that has no condition.
 func (s *Step) AlwaysRunsExitHook() bool {
 	hook, has := s.Hooks["exit"]

@@ -137,8 +137,8 @@ func (d inspection) inClosed(node *argo.Node, followed bool) string {
 	if d.omittedRuns(node) != argo.No && d.mayHaveChanged(node) {
 		return fmt.Sprintf("the task %q is Omitted although it may be due", node.Label())
 	}
-	if d.stale[node.Index] && (d.phase(node) == argo.Skipped || d.omittedRuns(node) != argo.No) {
-		return fmt.Sprintf("%q was left out before the work that it follows ran again", node.Label())
+	if d.stale[node.Index] && !d.decidedAlike(node) {
+		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
 	}
 	if d.readsWrongAttempt(node) {
 		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())

@@ -69,13 +69,20 @@ func (s *State) failureOfRetry(retry *argo.Node, failures Failures) Failure {
 	return failure
 }
 
-// failureOfDAG lets a task that was left out, or is bound to be, inherit the failure of one that it needs.
 func (s *State) failureOfDAG(group *argo.Node, failures Failures) Failure {
 	dag := s.definition.DAG(group)
 	if dag == nil {
 		return Failure{}
 	}
-	branches, phases := map[*argo.Task]Failure{}, map[string]argo.Phase{}
+	branches, _ := s.endsOfTasks(group, dag, failures)
+	_, decisive := dagPhase(dag, func(task *argo.Task) argo.Phase { return cmp.Or(branches[task].Phase, argo.Succeeded) })
+	return branches[decisive]
+}
+
+// endsOfTasks gives each task's failure, and by name the phase that it has or is bound to get. A task that is left
+// out inherits the failure of one that it needs.
+func (s *State) endsOfTasks(group *argo.Node, dag *argo.DAG, failures Failures) (branches map[*argo.Task]Failure, phases map[string]argo.Phase) {
+	branches, phases = map[*argo.Task]Failure{}, map[string]argo.Phase{}
 	for _, task := range dag.Required {
 		node := s.graph.Task(group, task.Name)
 		switch {
@@ -90,8 +97,20 @@ func (s *State) failureOfDAG(group *argo.Node, failures Failures) Failure {
 			branches[task] = branches[task.Needs[at]]
 		}
 	}
-	_, decisive := dagPhase(dag, func(task *argo.Task) argo.Phase { return cmp.Or(branches[task].Phase, argo.Succeeded) })
-	return branches[decisive]
+	return branches, phases
+}
+
+// WithErrorsHandedOn returns the state in which each task that failed over an Error inside it is Error itself. That is
+// how its dependents can see it, since Argo links them from the task's last step.
+func (s *State) WithErrorsHandedOn() *State {
+	errors := map[*argo.Node]argo.Phase{}
+	for index, failure := range s.Failures() {
+		node := s.graph.Nodes[index]
+		if failure.Cause != nil && s.phase(failure.Cause) == argo.Error && node.Role == argo.RoleStep && node.Parent.Type == argo.TypeDAG {
+			errors[node] = argo.Error
+		}
+	}
+	return s.With(errors)
 }
 
 // FirstMissing names the first step or task that a step group or a DAG has no node for, or gives "".

@@ -27,6 +27,12 @@ func (s *State) omittedRuns(node *argo.Node) argo.Truth {
 	if s.phase(node) != argo.Omitted || node.Role != argo.RoleStep || dag == nil || dag.Task(node.Step) == nil {
 		return argo.No
 	}
+	return s.runs(node)
+}
+
+// runs evaluates a task's `depends` with the phases as they now are.
+func (s *State) runs(node *argo.Node) argo.Truth {
+	dag := s.definition.DAG(node.Parent)
 	return dag.Decide(dag.Task(node.Step), func(name string) argo.Phase {
 		need := s.graph.Task(node.Parent, name)
 		if need == nil || s.open(need) || need.WasDaemon() && !s.phase(need).Bad() {

@@ -26,8 +26,8 @@ func (s *State) readsWrongAttempt(retry *argo.Node) bool {
 	return template == nil || template.MayRead(retry.Call().Step)
 }
 
-// stale marks, by Node.Index, the steps that Argo left out before work that they follow began. A retry kept that
-// decision while it ran the work again, so it rests on an outcome that no longer holds.
+// stale marks, by Node.Index, the steps that Argo ran or left out before work that they follow began, and the groups
+// around them. A retry kept that decision while it ran the work again, so its ground may no longer hold.
 func (s *State) stale() []bool {
 	started := s.lastStarts()
 	// follows has the last start of the work that comes before each node.
@@ -37,7 +37,7 @@ func (s *State) stale() []bool {
 		if node.Role == argo.RoleHook {
 			follows[node.Index] = time.Time{}
 		}
-		stale[node.Index] = s.phase(node).LeftOut() && node.StartedAt.Before(follows[node.Index])
+		stale[node.Index] = !node.Type.Group() && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
 		for _, member := range node.Members {
 			follows[member.Index] = follows[node.Index]
 		}
@@ -46,7 +46,26 @@ func (s *State) stale() []bool {
 			follows[after.Index] = argo.Latest(follows[after.Index], latest)
 		})
 	}
+	for _, node := range slices.Backward(s.graph.Nodes) {
+		if stale[node.Index] && node.Parent != nil {
+			stale[node.Parent.Index] = true
+		}
+	}
 	return stale
+}
+
+// decidedAlike reports that Argo would now run the step if it ran, and leave it out if it did so.
+func (s *State) decidedAlike(node *argo.Node) bool {
+	dag := s.definition.DAG(node.Parent)
+	switch {
+	case s.phase(node) == argo.Skipped:
+		return false
+	case node.Role != argo.RoleStep || dag == nil || dag.Task(node.Step) == nil:
+		return true
+	case s.phase(node) == argo.Omitted:
+		return s.runs(node) == argo.No
+	}
+	return s.runs(node) == argo.Yes && dag.Task(node.Step).When == ""
 }
 
 // lastStarts gives, by Node.Index, when the last work in each node began. A daemon may start again at any time, and

@@ -151,11 +151,16 @@ func TestNothingIsRestoredIntoADamagedGraph(t *testing.T) {
 	cases.run(t, recording, ".inner.group")
 }
 
-func TestNothingIsRestoredWhereArgoWouldSkipWork(t *testing.T) {
+func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 	for recording, want := range map[string]string{
-		"omitted-any-succeeded":   `"deploy" was left out before the work that it follows ran again`,
-		"omitted-daemon":          `"deploy" was left out before the work that it follows ran again`,
-		"skipped-stays":           `"deploy" was left out before the work that it follows ran again`,
+		"omitted-any-succeeded":   `"deploy" was decided before the work that it follows ran again`,
+		"omitted-daemon":          `"deploy" was decided before the work that it follows ran again`,
+		"skipped-stays":           `"deploy" was decided before the work that it follows ran again`,
+		"stale-success-no-flags":  `"ship" was decided before the work that it follows ran again`,
+		"end-skips-rollback":      `"publish" has been decided although "stage"`,
+		"end-skips-exit-hook":     `has failed, and the retry did not run it again`,
+		"end-skips-due-work":      `has failed, and the retry did not run it again`,
+		"inherited-error":         `no link would pass the failure of "x" on to "d"`,
 		"output-default":          `what follows "job" would read an attempt that Argo made by mistake`,
 		"status-of-extra-attempt": `what follows "job" would read an attempt that Argo made by mistake`,
 		"restart-never-runs":      `the step "build" was deleted, and Argo would not run it again`,

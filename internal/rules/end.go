@@ -10,7 +10,8 @@ import (
 )
 
 // end closes the root of a Workflow in which nothing can run, if a real failure has decided its outcome. Argo then
-// starts nothing but the exit handler, and cannot end the Workflow green. It gives nil if there is no such failure.
+// starts nothing but the exit handler, and cannot end the Workflow green. It gives nil if there is no such failure, or
+// if other work would still be due.
 func end(in input) *Finding {
 	roots := in.Graph.OpenTops(in.Workflow)
 	// Argo does not end a Workflow while a daemon runs, and only `wfmend free` may stop one.
@@ -19,7 +20,7 @@ func end(in input) *Finding {
 	}
 	root := roots[0]
 	failure := decidingFailure(in, root)
-	if failure.Cause == nil {
+	if failure.Cause == nil || workIsDue(in, root) {
 		return nil
 	}
 	command := wfmendCommand(in.Workflow, "retry")
@@ -34,6 +35,14 @@ func end(in input) *Finding {
 		finding.Basis = v1alpha1.BasisWitnessed
 	}
 	return finding
+}
+
+// workIsDue reports work under the root that Argo would still start if it did not hang.
+func workIsDue(in input, root *argo.Node) bool {
+	waiting := slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
+		return !node.Phase.Open() || !in.Reach()[node.Index] || !root.Contains(node) || node != root && node.Parent == root && node.RunsOutside()
+	})
+	return withFailures(in, argo.Failed).Due(waiting) != "" || withFailures(in, argo.Error).Due(waiting) != ""
 }
 
 // describeFailure names steps as their author did. The retry has deleted the pod that failed, so a group stands for it.
@@ -55,16 +64,16 @@ func describeFailure(in input, cause *argo.Node) string {
 // A group that may have been Failed or Error counts only if it decides the outcome either way.
 func decidingFailure(in input, root *argo.Node) engine.Failure {
 	if root.Role == argo.RoleHook && root.Parent.Phase.Bad() {
-		return failuresWith(in, argo.Failed)[root.Parent.Index]
+		return withFailures(in, argo.Failed).Failures()[root.Parent.Index]
 	}
-	if root.Role == argo.RoleHook && !root.IsExitHook() || failuresWith(in, argo.Error)[root.Index].Cause == nil {
+	if root.Role == argo.RoleHook && !root.IsExitHook() || withFailures(in, argo.Error).WithErrorsHandedOn().Failures()[root.Index].Cause == nil {
 		return engine.Failure{}
 	}
-	return failuresWith(in, argo.Failed)[root.Index]
+	return withFailures(in, argo.Failed).Failures()[root.Index]
 }
 
-// failuresWith gives each reopened group that had surely failed its failure back, and the preferred one if it may have had either.
-func failuresWith(in input, preferred argo.Phase) engine.Failures {
+// withFailures gives each reopened group that had surely failed its failure back, and the preferred one if it may have had either.
+func withFailures(in input, preferred argo.Phase) *engine.State {
 	phases := stoppedDaemons(in)
 	for _, node := range in.Graph.Nodes {
 		outcome := in.Outcomes()[node.Index]
@@ -77,5 +86,5 @@ func failuresWith(in input, preferred argo.Phase) engine.Failures {
 			phases[node] = outcome.EndedAs[0]
 		}
 	}
-	return in.State().With(phases).Failures()
+	return in.State().With(phases)
 }

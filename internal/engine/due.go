@@ -1,0 +1,80 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// Due names work that an undamaged run could still start in these groups, whatever has failed in them, or gives "".
+// That is a rollback, an exit hook, another attempt, or a branch that does not need what failed.
+func (s *State) Due(groups []*argo.Node) string {
+	failures := s.Failures()
+	ruledOut := s.ruledOut(failures)
+	for _, group := range groups {
+		if ruledOut[group.Index] {
+			continue
+		}
+		if work := s.dueIn(group, failures); work != "" {
+			return work
+		}
+		step := s.definition.Step(group)
+		hookHasRun := slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return member.IsExitHook() && !s.open(member) })
+		// The items of a loop have the hooks, and so does a Retry node for its attempts.
+		if step != nil && step.HasExitHook() && !hookHasRun && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
+			return "the exit hook of " + group.Label()
+		}
+	}
+	return ""
+}
+
+// ruledOut marks, by Node.Index, the step groups that follow a failed one, and all that is in them. A retry can leave
+// those open, but Argo never comes to them.
+func (s *State) ruledOut(failures Failures) []bool {
+	ruledOut := s.flags()
+	for _, node := range s.graph.Nodes {
+		for _, member := range node.Members {
+			ruledOut[member.Index] = ruledOut[node.Index]
+		}
+		if node.Type == argo.TypeSteps {
+			s.eachInOrder(node, func(before, after *argo.Node) {
+				ruledOut[after.Index] = ruledOut[before.Index] || failures[before.Index].Cause != nil
+			})
+		}
+	}
+	return ruledOut
+}
+
+func (s *State) dueIn(group *argo.Node, failures Failures) string {
+	switch group.Type {
+	case argo.TypeDAG:
+		return s.dueTask(group, failures)
+	case argo.TypeStepGroup:
+		return s.FirstMissing(group)
+	case argo.TypeSteps:
+		template, begun := s.definition.Template(group), len(group.MembersIn(argo.RoleStepGroup))
+		if template != nil && begun < len(template.Steps) && failures[group.Index].Cause == nil {
+			return "the rest of " + group.Label()
+		}
+	case argo.TypeRetry:
+		if last := group.LastAttempt(); last != nil && failures[last.Index].Cause != nil && failures[group.Index].Cause == nil && !s.byMistake(last) {
+			return "another attempt of " + group.Label()
+		}
+	default:
+	}
+	return ""
+}
+
+func (s *State) dueTask(group *argo.Node, failures Failures) string {
+	dag := s.definition.DAG(group)
+	if dag == nil {
+		return "a task of " + group.Label()
+	}
+	_, phases := s.endsOfTasks(group, dag, failures)
+	for _, task := range dag.Required {
+		if s.graph.Task(group, task.Name) == nil && phases[task.Name] != argo.Omitted {
+			return task.Name
+		}
+	}
+	return ""
+}
