@@ -124,6 +124,9 @@ func (f *freer) consider(ctx context.Context, h *hungWorkflow, metadata argo.Met
 		f.Terminal.Note("%s is left alone, since it may only be slow. To free it, name it, or pass --cause %s.",
 			metadata.Key(), cmp.Or(plan.Stall.Reason, UnnamedCause))
 		return false, nil
+	case hang.ControllerMayBeDown() && f.options.Cause == "":
+		return false, fmt.Errorf("a controller that is down would explain this hang, and Argo has started no Workflow since. If it is running, pass --cause %s",
+			cmp.Or(plan.Stall.Reason, UnnamedCause))
 	}
 	h.adopt(hang, plan)
 	return true, nil

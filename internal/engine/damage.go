@@ -11,7 +11,7 @@ import (
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there.
 func (s *State) Damage() string {
 	d := inspection{pass: s.run(), failures: s.Failures(), stale: s.stale()}
-	reach, replaced := s.Reach(), s.replaced()
+	reach, replaced := s.Reach(), s.rightlyReplaced()
 	needsLink := s.flags()
 	for _, node := range s.graph.Nodes {
 		needsLink[node.Index] = d.isFollowed(node, needsLink)
@@ -139,6 +139,9 @@ func (d inspection) inClosed(node *argo.Node, followed bool) string {
 	}
 	if d.stale[node.Index] && !d.decidedAlike(node) {
 		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
+	}
+	if node.Type.Work() && d.phase(node).Bad() && node.StoppedByShutdown() {
+		return fmt.Sprintf("%q was cut short by a stop, and the retry did not run it again", node.Label())
 	}
 	if d.readsWrongAttempt(node) {
 		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())

@@ -15,7 +15,8 @@ func (s *State) Due(groups []*argo.Node) string {
 		if ruledOut[group.Index] {
 			continue
 		}
-		if work := s.dueIn(group, failures); work != "" {
+		// What is missing from a group that is itself the failure is the failed work, and nothing beside it.
+		if work := s.dueIn(group, failures); work != "" && failures[group.Index].Cause != group {
 			return work
 		}
 		step := s.definition.Step(group)

@@ -16,6 +16,16 @@ func (s *State) byMistake(attempt *argo.Node) bool {
 	return s.definition.PastRetryLimit(attempt) || before != nil && s.phase(before) == argo.Succeeded
 }
 
+// rightlyReplaced is like replaced, but leaves out an attempt that decided its Retry node before a mistaken one followed.
+func (s *State) rightlyReplaced() []bool {
+	replaced := s.flags()
+	for _, node := range s.graph.Nodes {
+		next := node.NextAttempt()
+		replaced[node.Index] = next != nil && (s.byMistake(node) || !s.byMistake(next)) || node.Parent != nil && replaced[node.Parent.Index]
+	}
+	return replaced
+}
+
 // readsWrongAttempt reports a Retry node whose status or outputs are used, and whose last attempt is a mistake.
 // Argo takes both from the last attempt, and not from the one that decided.
 func (s *State) readsWrongAttempt(retry *argo.Node) bool {

@@ -238,3 +238,27 @@ func TestAFreedWorkflowIsNotReportedWhileArgoReacts(t *testing.T) {
 		}
 	}
 }
+
+func TestAControllerMayBeDownUntilItTakesUpANewerWorkflow(t *testing.T) {
+	c := mt.Load("v4.1.2/hang-controller-down")
+	c.InCluster = true
+	hang := mt.Must(c.Diagnose())
+	since, instance := hang.QuietSince, hang.Workflow.Labels[argo.InstanceLabel]
+	for name, test := range map[string]struct {
+		peer argo.Peer
+		want bool
+	}{
+		"an older one":           {argo.Peer{TakenUpAfter: since, Instance: instance}, true},
+		"one without a phase":    {argo.Peer{Instance: instance}, true},
+		"another controller's":   {argo.Peer{TakenUpAfter: since.Add(time.Second), Instance: "blue"}, true},
+		"a newer one of its own": {argo.Peer{TakenUpAfter: since.Add(time.Second), Instance: instance}, false},
+	} {
+		c.Peers = []argo.Peer{test.peer}
+		if got := mt.Must(c.Diagnose()).ControllerMayBeDown(); got != test.want {
+			t.Errorf("%s: got %v, want %v", name, got, test.want)
+		}
+	}
+	if mt.Must(mt.Load("v4.1.2/retry-hangs-cut-link").Diagnose()).ControllerMayBeDown() {
+		t.Error("a proven hang needs no sign of the controller")
+	}
+}

@@ -3,6 +3,7 @@ package mend
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
@@ -55,6 +56,7 @@ func (m *Mender) diagnose(ctx context.Context, r *Result, snapshot rules.Snapsho
 		return nil, err
 	}
 	needs.TaskResults = hang.Stall != nil // A remedy can have to complete them, whatever the cause.
+	needs.Peers = needs.Peers || hang.Stall != nil && hang.Stall.AwaitsController
 	if m.readOthers(ctx, &snapshot, needs) {
 		hang, _, err = rules.Diagnose(snapshot, r.Policy.Rules, now, true)
 	}
@@ -80,4 +82,12 @@ func (h *Hang) RestorePatch(ctx context.Context, ledger v1alpha1.Ledger, now tim
 		return nil, err
 	}
 	return change.Patch(ctx, h.Nodes, false)
+}
+
+// ControllerMayBeDown reports a hang that a stopped controller would explain, with no sign against that. Ending such
+// a Workflow would fail one that the controller may yet finish.
+func (h *Hang) ControllerMayBeDown() bool {
+	return h.Stall != nil && h.Stall.AwaitsController && !slices.ContainsFunc(h.Peers, func(peer argo.Peer) bool {
+		return peer.Instance == h.Workflow.Labels[argo.InstanceLabel] && peer.TakenUpAfter.After(h.QuietSince)
+	})
 }

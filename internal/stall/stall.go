@@ -37,6 +37,8 @@ type Stall struct {
 	Remedy Remedy
 	// Proven is false where a slow pod, or a controller that is down, would look the same.
 	Proven bool
+	// AwaitsController marks a Workflow with which Argo may yet go on, so that a stopped controller would explain it.
+	AwaitsController bool
 	// Since is when the cause began, where the Workflow's status does not show that.
 	Since time.Time
 	// NotBefore is when the cause can first be told from a healthy wait. Until then, a wait counts as one.
@@ -196,6 +198,7 @@ func causeOfIdleness(in Input) *Stall {
 		}
 	}
 	found.Since = argo.Latest(found.Since, in.Activity().LastEvent)
+	found.AwaitsController = !found.Proven && found.Remedy.Action == End
 	return found
 }
 
