@@ -24,8 +24,13 @@ func (g *Graph) place(node *Node) {
 	if !g.placeByName(node) && node.Boundary != nil {
 		node.Parent, node.Role = node.Boundary, RoleStray
 	}
-	if node.Parent != nil {
-		node.Parent.Members = append(node.Parent.Members, node)
+	if node.Parent == nil {
+		return
+	}
+	node.Parent.Members = append(node.Parent.Members, node)
+	// A rewrite of Argo's engine runs steps as it does tasks, so the rules' model of steps does not hold there.
+	if node.Parent.Type == TypeStepGroup && (node.Phase == Omitted || node.Type == TypeTaskGroup) {
+		node.Oddity = belongsInDAG
 	}
 }
 

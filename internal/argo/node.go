@@ -73,6 +73,7 @@ const (
 	unknownType
 	unknownPhase
 	lacksBoundary
+	belongsInDAG
 )
 
 func (o Oddity) String() string {
@@ -82,6 +83,7 @@ func (o Oddity) String() string {
 		unknownType:   "has a type that wfmend does not know",
 		unknownPhase:  "has a phase that wfmend does not know",
 		lacksBoundary: "lies in a DAG or steps template whose node is missing",
+		belongsInDAG:  "is a step in a form that the known releases of Argo give only to tasks",
 	}[o]
 }
 

@@ -25,9 +25,10 @@ func (p *planner) decidingAttempt(retry *argo.Node) *argo.Node {
 }
 
 // replaces reports whether an attempt counts in place of an earlier one. An empty one does not, nor does one past
-// the limit that got no further.
+// the limit or after a stop that got no further.
 func (p *planner) replaces(attempt, earlier *argo.Node) bool {
-	if p.definition.PastRetryLimit(attempt) {
+	followsStop := slices.ContainsFunc(p.Graph.Nodes[earlier.Index:earlier.End], (*argo.Node).StoppedByShutdown)
+	if p.definition.PastRetryLimit(attempt) || followsStop && p.succeededIn(attempt) == 0 {
 		return p.succeededIn(attempt) > p.succeededIn(earlier)
 	}
 	return slices.ContainsFunc(p.Graph.Nodes[attempt.Index:attempt.End], func(node *argo.Node) bool { return !node.Type.Group() })

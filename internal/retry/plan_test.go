@@ -154,6 +154,11 @@ func TestWhatRunsAgain(t *testing.T) {
 		},
 		{name: "a step that a stop ended, although it may fail", c: mt.Load("stop-during-continueon"), want: "slow=interrupted"},
 		{name: "a failure that Argo hid", c: mt.Load("continueon-on-omitted-target"), want: "build=failed notify=follows"},
+		{
+			name: "the attempt that a stop cut short, and not the one after it", want: "ingest(0).transform=interrupted load=follows onExit=exit-handler",
+			c: merged(etl(), `status: {nodes: {w.ingest(0).transform: {message: "workflow shutdown with strategy: Stop"}, `+
+				`w.ingest(1).extract: {phase: Failed}, w.ingest(1).transform: {phase: Omitted, type: Skipped}}}`),
+		},
 		{name: "a stopped suspension", c: mt.Load("retry-after-stopped-suspend"), want: "approve=interrupted deploy=follows"},
 		{name: "what a deadline ended", c: mt.Load("deadline-dag-groups"), want: "fan(0:a)=interrupted fan(1:b)=interrupted"},
 		{name: "a hook with its step", c: mt.Load("retry-failed-task-with-hook"), want: "gate=failed gate.onExit=hook last=follows"},

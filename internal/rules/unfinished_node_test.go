@@ -131,3 +131,19 @@ func TestAnOddNodeHoldsOnlyWhatDependsOnIt(t *testing.T) {
 	cases.add("its DAG", "unproven", set("", "type", "New"))
 	cases.run(t, "daemon-sigterm", ".db")
 }
+
+func TestStepsThatLookLikeTasksAreOdd(t *testing.T) {
+	for field, value := range map[string]string{"phase": "Omitted", "type": "TaskGroup"} {
+		c := mt.Load("retry-steps")
+		var step string
+		for _, node := range decode(mt.JSON(c.Workflow), nil).Graph.Nodes {
+			if node.Type == argo.TypePod && node.Parent.Type == argo.TypeStepGroup && !node.Odd() {
+				step = node.ID
+			}
+		}
+		mt.At(c.Nodes(), step)[field] = value
+		if !decode(mt.JSON(c.Workflow), nil).Graph.ByID[step].Odd() {
+			t.Errorf("a step with the %s %s passes as one of a known release", field, value)
+		}
+	}
+}

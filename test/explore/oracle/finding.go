@@ -89,7 +89,8 @@ func Judge(h *history.History) []Finding {
 	for _, run := range runs {
 		findings = append(findings, judgeRun(h, run)...)
 	}
-	if last := runs[len(runs)-1]; h.Scenario.MustEndRed && last.green() {
+	// A release on which the scenario does not hang can end it in its own way.
+	if last := runs[len(runs)-1]; h.Scenario.MustEndRed && last.green() && (last.freed > 0 || last.byWfmend()) {
 		findings = append(findings, Finding{Outcome: EndedGreen, Event: last.blamed(), Detail: "the scenario must end red"})
 	}
 	return findings

@@ -99,11 +99,14 @@ func (s *state) outlivedWork(daemon *pod, boundary history.Path) bool {
 	return true
 }
 
+// ownerOf gives the node of a container's pod, or nil.
+func (s *state) ownerOf(container *history.Node) *history.Node {
+	return s.workflow.Nodes[container.Path[:strings.LastIndex(string(container.Path), ".")]]
+}
+
 // containerTruth follows the pod, whose fate is that of the main container.
 func (s *state) containerTruth(node *history.Node) truth {
-	path := string(node.Path)
-	dot := strings.LastIndex(path, ".")
-	owner := s.workflow.Nodes[history.Path(path[:dot])]
+	owner := s.ownerOf(node)
 	switch {
 	case owner == nil:
 		return truth{anyPhase, "its pod's node is gone"}
@@ -111,7 +114,7 @@ func (s *state) containerTruth(node *history.Node) truth {
 		return s.truthOf(owner)
 	case !node.Phase.Open():
 		return only(node.Phase, "Argo gave it that phase")
-	case path[dot+1:] != scenario.MainContainer:
+	case !strings.HasSuffix(string(node.Path), "."+scenario.MainContainer):
 		return truth{anyPhase, "only the fate of its pod is known"}
 	case s.truthOf(owner).isRed():
 		return truth{red, "its pod failed"}
@@ -123,7 +126,8 @@ func (s *state) containerTruth(node *history.Node) truth {
 // groupTruth is for a group that Argo never closed. It is the only place where the oracle models Argo, so it
 // answers only where all is good, or where nothing could excuse a failure.
 func (s *state) groupTruth(group *history.Node) truth {
-	if group.Memoized || group.Type == "Suspend" {
+	loopOfSteps := group.Type == "TaskGroup" && s.around(group).DAG == nil // Only the rewrite of Argo's engine has those.
+	if group.Memoized || group.Type == "Suspend" || loopOfSteps {
 		return truth{anyPhase, "it has no members to go by"}
 	}
 	allGood := true

@@ -60,7 +60,7 @@ func (j *writeJudge) judgeWrite(at int, next *history.Workflow) {
 	}
 	for _, node := range j.changed(next) {
 		before := j.workflow.Nodes[node.Path]
-		if j.endsRed(node) || j.commanded() && before.Daemoned {
+		if j.endsRed(node) || j.commanded() && j.servesNow(before) {
 			continue // How the run then ends is what counts.
 		}
 		if before.Phase.Open() && !next.Completed {
@@ -135,4 +135,13 @@ func (j *writeJudge) countLeftovers(at int) {
 		}
 		j.counted[node.Path] = true
 	}
+}
+
+// servesNow reports a running daemon, or one of its containers.
+func (j *writeJudge) servesNow(node *history.Node) bool {
+	if node.Type != "Container" {
+		return node.Daemoned
+	}
+	owner := j.ownerOf(node)
+	return owner != nil && owner.Daemoned
 }
