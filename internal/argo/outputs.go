@@ -1,11 +1,14 @@
 package argo
 
-import "slices"
+import (
+	"bytes"
+	"slices"
+)
 
 // Outputs are those that a template declares or a node has.
 type Outputs struct {
 	ExitCode   ExitCode `json:"exitCode"`
-	Result     present  `json:"result"`
+	Result     content  `json:"result"`
 	Parameters []Output `json:"parameters"`
 	Artifacts  []Output `json:"artifacts"`
 }
@@ -14,8 +17,10 @@ type Outputs struct {
 type Output struct {
 	Name     string `json:"name"`
 	Optional bool   `json:"optional"`
-	// HasValue is false for a parameter whose file the executor could not read. It reports the name anyway.
-	HasValue present `json:"value"`
+	// Value is not set for a parameter whose file the executor could not read. It reports the name anyway.
+	Value content `json:"value"`
+	// GlobalName is set if the output also becomes one of the Workflow's.
+	GlobalName present `json:"globalName"`
 	// Deleted reports an artifact that Argo has removed from its store.
 	Deleted bool `json:"deleted"`
 }
@@ -28,12 +33,47 @@ func (p *present) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// content keeps of an output's value only what a loop over it needs.
+type content struct {
+	set, isList bool
+	items       int32
+}
+
+func (c *content) UnmarshalJSON(raw []byte) error {
+	c.set = string(raw) != "null"
+	var text string
+	if bytes.HasPrefix(raw, []byte(`"[`)) && unmarshal(raw, &text) == nil {
+		list := listLength(text)
+		c.isList, c.items = list.known, int32(list.count) //nolint:gosec // All of a Workflow's nodes take at most 64 MiB.
+	}
+	return nil
+}
+
+// Items gives the length of the list that the output holds, if it is one.
+func (o Outputs) Items(reference OutputReference) (count int, known bool) {
+	var value content
+	if reference.Kind == "result" {
+		value = o.Result
+	}
+	for _, parameter := range o.Parameters {
+		if reference.Kind == "parameters" && parameter.Name == reference.Name {
+			value = parameter.Value
+		}
+	}
+	return int(value.items), value.isList
+}
+
+// Global reports an output that also becomes one of the Workflow's.
+func (o Outputs) Global() bool {
+	return slices.ContainsFunc(slices.Concat(o.Parameters, o.Artifacts), func(output Output) bool { return bool(output.GlobalName) })
+}
+
 // Any reports whether a template declares an output.
 func (o Outputs) Any() bool { return len(o.Parameters)+len(o.Artifacts) > 0 }
 
 // CoveredBy reports whether a node has every output that its template declares.
 func (o Outputs) CoveredBy(actual Outputs) bool {
-	withValue := slices.DeleteFunc(slices.Clone(actual.Parameters), func(output Output) bool { return !bool(output.HasValue) })
+	withValue := slices.DeleteFunc(slices.Clone(actual.Parameters), func(output Output) bool { return !output.Value.set })
 	return covered(o.Parameters, withValue) && covered(o.Artifacts, actual.Artifacts)
 }
 
@@ -64,7 +104,7 @@ func (o Outputs) Has(reference OutputReference) bool {
 	case "exitCode":
 		return o.ExitCode.scalar != ""
 	case "result":
-		return bool(o.Result)
+		return o.Result.set
 	}
 	return true // It is no output, so these cannot lack it.
 }

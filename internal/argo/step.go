@@ -45,10 +45,27 @@ func (s *Step) Excuses(phase Phase) bool {
 // MayFail reports whether the step's continueOn covers any failure.
 func (s *Step) MayFail() bool { return s.ContinueOn.Failed || s.ContinueOn.Error }
 
-// HasExitHook reports an exit hook, with or without a condition.
-func (s *Step) HasExitHook() bool {
-	_, has := s.Hooks["exit"]
-	return has || s.OnExit != ""
+// HookCount includes the exit hook.
+func (s *Step) HookCount() int {
+	if _, has := s.Hooks["exit"]; s.OnExit != "" && !has {
+		return len(s.Hooks) + 1
+	}
+	return len(s.Hooks)
+}
+
+// Loops reports a step that runs once for each of some items.
+func (s *Step) Loops() bool {
+	return len(s.WithItems) > 0 || s.WithParam != "" || s.WithSequence != nil
+}
+
+// LoopSource gives the output whose list the step loops over, if its withParam is just that.
+func (s *Step) LoopSource() (OutputReference, bool) {
+	name := strings.Trim(s.WithParam, "{} ")
+	match := outputReference.FindStringSubmatch(name)
+	if match == nil || match[0] != name {
+		return OutputReference{}, false
+	}
+	return referenceOf(match), true
 }
 
 // AlwaysRunsExitHook reports an exit hook that has no condition.
@@ -124,8 +141,12 @@ func (s *Step) References() []OutputReference {
 	for _, part := range parts {
 		text := indexing.ReplaceAllString(string(part), ".$1")
 		for _, match := range outputReference.FindAllStringSubmatch(text, -1) {
-			references = append(references, OutputReference{Step: match[1], Kind: match[2] + match[4] + match[5], Name: match[3]})
+			references = append(references, referenceOf(match))
 		}
 	}
 	return references
+}
+
+func referenceOf(match []string) OutputReference {
+	return OutputReference{Step: match[1], Kind: match[2] + match[4] + match[5], Name: match[3]}
 }

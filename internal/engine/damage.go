@@ -9,8 +9,8 @@ import (
 
 // Damage says how the state differs from any that an undamaged run could have left, or gives "". In a damaged one
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there.
-func (s *State) Damage() string {
-	d := inspection{pass: s.run(), failures: s.Failures(), stale: s.stale()}
+func (s *State) Damage(starts Starts) string {
+	d := inspection{pass: s.run(), failures: s.Failures(), stale: s.stale(starts)}
 	reach, replaced := s.Reach(), s.rightlyReplaced()
 	needsLink := s.flags()
 	for _, node := range s.graph.Nodes {
@@ -137,7 +137,7 @@ func (d inspection) inClosed(node *argo.Node, followed bool) string {
 	if d.omittedRuns(node) != argo.No && d.mayHaveChanged(node) {
 		return fmt.Sprintf("the task %q is Omitted although it may be due", node.Label())
 	}
-	if d.stale[node.Index] && !d.decidedAlike(node) {
+	if d.stale[node.Index] {
 		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
 	}
 	if node.Type.Work() && d.phase(node).Bad() && node.StoppedByShutdown() {
@@ -146,8 +146,8 @@ func (d inspection) inClosed(node *argo.Node, followed bool) string {
 	if d.readsWrongAttempt(node) {
 		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
 	}
-	if step := d.FirstMissing(node); step != "" && d.phase(node) == argo.Succeeded && !node.Memoization.Hit {
-		return fmt.Sprintf("the step %q was deleted, and Argo would not run it again", step)
+	if d.phase(node) == argo.Succeeded && !node.Memoization.Hit && d.mayLackWork(node) {
+		return fmt.Sprintf("the retry may have deleted work in %q, which Argo would not run again", node.Label())
 	}
 	if node.Role == argo.RoleItem && d.phase(node).Bad() && dropped(d.definition, node) {
 		return fmt.Sprintf("%q has failed, and is no item of its loop any more", node.Label())

@@ -7,10 +7,16 @@ import (
 )
 
 // Due names work that an undamaged run could still start in these groups, whatever has failed in them, or gives "".
-// That is a rollback, an exit hook, another attempt, or a branch that does not need what failed.
+// That is a rollback, a hook, another attempt, or a branch that does not need what failed.
 func (s *State) Due(groups []*argo.Node) string {
 	failures := s.Failures()
 	ruledOut := s.ruledOut(failures)
+	stale, replaced := s.stale(nil), s.rightlyReplaced()
+	for _, node := range s.graph.Nodes {
+		if stale[node.Index] && !replaced[node.Index] && !ruledOut[node.Index] && !s.ranUndue(node) {
+			return node.Label() // An undamaged run would have decided it again.
+		}
+	}
 	for _, group := range groups {
 		if ruledOut[group.Index] {
 			continue
@@ -20,10 +26,10 @@ func (s *State) Due(groups []*argo.Node) string {
 			return work
 		}
 		step := s.definition.Step(group)
-		hookHasRun := slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return member.IsExitHook() && !s.open(member) })
+		hooksRun := len(slices.DeleteFunc(group.MembersIn(argo.RoleHook), s.open))
 		// The items of a loop have the hooks, and so does a Retry node for its attempts.
-		if step != nil && step.HasExitHook() && !hookHasRun && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
-			return "the exit hook of " + group.Label()
+		if step != nil && hooksRun < step.HookCount() && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
+			return "a hook of " + group.Label()
 		}
 	}
 	return ""
@@ -50,8 +56,10 @@ func (s *State) dueIn(group *argo.Node, failures Failures) string {
 	switch group.Type {
 	case argo.TypeDAG:
 		return s.dueTask(group, failures)
-	case argo.TypeStepGroup:
-		return s.FirstMissing(group)
+	case argo.TypeStepGroup, argo.TypeTaskGroup:
+		if s.mayLackWork(group) {
+			return "a step of " + group.Label()
+		}
 	case argo.TypeSteps:
 		template, begun := s.definition.Template(group), len(group.MembersIn(argo.RoleStepGroup))
 		if template != nil && begun < len(template.Steps) && failures[group.Index].Cause == nil {

@@ -7,47 +7,23 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// byMistake reports an attempt that an undamaged run would not have: one past the limit, or after a success.
-func (s *State) byMistake(attempt *argo.Node) bool {
-	if attempt.Role != argo.RoleAttempt {
-		return false
-	}
-	before := s.graph.Member(attempt.Parent, argo.RoleAttempt, attempt.Number-1)
-	return s.definition.PastRetryLimit(attempt) || before != nil && s.phase(before) == argo.Succeeded
-}
+// Starts has the times at which reopened groups had begun, which a retry overwrites.
+type Starts map[*argo.Node]time.Time
 
-// rightlyReplaced is like replaced, but leaves out an attempt that decided its Retry node before a mistaken one followed.
-func (s *State) rightlyReplaced() []bool {
-	replaced := s.flags()
-	for _, node := range s.graph.Nodes {
-		next := node.NextAttempt()
-		replaced[node.Index] = next != nil && (s.byMistake(node) || !s.byMistake(next)) || node.Parent != nil && replaced[node.Parent.Index]
-	}
-	return replaced
-}
-
-// readsWrongAttempt reports a Retry node whose status or outputs are used, and whose last attempt is a mistake.
-// Argo takes both from the last attempt, and not from the one that decided.
-func (s *State) readsWrongAttempt(retry *argo.Node) bool {
-	if retry.Type != argo.TypeRetry || retry.Boundary == nil || !slices.ContainsFunc(retry.Members, s.byMistake) {
-		return false
-	}
-	template := s.definition.Template(retry.Boundary)
-	return template == nil || template.MayRead(retry.Call().Step)
-}
-
-// stale marks, by Node.Index, the steps that Argo ran or left out before work that they follow began, and the groups
-// around them. A retry kept that decision while it ran the work again, so its ground may no longer hold.
-func (s *State) stale() []bool {
-	started := s.lastStarts()
+// stale marks, by Node.Index, the steps that Argo ran or left out before something that they follow began. A retry
+// kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters, so the
+// only one that is not marked is an Omitted task that would surely be omitted again.
+func (s *State) stale(starts Starts) []bool {
+	started := s.lastStarts(starts)
 	// follows has the last start of the work that comes before each node.
 	follows := make([]time.Time, len(s.graph.Nodes))
 	stale := s.flags()
 	for _, node := range s.graph.Nodes {
-		if node.Role == argo.RoleHook {
-			follows[node.Index] = time.Time{}
+		if node.IsExitHook() {
+			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
-		stale[node.Index] = !node.Type.Group() && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
+		early := !node.Type.Group() && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
+		stale[node.Index] = early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No) || s.ranUndue(node)
 		for _, member := range node.Members {
 			follows[member.Index] = follows[node.Index]
 		}
@@ -56,34 +32,24 @@ func (s *State) stale() []bool {
 			follows[after.Index] = argo.Latest(follows[after.Index], latest)
 		})
 	}
-	for _, node := range slices.Backward(s.graph.Nodes) {
-		if stale[node.Index] && node.Parent != nil {
-			stale[node.Parent.Index] = true
-		}
-	}
 	return stale
 }
 
-// decidedAlike reports that Argo would now run the step if it ran, and leave it out if it did so.
-func (s *State) decidedAlike(node *argo.Node) bool {
+// ranUndue reports a task that has run although its `depends` no longer holds. That needs no times, which a later
+// retry can have deleted.
+func (s *State) ranUndue(node *argo.Node) bool {
 	dag := s.definition.DAG(node.Parent)
-	switch {
-	case s.phase(node) == argo.Skipped:
-		return false
-	case node.Role != argo.RoleStep || dag == nil || dag.Task(node.Step) == nil:
-		return true
-	case s.phase(node) == argo.Omitted:
-		return s.runs(node) == argo.No
-	}
-	return s.runs(node) == argo.Yes && dag.Task(node.Step).When == ""
+	isTask := node.Role == argo.RoleStep && dag != nil && dag.Task(node.Step) != nil
+	return isTask && !s.open(node) && s.phase(node) != argo.Omitted && s.runs(node) == argo.No
 }
 
-// lastStarts gives, by Node.Index, when the last work in each node began. A daemon may start again at any time, and
-// neither a hook nor an attempt made by mistake changes an outcome, so those do not count.
-func (s *State) lastStarts() []time.Time {
+// lastStarts gives, by Node.Index, when the last thing in each node began. Neither a hook nor an attempt made by
+// mistake changes an outcome, so those do not count.
+func (s *State) lastStarts(starts Starts) []time.Time {
 	started := make([]time.Time, len(s.graph.Nodes))
 	for _, node := range slices.Backward(s.graph.Nodes) {
-		if node.Type.Work() && !node.WasDaemon() {
+		started[node.Index] = argo.Latest(started[node.Index], starts[node])
+		if !node.Type.Group() {
 			started[node.Index] = node.StartedAt
 		}
 		if node.Parent != nil && node.Parent.Type.Group() && node.Role != argo.RoleHook && !s.byMistake(node) {

@@ -6,16 +6,21 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // restore gives the open nodes that Argo can no longer reach their true phases, all at once. It also says what
 // stands against that, if anything does. Argo acts on what is written, so nothing that is only likely will do.
 func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle string) {
 	phases, hadEnded := map[*argo.Node]argo.Phase{}, map[*argo.Node]argo.Phase{}
+	starts := engine.Starts{}
 	for _, node := range unreachable {
 		finding := closing(in, node)
 		finding.Evidence = append(finding.Evidence, "Argo can no longer reach it, and so will never close it")
 		findings, phases[node] = append(findings, finding), finding.To
+		if in.Outcomes()[node.Index].Witnessed {
+			starts[node] = finding.StartedAt
+		}
 		if len(in.Outcomes()[node.Index].EndedAs) == 1 {
 			hadEnded[node] = finding.To
 		}
@@ -34,7 +39,7 @@ func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle s
 			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
 		}
 	}
-	if damage := asTheyEnded.Damage(); damage != "" {
+	if damage := asTheyEnded.Damage(starts); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
 	}
 	for _, root := range in.Graph.OpenTops(in.Workflow) {

@@ -1,0 +1,60 @@
+package engine
+
+import (
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// mayLackWork reports a group that lacks a step, a task or an item of its template. A loop whose length cannot be
+// found counts if a retry has reopened it.
+func (s *State) mayLackWork(group *argo.Node) bool {
+	switch group.Type {
+	case argo.TypeDAG:
+		return s.FirstMissing(group) != ""
+	case argo.TypeSteps:
+		template := s.definition.Template(group)
+		return template != nil && len(group.MembersIn(argo.RoleStepGroup)) < len(template.Steps)
+	case argo.TypeTaskGroup:
+		step := s.definition.Step(group)
+		return step != nil && s.mayLackItems(group, step, "")
+	case argo.TypeStepGroup:
+		steps, _ := s.definition.Steps(group)
+		return s.FirstMissing(group) != "" || slices.ContainsFunc(steps, func(step argo.Step) bool {
+			return step.Loops() && s.mayLackItems(group, &step, step.Name)
+		})
+	default:
+		return false
+	}
+}
+
+// mayLackItems takes the name that the items have in Node.Step, which in a loop of a DAG is empty.
+func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) bool {
+	items := 0
+	for _, member := range group.Members {
+		if member.Role == argo.RoleStep && member.Step == name {
+			return false // Argo skipped the loop as a whole.
+		}
+		if member.Role == argo.RoleItem && member.Step == name {
+			items++
+		}
+	}
+	count, known := s.loopLength(group, step)
+	return known && items < count || !known && group.Phase.Open()
+}
+
+// loopLength also follows a withParam to the output of another step.
+func (s *State) loopLength(group *argo.Node, step *argo.Step) (count int, known bool) {
+	reference, follows := step.LoopSource()
+	if !follows {
+		return s.definition.CurrentItems(step)
+	}
+	source := sourceOf(s.graph, group, reference.Step)
+	if source == nil {
+		return 0, false
+	}
+	if last := source.LastAttempt(); last != nil {
+		source = last
+	}
+	return source.Outputs.Items(reference)
+}
