@@ -88,7 +88,7 @@ func TestNoMessageBreaksArgosArchiver(t *testing.T) {
 		}
 		var asReleased Ledger
 		if err := json.Unmarshal([]byte(text), &asReleased); err != nil || asReleased.Version != LedgerVersion {
-			t.Fatalf("the first release cannot read %s: %v", text, err)
+			t.Fatalf("a reader of version 1 cannot read %s: %v", text, err)
 		}
 	})
 }

@@ -29,11 +29,12 @@ func TestFlagsKeepTheirNamesTypesAndDefaults(t *testing.T) {
 	}
 }
 
+// The input has no pods, so the released verdicts take the upgrade step in CHANGELOG.md.
 func TestJSONOutput(t *testing.T) {
 	for file, line := range map[string]string{
-		"scan.json":    "scan -f testdata/original.jsonl -f testdata/offloaded.jsonl",
-		"explain.json": "explain daemon-sigterm -f testdata/original.jsonl",
-		"repair.json":  "repair --dry-run -f testdata/original.jsonl",
+		"scan.json":    "scan --accept-likely -f testdata/original.jsonl -f testdata/offloaded.jsonl",
+		"explain.json": "explain daemon-sigterm --accept-likely -f testdata/original.jsonl",
+		"repair.json":  "repair --dry-run --accept-likely -f testdata/original.jsonl",
 		"undo.json":    "undo --dry-run -f testdata/repaired.jsonl",
 	} {
 		t.Run(file, func(t *testing.T) {

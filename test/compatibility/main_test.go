@@ -1,6 +1,6 @@
-// Package compatibility holds this source to what the first release promised.
+// Package compatibility holds this source to what its releases promised.
 //
-// The files in testdata came from that release's binary: flags.txt from its help, repaired.jsonl and
+// The files in testdata came from a released binary: flags.txt from its help, repaired.jsonl and
 // undone.jsonl from its repair and undo of original.jsonl, and the JSON files from the commands in
 // TestJSONOutput. Add to them when a release adds something, and never change what is there.
 package compatibility
