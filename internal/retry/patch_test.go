@@ -27,7 +27,7 @@ func checkSound(t *testing.T, before, after *argo.Graph) {
 			t.Errorf("%s has lost its link", node.Name)
 		case node.Daemoned:
 			t.Errorf("%s is still a daemon", node.Name)
-		case node.Phase == argo.Succeeded && old.Phase != argo.Succeeded && !old.Daemoned:
+		case node.Phase == argo.Succeeded && old.Phase != argo.Succeeded && !old.Daemoned && !wasOnlyLeftOpen(old):
 			t.Errorf("%s has turned from %s to Succeeded", node.Name, old.Phase)
 		case !node.Phase.Open():
 		case !node.Type.Group() || node.Parent != nil && !node.Parent.Phase.Open() || node.NextAttempt() != nil:
@@ -36,6 +36,25 @@ func checkSound(t *testing.T, before, after *argo.Graph) {
 			t.Errorf("%s is open, but still has its end", node.Name)
 		default:
 			checkNothingFollows(t, after, node)
+		}
+	}
+}
+
+func wasOnlyLeftOpen(group *argo.Node) bool {
+	return group.Phase.Open() && len(group.Members) > 0 && !slices.ContainsFunc(group.Members, func(member *argo.Node) bool {
+		return member.Role != argo.RoleHook && member.Phase != argo.Succeeded && member.Phase != argo.Skipped && !wasOnlyLeftOpen(member)
+	})
+}
+
+func TestAKeptGroupWhoseWorkSucceededIsNotClosedAsFailed(t *testing.T) {
+	c := build(`{name: main, retryStrategy: {limit: 1}, steps: [[{name: a}], [{name: b}]]}`,
+		"^ Retry Failed main (0) (1)",
+		"(0) Steps Running main (0)[0]", "(0)[0] StepGroup Running - (0)[0].a", "(0)[0].a Pod Succeeded pod (0)[1]", "(0)[1] StepGroup Running -",
+		"(1) Steps Failed main (1)[0]", "(1)[0] StepGroup Failed - (1)[0].a", "(1)[0].a Pod Failed pod")
+	commit(t, c, input(c), false)
+	for node, want := range map[string]string{"(0)[0]": "Succeeded", "(0)[1]": "Failed", "(0)": "Failed"} {
+		if got := c.Node(node)["phase"]; got != want {
+			t.Errorf("%s is %s, want %s", node, got, want)
 		}
 	}
 }

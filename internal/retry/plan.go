@@ -135,6 +135,7 @@ func newPlanner(in Input) (*planner, error) {
 
 func (p *planner) plan() *Plan {
 	plan := &Plan{in: p.Input, spec: p.spec, closed: map[*argo.Node]Ending{}, abandoned: p.abandonedGroups()}
+	var kept []*argo.Node
 	for _, node := range p.Graph.Nodes {
 		switch {
 		case p.fates[node.Index] == remove:
@@ -142,8 +143,11 @@ func (p *planner) plan() *Plan {
 		case p.fates[node.Index] == reopen:
 			plan.reopened = append(plan.reopened, node)
 		case p.open(node) || node.Phase.Open():
-			plan.closed[node] = p.endingOf(node)
+			kept = append(kept, node)
 		}
+	}
+	for _, node := range slices.Backward(kept) {
+		plan.closed[node] = p.endingOf(node, plan.closed)
 	}
 	plan.Runs, plan.Kept = p.listSteps()
 	plan.Warnings = p.warnings(plan)
@@ -151,17 +155,31 @@ func (p *planner) plan() *Plan {
 }
 
 // endingOf closes a node that is kept. Left open, it would keep its DAG running or cause an extra attempt.
-func (p *planner) endingOf(node *argo.Node) Ending {
+func (p *planner) endingOf(node *argo.Node, closed map[*argo.Node]Ending) Ending {
 	if ending, proven := p.Proven[node.ID]; proven {
 		return ending
 	}
 	switch {
 	case node.Daemoned:
 		return Ending{Phase: argo.Succeeded, Why: "the retry stopped this daemon"}
+	case node.Phase.Open() && p.allSucceededIn(node, closed):
+		return Ending{Phase: argo.Succeeded, Why: "all its work is there and succeeded"}
 	case node.Phase.Open():
 		return Ending{Phase: argo.Failed, Why: "it never ended, and the retry does not need it"}
 	}
 	return Ending{Phase: node.Phase}
+}
+
+// allSucceededIn leaves attempts out, since one that succeeded would count in place of the one that is retried.
+func (p *planner) allSucceededIn(group *argo.Node, closed map[*argo.Node]Ending) bool {
+	if isLeaf(group) || group.Role == argo.RoleAttempt || len(group.Members) == 0 {
+		return false
+	}
+	causes, known := p.causes(group)
+	return known && len(causes.missing) == 0 && !slices.ContainsFunc(group.Members, func(member *argo.Node) bool {
+		succeeded := member.Phase == argo.Succeeded || copied(member) || member.Type.Group() && closed[member].Phase == argo.Succeeded
+		return member.Role != argo.RoleHook && !succeeded
+	})
 }
 
 // Same reports whether two plans for one Workflow run the same work under the same spec.

@@ -37,7 +37,9 @@ func (r *rig) archive(rows ...row) {
 		workflow := faulty(cmp.Or(row.name, row.uid))
 		workflow.SetUID(types.UID(row.uid))
 		workflow.SetNamespace(cmp.Or(row.namespace, "default"))
-		workflow.SetAnnotations(map[string]string{"note": "é😀<\\>" + strings.Repeat("x", row.padding)})
+		annotations := workflow.GetAnnotations()
+		annotations["note"] = "é😀<\\>" + strings.Repeat("x", row.padding)
+		workflow.SetAnnotations(annotations)
 		labels := workflow.GetLabels()
 		if labels[argo.ArchivingLabel] = "Persisted"; row.instance != "" {
 			labels[argo.InstanceLabel] = row.instance
@@ -92,7 +94,9 @@ func TestEachSelectionRepairsAndUndoesOnlyItsRows(t *testing.T) {
 		}
 		r.inArchive("0 to repair, 2 held", "scan", "-n", "one")
 		after := r.archived("a")
-		unstructured.RemoveNestedField(after.Object, "metadata", "annotations", v1alpha1.LedgerAnnotation)
+		for _, row := range []*unstructured.Unstructured{before, after} {
+			unstructured.RemoveNestedField(row.Object, "metadata", "annotations", v1alpha1.LedgerAnnotation)
+		}
 		equal(t, "the undone row but for its ledger", encode(t, after), encode(t, before))
 	}, oldSchema, newSchema)
 }
