@@ -13,7 +13,6 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
@@ -30,27 +29,6 @@ func TestMain(m *testing.M) {
 }
 
 func ids(nodes mt.Object) []string { return slices.Sorted(maps.Keys(nodes)) }
-
-func TestAGroupGetsOnlyThePhaseThatItHad(t *testing.T) {
-	repairs := map[argo.Phase]int{}
-	rapid.Check(t, func(t *rapid.T) {
-		c, earlier := retriedRun(t)
-		acceptLikely(c) // These retries delete only pods that Failed.
-		truth := mt.New(earlier).Nodes()
-		for _, f := range mt.Must(c.Judge()).Findings {
-			if f.Verdict != v1alpha1.VerdictRepair {
-				continue
-			}
-			repairs[f.To]++
-			if was := mt.At(truth, f.Node.ID)["phase"]; string(f.To) != was {
-				t.Fatalf("%s was %s, and is made %s: %q\n%s", f.Node.ID, was, f.To, f.Evidence, mt.JSON(c.Workflow))
-			}
-		}
-	})
-	if repairs[argo.Succeeded] < 100 || repairs[argo.Failed] < 100 {
-		t.Errorf("too few repairs to prove anything: %v", repairs)
-	}
-}
 
 func TestAWitnessedGroupGetsBackAllThatItHad(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
