@@ -175,12 +175,16 @@ func (n *Namespace) Events() []eventsv1.Event {
 func Node(workflow *unstructured.Unstructured, nameSuffix string) map[string]any {
 	nodes, _, _ := unstructured.NestedFieldNoCopy(workflow.Object, "status", "nodes")
 	byID, _ := nodes.(map[string]any)
+	var found map[string]any
 	for _, node := range byID {
-		if fields, _ := node.(map[string]any); strings.HasSuffix(fmt.Sprint(fields["name"]), nameSuffix) {
-			return fields
+		fields, _ := node.(map[string]any)
+		name := fmt.Sprint(fields["name"])
+		// Of several, the outermost counts, so that "" gives the root.
+		if strings.HasSuffix(name, nameSuffix) && (found == nil || len(name) < len(fmt.Sprint(found["name"]))) {
+			found = fields
 		}
 	}
-	return nil
+	return found
 }
 
 // Ledger returns a Workflow's ledger.
