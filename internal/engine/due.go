@@ -6,15 +6,15 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// Due names work that an undamaged run could still start in these groups, whatever has failed in them, or gives "".
+// Due reports work that an undamaged run could still start in these groups, whatever has failed in them.
 // That is a rollback, a hook, another attempt, or a branch that does not need what failed.
-func (s *State) Due(groups []*argo.Node) string {
+func (s *State) Due(groups []*argo.Node) bool {
 	failures := s.Failures()
 	ruledOut := s.ruledOut(failures)
 	stale, replaced := s.stale(nil), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		if stale[node.Index] && !replaced[node.Index] && !ruledOut[node.Index] && !s.ranUndue(node) {
-			return node.Label() // An undamaged run would have decided it again.
+			return true // An undamaged run would have decided it again.
 		}
 	}
 	for _, group := range groups {
@@ -22,17 +22,17 @@ func (s *State) Due(groups []*argo.Node) string {
 			continue
 		}
 		// What is missing from a group that is itself the failure is the failed work, and nothing beside it.
-		if work := s.dueIn(group, failures); work != "" && failures[group.Index].Cause != group {
-			return work
+		if failures[group.Index].Cause != group && s.dueIn(group, failures) {
+			return true
 		}
 		step := s.definition.Step(group)
 		hooksRun := len(slices.DeleteFunc(group.MembersIn(argo.RoleHook), s.open))
 		// The items of a loop have the hooks, and so does a Retry node for its attempts.
 		if step != nil && hooksRun < step.HookCount() && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
-			return "a hook of " + group.Label()
+			return true
 		}
 	}
-	return ""
+	return false
 }
 
 // ruledOut marks, by Node.Index, the step groups that follow a failed one, and all that is in them. A retry can leave
@@ -52,38 +52,30 @@ func (s *State) ruledOut(failures Failures) []bool {
 	return ruledOut
 }
 
-func (s *State) dueIn(group *argo.Node, failures Failures) string {
+func (s *State) dueIn(group *argo.Node, failures Failures) bool {
+	failed := failures[group.Index].Cause != nil
 	switch group.Type {
 	case argo.TypeDAG:
-		return s.dueTask(group, failures)
+		return s.taskIsDue(group, failures)
 	case argo.TypeStepGroup, argo.TypeTaskGroup:
-		if s.mayLackWork(group) {
-			return "a step of " + group.Label()
-		}
+		return s.mayLackWork(group)
 	case argo.TypeSteps:
-		template, begun := s.definition.Template(group), len(group.MembersIn(argo.RoleStepGroup))
-		if template != nil && begun < len(template.Steps) && failures[group.Index].Cause == nil {
-			return "the rest of " + group.Label()
-		}
+		return !failed && s.mayLackWork(group)
 	case argo.TypeRetry:
-		if last := group.LastAttempt(); last != nil && failures[last.Index].Cause != nil && failures[group.Index].Cause == nil && !s.byMistake(last) {
-			return "another attempt of " + group.Label()
-		}
+		last := group.LastAttempt()
+		return !failed && last != nil && failures[last.Index].Cause != nil && !s.byMistake(last)
 	default:
+		return false
 	}
-	return ""
 }
 
-func (s *State) dueTask(group *argo.Node, failures Failures) string {
+func (s *State) taskIsDue(group *argo.Node, failures Failures) bool {
 	dag := s.definition.DAG(group)
 	if dag == nil {
-		return "a task of " + group.Label()
+		return true
 	}
 	_, phases := s.endsOfTasks(group, dag, failures)
-	for _, task := range dag.Required {
-		if s.graph.Task(group, task.Name) == nil && phases[task.Name] != argo.Omitted {
-			return task.Name
-		}
-	}
-	return ""
+	return slices.ContainsFunc(dag.Required, func(task *argo.Task) bool {
+		return s.graph.Task(group, task.Name) == nil && phases[task.Name] != argo.Omitted
+	})
 }

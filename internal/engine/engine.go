@@ -55,8 +55,8 @@ func (s *State) replaced() []bool {
 	return replaced
 }
 
-// Unread marks, by Node.Index, the nodes from which Argo will never take a phase: those in a replaced attempt, and
-// those in any attempt of a Retry node that has ended.
+// Unread marks, by Node.Index, the nodes whose phase can no longer decide that of a group: those in a replaced
+// attempt, and those in any attempt of a Retry node that has ended. Damage checks what a template may still read.
 func (s *State) Unread() []bool {
 	unread := s.replaced()
 	for _, node := range s.graph.Nodes {

@@ -42,7 +42,7 @@ func workIsDue(in input, root *argo.Node) bool {
 	waiting := slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
 		return !node.Phase.Open() || !in.Reach()[node.Index] || !root.Contains(node) || node != root && node.Parent == root && node.RunsOutside()
 	})
-	return withFailures(in, argo.Failed).Due(waiting) != "" || withFailures(in, argo.Error).Due(waiting) != ""
+	return withFailures(in, argo.Failed).Due(waiting) || withFailures(in, argo.Error).Due(waiting)
 }
 
 // describeFailure names steps as their author did. The retry has deleted the pod that failed, so a group stands for it.
