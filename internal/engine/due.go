@@ -13,8 +13,8 @@ func (s *State) Due(groups []*argo.Node) bool {
 	ruledOut := s.ruledOut(failures)
 	stale, replaced := s.stale(nil), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
-		if stale[node.Index] && !replaced[node.Index] && !ruledOut[node.Index] && !s.ranUndue(node) {
-			return true // An undamaged run would have decided it again.
+		if !replaced[node.Index] && !ruledOut[node.Index] && s.outOfDate(node, stale, failures) {
+			return true
 		}
 	}
 	for _, group := range groups {
@@ -33,6 +33,14 @@ func (s *State) Due(groups []*argo.Node) bool {
 		}
 	}
 	return false
+}
+
+// outOfDate reports a failure, or a step that was left out, which an undamaged run would have decided again or never had.
+func (s *State) outOfDate(node *argo.Node, stale []bool, failures Failures) bool {
+	if s.ranUndue(node) {
+		return failures[node.Index].Cause != nil
+	}
+	return stale[node.Index] && s.phase(node) != argo.Succeeded
 }
 
 // ruledOut marks, by Node.Index, the step groups that follow a failed one, and all that is in them. A retry can leave

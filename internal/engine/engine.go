@@ -44,6 +44,14 @@ func (s *State) unfulfilled(node *argo.Node) bool {
 	return (s.open(node) || !s.phase(node).Known()) && !node.Daemoned
 }
 
+// task returns the task of a DAG for which the node stands, or nil.
+func (s *State) task(node *argo.Node) *argo.Task {
+	if dag := s.definition.DAG(node.Parent); dag != nil && node.Role == argo.RoleStep {
+		return dag.Task(node.Step)
+	}
+	return nil
+}
+
 func (s *State) flags() []bool { return make([]bool, len(s.graph.Nodes)) }
 
 // replaced marks, by Node.Index, the attempts that another has followed, and all that is in them.

@@ -37,7 +37,8 @@ func (s *State) readsWrongAttempt(retry *argo.Node) bool {
 	if slices.ContainsFunc(s.graph.Nodes[last.Index:last.End], func(node *argo.Node) bool { return node.Outputs.Global() }) {
 		return true
 	}
-	if retry.Boundary == nil {
+	// No template can name the root or a hook.
+	if retry.Boundary == nil || retry.Role == argo.RoleHook {
 		return false
 	}
 	template := s.definition.Template(retry.Boundary)

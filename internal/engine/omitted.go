@@ -23,11 +23,16 @@ func DueButOmitted(graph *argo.Graph, definition *argo.Definition) (due []*argo.
 
 // omittedRuns says whether an Omitted task would run if Argo decided it now. It gives No for any other node.
 func (s *State) omittedRuns(node *argo.Node) argo.Truth {
-	dag := s.definition.DAG(node.Parent)
-	if s.phase(node) != argo.Omitted || node.Role != argo.RoleStep || dag == nil || dag.Task(node.Step) == nil {
+	if s.phase(node) != argo.Omitted || s.task(node) == nil {
 		return argo.No
 	}
 	return s.runs(node)
+}
+
+// ranUndue reports a task that has begun although its `depends` no longer holds. That needs no times, which a later
+// retry can have deleted.
+func (s *State) ranUndue(node *argo.Node) bool {
+	return s.task(node) != nil && s.phase(node) != argo.Omitted && s.runs(node) == argo.No
 }
 
 // runs evaluates a task's `depends` with the phases as they now are.

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -19,14 +20,17 @@ func end(in input) *Finding {
 		return nil
 	}
 	root := roots[0]
-	failure := decidingFailure(in, root)
-	if failure.Cause == nil || workIsDue(in, root) {
+	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
+	failure := decidingFailure(root, asFailed, asError)
+	waiting := waitingUnder(in, root)
+	if failure.Cause == nil || asFailed.Due(waiting) || asError.Due(waiting) {
 		return nil
 	}
 	command := wfmendCommand(in.Workflow, "retry")
 	what := describeFailure(in, failure.Cause)
+	started := cmp.Or(root.StartedAt, in.Workflow.Status.StartedAt)
 	finding := &Finding{
-		Verdict: v1alpha1.VerdictRepair, Node: root, To: failure.Phase, StartedAt: root.StartedAt, FinishedAt: argo.Latest(root.StartedAt, in.lastMoved),
+		Verdict: v1alpha1.VerdictRepair, Node: root, To: failure.Phase, StartedAt: started, FinishedAt: argo.Latest(started, in.lastMoved),
 		Evidence: []string{what, "nothing can run any more, so the Workflow is ended as " + string(failure.Phase)},
 		Message:  what + ". To run it again: " + command,
 		Advice:   &v1alpha1.Advice{Text: "The Workflow is ended, because " + what + ". `wfmend retry` runs the failed work again.", Command: command},
@@ -37,12 +41,11 @@ func end(in input) *Finding {
 	return finding
 }
 
-// workIsDue reports work under the root that Argo would still start if it did not hang.
-func workIsDue(in input, root *argo.Node) bool {
-	waiting := slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
+// waitingUnder returns the open nodes under the root with which Argo would go on if it did not hang.
+func waitingUnder(in input, root *argo.Node) []*argo.Node {
+	return slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
 		return !node.Phase.Open() || !in.Reach()[node.Index] || !root.Contains(node) || node != root && node.Parent == root && node.RunsOutside()
 	})
-	return withFailures(in, argo.Failed).Due(waiting) || withFailures(in, argo.Error).Due(waiting)
 }
 
 // describeFailure names steps as their author did. The retry has deleted the pod that failed, so a group stands for it.
@@ -62,14 +65,14 @@ func describeFailure(in input, cause *argo.Node) string {
 
 // decidingFailure finds a failure that keeps the Workflow from succeeding: in this root, or in the entrypoint before it.
 // A group that may have been Failed or Error counts only if it decides the outcome either way.
-func decidingFailure(in input, root *argo.Node) engine.Failure {
+func decidingFailure(root *argo.Node, asFailed, asError *engine.State) engine.Failure {
 	if root.Role == argo.RoleHook && root.Parent.Phase.Bad() {
-		return withFailures(in, argo.Failed).Failures()[root.Parent.Index]
+		return asFailed.Failures()[root.Parent.Index]
 	}
-	if root.Role == argo.RoleHook && !root.IsExitHook() || withFailures(in, argo.Error).WithErrorsHandedOn().Failures()[root.Index].Cause == nil {
+	if root.Role == argo.RoleHook && !root.IsExitHook() || asError.WithErrorsHandedOn().Failures()[root.Index].Cause == nil {
 		return engine.Failure{}
 	}
-	return withFailures(in, argo.Failed).Failures()[root.Index]
+	return asFailed.Failures()[root.Index]
 }
 
 // withFailures gives each reopened group that had surely failed its failure back, and the preferred one if it may have had either.

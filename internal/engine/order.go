@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,6 +10,30 @@ import (
 
 // Starts has the times at which reopened groups had begun, which a retry overwrites.
 type Starts map[*argo.Node]time.Time
+
+// cameInOrder holds for a node that Argo made after all that it follows had ended, and of which nothing ran since.
+func (d inspection) cameInOrder(node *argo.Node) string {
+	if node.IsExitHook() && d.unfulfilled(node) && d.unfulfilled(node.Parent) {
+		return fmt.Sprintf("%q has begun although %q has not ended", node.Label(), node.Parent.Label())
+	}
+	if node.Role == argo.RoleStepGroup && node.Number > 0 {
+		before := d.graph.Member(node.Parent, argo.RoleStepGroup, node.Number-1)
+		if before == nil || d.phase(before) != argo.Succeeded {
+			return fmt.Sprintf("%s has begun although the steps before it have not succeeded", node.Label())
+		}
+	}
+	if task := d.task(node); task != nil {
+		for _, need := range task.Needs {
+			if before := d.graph.Task(node.Parent, need.Name); before == nil || d.unfulfilled(before) {
+				return fmt.Sprintf("the task %q has been decided although %q, which it needs, has not ended", node.Label(), need.Name)
+			}
+		}
+	}
+	if d.stale[node.Index] {
+		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
+	}
+	return ""
+}
 
 // stale marks, by Node.Index, the steps that Argo ran or left out before something that they follow began. A retry
 // kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters, so the
@@ -23,7 +48,7 @@ func (s *State) stale(starts Starts) []bool {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
 		early := !node.Type.Group() && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
-		stale[node.Index] = early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No) || s.ranUndue(node)
+		stale[node.Index] = early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
 		for _, member := range node.Members {
 			follows[member.Index] = follows[node.Index]
 		}
@@ -33,14 +58,6 @@ func (s *State) stale(starts Starts) []bool {
 		})
 	}
 	return stale
-}
-
-// ranUndue reports a task that has run although its `depends` no longer holds. That needs no times, which a later
-// retry can have deleted.
-func (s *State) ranUndue(node *argo.Node) bool {
-	dag := s.definition.DAG(node.Parent)
-	isTask := node.Role == argo.RoleStep && dag != nil && dag.Task(node.Step) != nil
-	return isTask && !s.open(node) && s.phase(node) != argo.Omitted && s.runs(node) == argo.No
 }
 
 // lastStarts gives, by Node.Index, when the last thing in each node began. Neither a hook nor an attempt made by

@@ -1,0 +1,116 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// isLinked holds for a node that has the links which Argo makes, as far as a DAG has yet to follow them. A DAG finds
+// its phase by those links, and overlooks a failure to which none leads.
+func (d inspection) isLinked(node *argo.Node) string {
+	if node.Dangling {
+		return fmt.Sprintf("%q links to a node that does not exist", node.Label())
+	}
+	if d.unfulfilled(node) && node.Type == argo.TypeDAG {
+		return d.tasksAreLinked(node)
+	}
+	if !d.unfulfilled(node) && d.linksFrom(node) {
+		last := d.outbound(node)
+		if len(last) == 0 || slices.ContainsFunc(last, func(end *argo.Node) bool { return !d.assessed[end.Index] }) {
+			return fmt.Sprintf("%q has lost its last steps, so nothing would link what follows it", node.Label())
+		}
+	}
+	return ""
+}
+
+func (d inspection) tasksAreLinked(group *argo.Node) string {
+	for _, task := range d.definition.DAG(group).Required {
+		node := d.graph.Task(group, task.Name)
+		if node != nil && !d.assessed[node.Index] {
+			return fmt.Sprintf("the link to the task %q is cut", node.Label())
+		}
+		for _, need := range task.Needs {
+			if before := d.graph.Task(group, need.Name); before != nil && d.hidesFailure(before, need, node) {
+				return fmt.Sprintf("no link would pass the failure of %q on to %q", before.Label(), task.Name)
+			}
+		}
+	}
+	return ""
+}
+
+// hidesFailure reports a failed task whose dependent, which has no node or was left out, would not inherit that failure.
+func (d inspection) hidesFailure(failed *argo.Node, task *argo.Task, dependent *argo.Node) bool {
+	switch {
+	case !d.phase(failed).Bad() || task.Excuses(d.phase(failed)):
+		return false
+	case dependent != nil:
+		return d.phase(dependent).LeftOut() && d.branch[dependent.Index] != d.phase(failed)
+	}
+	return !slices.ContainsFunc(d.outbound(failed), func(last *argo.Node) bool { return d.branch[last.Index] == d.phase(failed) })
+}
+
+// followed marks, by Node.Index, the nodes from whose last steps Argo must link what comes next in a DAG.
+func (s *State) followed() []bool {
+	followed := s.flags()
+	for _, node := range s.graph.Nodes {
+		switch parent := node.Parent; {
+		case parent == nil || node.Role == argo.RoleHook:
+		case parent.Type == argo.TypeDAG:
+			task := s.task(node)
+			followed[node.Index] = followed[parent.Index] || task == nil || len(task.Dependents) > 0
+		default:
+			// What follows a Retry node is linked from its last attempt, and not from the steps in that.
+			followed[node.Index] = followed[parent.Index] && parent.Type != argo.TypeRetry
+		}
+	}
+	return followed
+}
+
+// linksFrom reports a step or task from which Argo has yet to link something that a DAG must see.
+func (d inspection) linksFrom(node *argo.Node) bool {
+	if node.Role != argo.RoleStep && node.Role != argo.RoleItem || !node.Type.Group() {
+		return false
+	}
+	around := node.Parent
+	if around.Type == argo.TypeStepGroup {
+		around = around.Parent
+	}
+	if around == nil || !d.open(around) || !d.followed[node.Index] {
+		return false
+	}
+	dag := d.definition.DAG(around)
+	if dag == nil || dag.Task(node.Step) == nil || dag.Task(node.Step).IsTarget {
+		return true
+	}
+	return slices.ContainsFunc(dag.Task(node.Step).Dependents, func(task *argo.Task) bool { return d.graph.Task(around, task.Name) == nil })
+}
+
+// outbound returns the nodes whose phases Argo hands to what follows this one, as its getOutboundNodes finds them.
+// It is empty if any of them is lost.
+func (d inspection) outbound(from *argo.Node) (last []*argo.Node) {
+	for stack, seen := []*argo.Node{from}, map[*argo.Node]bool{}; len(stack) > 0; {
+		node := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		switch {
+		case node == nil:
+			return nil
+		case seen[node]:
+		case node.Role == argo.RoleAttempt:
+			last = append(last, node.Parent)
+		case node.Type == argo.TypeTaskGroup && len(node.Next) > 0:
+			stack = append(stack, node.Next...)
+		case node.Type != argo.TypeSteps && node.Type != argo.TypeDAG || node.Memoization.Hit:
+			last = append(last, node)
+		case len(node.Outbound) == 0:
+			return nil
+		default:
+			for _, id := range node.Outbound {
+				stack = append(stack, d.graph.ByID[id])
+			}
+		}
+		seen[node] = true
+	}
+	return last
+}
