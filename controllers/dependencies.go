@@ -36,7 +36,6 @@ type cache interface {
 type cluster interface {
 	source.Cluster
 	List(ctx context.Context, namespace, selector string, visit func(raw []byte) error) error
-	SuspectDroppedLedgers(ctx context.Context, namespace string)
 	AnnounceWritten(ctx context.Context, result *mend.Result) error
 	AnnounceReport(ctx context.Context, result *mend.Result, finding rules.Finding) error
 	SetPolicyStatus(ctx context.Context, namespace string, status v1alpha1.RepairPolicyStatus) error

@@ -310,10 +310,6 @@ func (f *fakeCluster) DryRunPatch(ctx context.Context, workflow *argo.Workflow, 
 	return f.receive(ctx, "dry-run", workflow.Key())
 }
 
-func (f *fakeCluster) SuspectDroppedLedgers(ctx context.Context, namespace string) {
-	_ = f.receive(ctx, "suspect", key{Namespace: namespace}) // It has no answer.
-}
-
 func (f *fakeCluster) announce(ctx context.Context, key key, reason string) error {
 	err := f.receive(ctx, "event", key)
 	if err == nil {

@@ -39,9 +39,6 @@ func (r *workflowReconciler) judgeListed(ctx context.Context, workflow *argo.Wor
 	result, err := r.withEvidence(s, func() (*mend.Result, error) {
 		return from.Mender().JudgeDecoded(ctx, workflow, s.scope.policy, &s.memory)
 	})
-	if result.LostLedger() {
-		r.cluster.SuspectDroppedLedgers(ctx, key.Namespace)
-	}
 	switch {
 	case err != nil, from.Incomplete() && !workflow.Completed(): // Without its pods, one that only waits looks stalled.
 		return now

@@ -59,11 +59,11 @@ func (r *workflowReconciler) admit(running context.Context, s *state, result *me
 func (r *workflowReconciler) pace(running context.Context, s *state) func(context.Context) error {
 	allowed := false
 	return func(context.Context) error {
-		if allowed || r.limiter.Allow() {
-			allowed = true
+		mustWait := !allowed && !r.limiter.Allow()
+		allowed = true
+		if !mustWait {
 			return nil
 		}
-		allowed = true
 		_ = r.limiter.Wait(running) // It fails only at a shutdown, in which admit decides.
 		if !s.watched.Completed {
 			return mend.ErrConflict

@@ -24,7 +24,10 @@ func (b *bench) measureProofs() {
 		b.fixtures.putRunning(namespace, name(i))
 		return nil
 	})
-	b.await(operator, count, "rest_client_requests_total", `method="PATCH"`, `code="200"`)
+	harness.Eventually(b.t, "the proofs", func() bool {
+		return operator.Metric("rest_client_requests_total", `method="PATCH"`, `code="200"`) > float64(count)
+	})
+	operator.AwaitIdle() // That count includes the namespace's first dry runs.
 	inParallel(b.t, count, func(i int) error {
 		namespace.Patch(name(i), complete)
 		return nil

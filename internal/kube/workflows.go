@@ -54,8 +54,8 @@ type Client struct {
 	Metadata metadata.Interface
 	events   eventsv1client.EventsV1Interface
 	raw      rest.Interface
-	// ledgerChecks has a *ledgerCheck for each namespace that has been patched.
-	ledgerChecks sync.Map
+	// keepsLedgers has the namespaces whose last reply had the ledger that was sent.
+	keepsLedgers sync.Map
 }
 
 // NewClient sets no rate limit of its own: the callers limit their writes.
@@ -107,14 +107,15 @@ func (c *Client) Reload(ctx context.Context, workflow *argo.Workflow) ([]byte, e
 	return c.Get(ctx, workflow.Key())
 }
 
-// Patch implements mend.Source. Once a namespace has dropped a ledger, it takes no patch until a dry run keeps one.
+// Patch implements mend.Source. A mutating webhook may strip the ledger, and the repair would then land without its
+// record. So a namespace takes no ledger until a dry run has kept one, at first and after each reply that lacks it.
 func (c *Client) Patch(ctx context.Context, workflow *argo.Workflow, patch []byte) (string, error) {
-	check := c.ledgerCheck(ctx, workflow.Namespace)
-	defer check.replied()
-	if check.dropped.Load() {
+	ledger := ledgerOf(patch)
+	if _, keeps := c.keepsLedgers.Load(workflow.Namespace); !keeps && ledger != "" {
 		if err := c.DryRunPatch(ctx, workflow, patch); err != nil {
 			return "", err
 		}
+		c.keepsLedgers.Store(workflow.Namespace, true)
 	}
 	reply, err := sendPatch(ctx, func() *rest.Request { return c.patchRequest(workflow, patch) })
 	if err != nil {
@@ -124,9 +125,8 @@ func (c *Client) Patch(ctx context.Context, workflow *argo.Workflow, patch []byt
 	if err != nil {
 		return "", err
 	}
-	dropped := dropsLedger(patch, patched)
-	check.dropped.Store(dropped)
-	if dropped {
+	if lacksLedger(patched, ledger) {
+		c.keepsLedgers.Delete(workflow.Namespace)
 		return patched.ResourceVersion, fmt.Errorf("the change was stored, but cannot be undone: %w", mend.ErrLedgerDropped)
 	}
 	return patched.ResourceVersion, nil
@@ -139,17 +139,19 @@ func (c *Client) DryRunPatch(ctx context.Context, workflow *argo.Workflow, patch
 		return err
 	}
 	patched, err := argo.DecodeMetadata(reply)
-	if err == nil && dropsLedger(patch, patched) {
+	if err == nil && lacksLedger(patched, ledgerOf(patch)) {
 		return fmt.Errorf("%w: %w", mend.ErrRefused, mend.ErrLedgerDropped)
 	}
 	return err
 }
 
-// dropsLedger reports a patch with a ledger, and a result without that ledger.
-func dropsLedger(patch []byte, result argo.Metadata) bool {
+func ledgerOf(patch []byte) string {
 	sent, _ := argo.DecodeMetadata(patch) // A patch without metadata has no ledger.
-	ledger := sent.Annotations[v1alpha1.LedgerAnnotation]
-	return ledger != "" && result.Annotations[v1alpha1.LedgerAnnotation] != ledger
+	return sent.Annotations[v1alpha1.LedgerAnnotation]
+}
+
+func lacksLedger(result argo.Metadata, sent string) bool {
+	return sent != "" && result.Annotations[v1alpha1.LedgerAnnotation] != sent
 }
 
 func (c *Client) patchRequest(workflow *argo.Workflow, patch []byte) *rest.Request {

@@ -152,11 +152,6 @@ func (r *Result) Open() []rules.Finding {
 	})
 }
 
-// LostLedger reports a Workflow that has repaired nodes and no ledger.
-func (r *Result) LostLedger() bool {
-	return r.Graph != nil && r.Workflow.Annotations[v1alpha1.LedgerAnnotation] == "" && slices.ContainsFunc(r.Graph.Nodes, (*argo.Node).Repaired)
-}
-
 // Rearchives reports whether a write sets the archiving label back to Pending. Only Archived may be
 // replaced: on any other Workflow, Argo would archive what its own selector leaves out.
 func (r *Result) Rearchives() bool {

@@ -22,7 +22,7 @@ func failingFromThirdPatch(t *testing.T, fail http.HandlerFunc) (s shell, proxy 
 	}
 	var patches atomic.Int64
 	proxy.Intercept(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method == http.MethodPatch {
+		if r.Method == http.MethodPatch && !harness.IsDryRun(r) {
 			patches.Add(1)
 		}
 		switch {

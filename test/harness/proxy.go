@@ -63,9 +63,15 @@ func (p *Proxy) record(r *http.Request) Interceptor {
 	if r.URL.Query().Get("watch") == "true" {
 		verb = "WATCH"
 	}
+	if IsDryRun(r) {
+		verb = "DRY-RUN"
+	}
 	p.requests = append(p.requests, verb+" "+r.URL.Path)
 	return p.intercept
 }
+
+// IsDryRun reports a write that the API server checks and does not store.
+func IsDryRun(r *http.Request) bool { return r.URL.Query().Has("dryRun") }
 
 // Intercept replaces the interceptor; nil passes everything on.
 func (p *Proxy) Intercept(intercept Interceptor) {
@@ -74,7 +80,7 @@ func (p *Proxy) Intercept(intercept Interceptor) {
 	p.intercept = intercept
 }
 
-// Count is the number of requests so far with this verb (GET, WATCH, PATCH...) and this text in their path.
+// Count is the number of requests so far with this verb (GET, WATCH, PATCH, DRY-RUN...) and this text in their path.
 func (p *Proxy) Count(verb, inPath string) (count int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -148,7 +148,7 @@ func (r *rig) archivedCopy(name string) string {
 }
 
 func isWorkflowPatch(r *http.Request) bool {
-	return r.Method == http.MethodPatch && strings.Contains(r.URL.Path, "/workflows/")
+	return r.Method == http.MethodPatch && !harness.IsDryRun(r) && strings.Contains(r.URL.Path, "/workflows/")
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

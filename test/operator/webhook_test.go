@@ -65,26 +65,41 @@ func (r *rig) stripLedgers(name string) (remove func()) {
 	}
 }
 
-func TestAWebhookThatStripsTheLedgerCostsOneRecordAndStopsTheRepairsWhileItLasts(t *testing.T) {
+func (r *rig) awaitDroppedLedgers(count float64) {
+	harness.Eventually(r.t, "the errors", func() bool {
+		return r.Metric("wfmend_repair_errors_total", r.Label(), `reason="ledger-dropped"`) > count
+	})
+}
+
+func TestNothingIsRepairedWhileAWebhookStripsTheLedger(t *testing.T) {
 	const backlog = 9
 	r := newRig(t, v1alpha1.ModeRepair)
 	r.addBacklog("", backlog)
 	remove := r.stripLedgers("faulty-0")
-	for _, when := range []string{"at first", "after a restart"} {
-		r.start()
-		harness.Eventually(t, "errors "+when, func() bool {
-			return r.Metric("wfmend_repair_errors_total", r.Label(), `reason="ledger-dropped"`) > 2*backlog
-		})
-		equal(t, "unrepaired "+when, r.unrepaired(), backlog-1)
-		if when == "at first" {
-			equal(t, "said so", strings.Contains(r.Log(), "stored, but cannot be undone: an admission webhook removes"), true)
-			equal(t, "logged the earlier values", strings.Count(r.Log(), `"before":{"phase":"Failed"`), 1)
-			r.Kill()
-		}
-	}
+	r.start()
+	r.awaitDroppedLedgers(2 * backlog)
+	equal(t, "unrepaired", r.unrepaired(), backlog)
+	equal(t, "said why", strings.Contains(r.Log(), "an admission webhook removes"), true)
+
 	other := newRig(t, v1alpha1.ModeRepair)
 	other.addBacklog("", 3)
 	r.AwaitMetric(3, "wfmend_repairs_total", other.Label())
 	remove()
-	r.AwaitMetric(backlog-1, "wfmend_repairs_total", r.Label())
+	r.AwaitMetric(backlog, "wfmend_repairs_total", r.Label())
+}
+
+func TestAWebhookThatBeginsToStripTheLedgerCostsOneRecord(t *testing.T) {
+	const backlog = 9
+	r := newRig(t, v1alpha1.ModeRepair)
+	r.addBacklog("", 1)
+	r.start()
+	r.AwaitMetric(1, "wfmend_repairs_total", r.Label())
+	r.stripLedgers("faulty-0")
+	r.addBacklog("first-", 1)
+	r.awaitDroppedLedgers(0)
+	r.addBacklog("later-", backlog)
+	r.awaitDroppedLedgers(2 * backlog)
+	equal(t, "unrepaired", r.unrepaired(), backlog)
+	equal(t, "said so", strings.Contains(r.Log(), "stored, but cannot be undone: an admission webhook removes"), true)
+	equal(t, "logged the earlier values", strings.Count(r.Log(), `"before":{"phase":"Failed"`), 2)
 }
