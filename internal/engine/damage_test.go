@@ -9,14 +9,13 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/engine"
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
-	"github.com/wfmend/wfmend/test/recordings"
 )
 
 // firstRuns gives the states that Argo stored before any user's action. It leaves out those under failFast, which
 // damages a graph by itself, and those that follow a daemon or a stop, whose phases the caller must correct first.
 func firstRuns(visit func(name string, v version)) {
-	for _, name := range recordings.Names() {
-		for _, v := range runs(recordings.Load(name).History)[0] {
+	for name, runs := range recordedRuns() {
+		for _, v := range runs[0] {
 			failsFast := slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool { return engine.FailsFast(v.definition, node) })
 			if v.undisturbed() && !failsFast && !v.workflow.Resubmitted() {
 				visit(name, v)

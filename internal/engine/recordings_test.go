@@ -3,6 +3,7 @@ package engine_test
 import (
 	"maps"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -17,6 +18,15 @@ type version struct {
 	graph      *argo.Graph
 	definition *argo.Definition
 }
+
+// recordedRuns decodes the recordings once for all the tests.
+var recordedRuns = sync.OnceValue(func() map[string][][]version {
+	byName := map[string][][]version{}
+	for _, name := range recordings.Names() {
+		byName[name] = runs(recordings.Load(name).History)
+	}
+	return byName
+})
 
 // runs cuts a history at each action of a user, so that every change within a part is the controller's.
 func runs(history []recordings.Event) (parts [][]version) {
@@ -48,8 +58,8 @@ func (v version) undisturbed() bool {
 // the phases that the pods have in the later one.
 func TestTheControllerClosesGroupsAsPredicted(t *testing.T) {
 	checked := map[argo.NodeType]int{}
-	for _, name := range recordings.Names() {
-		for _, run := range runs(recordings.Load(name).History) {
+	for name, runs := range recordedRuns() {
+		for _, run := range runs {
 			for i := 1; i < len(run); i++ {
 				before, after := run[i-1], run[i]
 				if !before.undisturbed() || after.definition.Shutdown != "" || before.workflow.Resubmitted() {
@@ -95,8 +105,8 @@ func predictCloses(before, after version) map[*argo.Node]argo.Phase {
 
 func TestTheControllerChangesNoNodeAfterAPredictedStandstill(t *testing.T) {
 	standstills := 0
-	for _, name := range recordings.Names() {
-		for _, run := range runs(recordings.Load(name).History) {
+	for name, runs := range recordedRuns() {
+		for _, run := range runs {
 			for i, v := range run {
 				working := slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool { return node.Type.Work() && node.Phase.Open() })
 				last := run[len(run)-1]
@@ -119,8 +129,8 @@ func TestTheControllerChangesNoNodeAfterAPredictedStandstill(t *testing.T) {
 
 func TestTheControllerNeverTouchesWhatIsOutOfReach(t *testing.T) {
 	stranded := 0
-	for _, name := range recordings.Names() {
-		for _, run := range runs(recordings.Load(name).History) {
+	for name, runs := range recordedRuns() {
+		for _, run := range runs {
 			for _, v := range run {
 				reach, last := engine.NewState(v.graph, v.definition).Reach(), run[len(run)-1]
 				for _, node := range v.graph.Nodes {
