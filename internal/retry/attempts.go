@@ -1,6 +1,7 @@
 package retry
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -84,4 +85,40 @@ func (p *planner) cutAttempts(retry *argo.Node) selection {
 		}
 	}
 	return chosen
+}
+
+// removeExtraAttempts takes the attempts that Argo made by mistake out of the Retry nodes that are kept, where their
+// template goes on and may read them. Argo takes a step's status and outputs from its last attempt.
+func (p *planner) removeExtraAttempts() error {
+	for _, retry := range p.Graph.Nodes {
+		if retry.Type != argo.TypeRetry || p.fates[retry.Index] != keep || !p.mayBeRead(retry) {
+			continue
+		}
+		deciding := p.decidingAttempt(retry)
+		for _, attempt := range retry.MembersIn(argo.RoleAttempt) {
+			if deciding == nil || attempt.Number <= deciding.Number {
+				continue
+			}
+			if p.isOnlyLink(attempt, deciding) {
+				return fmt.Errorf("the steps after %q follow an attempt that Argo made by mistake; name it with --from to repeat it", p.name(retry))
+			}
+			p.apply(pick{node: attempt, reason: Reason{Cause: Unlinked}, whole: true})
+		}
+	}
+	return nil
+}
+
+func (p *planner) mayBeRead(step *argo.Node) bool {
+	if step.Role == argo.RoleHook || step.Boundary == nil || p.fates[step.Boundary.Index] != reopen {
+		return false
+	}
+	template := p.definition.Template(step.Boundary)
+	return template == nil || template.MayRead(step.Call().Step)
+}
+
+// isOnlyLink reports an extra attempt that leads to a kept step to which the deciding attempt does not.
+func (p *planner) isOnlyLink(extra, deciding *argo.Node) bool {
+	return slices.ContainsFunc(extra.Next, func(next *argo.Node) bool {
+		return !extra.Contains(next) && p.fates[next.Index] != remove && !slices.Contains(deciding.Next, next)
+	})
 }

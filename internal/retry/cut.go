@@ -86,6 +86,10 @@ func (p *planner) cut() error {
 		}
 	}
 	p.removeOrphans(root)
+	if err := p.removeExtraAttempts(); err != nil {
+		return err
+	}
+	p.removeOrphans(root)
 	return nil
 }
 

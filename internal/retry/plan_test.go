@@ -27,6 +27,18 @@ func etl() *mt.Case {
 		".load Skipped Omitted pod", ".onExit Pod Succeeded pod")
 }
 
+// extraAttempt has a step that Argo began again after it had succeeded. The attempt of this number leads to the next step.
+func extraAttempt(linked int) *mt.Case {
+	next := [2]string{}
+	next[linked] = " [1]"
+	return build(`{name: main, steps: [[{name: job}], [{name: long}], [{name: gate, when: "{{steps.job.status}} == Succeeded"}]]}`+
+		`, {name: sub, retryStrategy: {limit: 1}, steps: [[{name: x}]]}`,
+		"^ Steps Failed main [0]", "[0] StepGroup Succeeded - [0].job", "[0].job Retry Succeeded sub [0].job(0) [0].job(1)",
+		"[0].job(0) Steps Succeeded sub [0].job(0)[0]"+next[0], "[0].job(0)[0] StepGroup Succeeded - [0].job(0)[0].x", "[0].job(0)[0].x Pod Succeeded pod",
+		"[0].job(1) Steps Running sub [0].job(1)[0]"+next[1], "[0].job(1)[0] StepGroup Running - [0].job(1)[0].x", "[0].job(1)[0].x Pod Succeeded pod",
+		"[1] StepGroup Succeeded - [1].long", "[1].long Pod Succeeded pod [2]", "[2] StepGroup Failed - [2].gate", "[2].gate Pod Failed pod")
+}
+
 func migration(daemon string) *mt.Case {
 	return build(`{name: main, steps: [[{name: build}], [{name: postgres}, {name: lint}], [{name: migrate}], [{name: test}]]}`,
 		"^ Steps Failed main [0]", "[0] StepGroup Succeeded - [0].build", "[0].build Pod Succeeded pod [1]",
@@ -174,6 +186,19 @@ func TestWhatRunsAgain(t *testing.T) {
 			}
 			checkSound(t, in.Graph, input(test.c).Graph)
 		})
+	}
+}
+
+func TestNoStepReadsAnAttemptThatArgoMadeByMistake(t *testing.T) {
+	c := extraAttempt(0)
+	if got, want := summary(commit(t, c, input(c), false)), "gate=failed"; got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	if last := input(c).Graph.ByID["w[0].job"].LastAttempt(); last.Number != 0 {
+		t.Errorf("Argo would read %s", last.Name)
+	}
+	if _, err := retry.New(input(extraAttempt(1))); err == nil || !strings.Contains(err.Error(), "--from") {
+		t.Errorf("where only that attempt leads on: got %v, want a refusal", err)
 	}
 }
 
