@@ -153,7 +153,7 @@ func (f *activityFinder) checkNode(node *argo.Node) {
 	case node.Type == argo.TypeHTTP || node.Type == argo.TypePlugin:
 		f.wait(Wait{For: AwaitsAgent, Node: node})
 	case stranded:
-	case node.Type == argo.TypeSuspend:
+	case node.Type == argo.TypeSuspend && node.Phase == argo.Running: // One that a memoized resubmit has copied is Pending.
 		f.wait(Wait{For: AwaitsResume, Node: node})
 	case node.Type == argo.TypeRetry && strings.HasPrefix(node.Message, "Backoff for"):
 		f.wait(Wait{For: AwaitsBackoff, Node: node})

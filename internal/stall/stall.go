@@ -59,6 +59,7 @@ var (
 		podCannotStart,
 		sidecarRunning,
 		executorStuck,
+		daemonNeverReady,
 		agentDown,
 		stopIgnored,
 		leakedLock,

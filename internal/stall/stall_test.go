@@ -131,6 +131,8 @@ func TestCauses(t *testing.T) {
 		"parallelism":         {"hang-daemon-parallelism", nil, "daemon-blocks", stall.RaiseParallelism, proven, "one more pod"},
 		"failFast":            {"daemon-failfast-hang", nil, "daemon-blocks", stall.End, proven, "`wfmend retry`"},
 		"after the end":       {"hang-daemon-after-end", nil, "daemon-blocks", stall.End, proven, "entrypoint has ended"},
+		"never ready":         {"hang-daemon-sidecar-ended", nil, "daemon-blocks", stall.End, proven, `its container "proxy" has ended`},
+		"a copied suspension": {"memoized-suspend-hangs", nil, "", stall.End, proven, "--memoized"},
 		"an output":           {"hang-missing-output-steps", nil, "missing-output", stall.End, proven, "outputs.parameters.label"},
 		"an address":          {"var-skipped-daemon-ip", nil, "missing-output", stall.End, proven, `needs ip of "db"`},
 		"a link":              {"hang-unlinked-omitted", nil, "unlinked-task", stall.End, proven, "could hide a failure"},
