@@ -11,6 +11,10 @@ type EarlierRun struct {
 	FinishedAt time.Time `json:"finishedAt"`
 	// Generation is the Workflow's when it was last seen completed.
 	Generation int64 `json:"generation,omitempty"`
+	// EndedByItself reports a run with failures that neither a user nor the deadline cut short.
+	EndedByItself bool `json:"endedByItself,omitempty"`
+	// StoppedAfter is set if one of them did, and is a time at which that had not happened yet.
+	StoppedAfter time.Time `json:"stoppedAfter,omitzero"`
 	// NextStartedAt is the start of the run that was seen to follow this one directly. It is zero if that is not known.
 	NextStartedAt time.Time      `json:"nextStartedAt,omitzero"`
 	Groups        []EarlierGroup `json:"groups,omitempty"`

@@ -28,10 +28,8 @@ type Step struct {
 		Failed bool `json:"failed"`
 		Error  bool `json:"error"`
 	} `json:"continueOn"`
-	OnExit string `json:"onExit"`
-	Hooks  map[string]struct {
-		Expression string `json:"expression"`
-	} `json:"hooks"`
+	OnExit string          `json:"onExit"`
+	Hooks  map[string]Hook `json:"hooks"`
 
 	// These are worked out once, since a list can be long and is asked about for each of its items.
 	fixedLength, currentLength *length

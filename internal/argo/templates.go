@@ -35,20 +35,22 @@ type Definition struct {
 	unknownField          string
 	parameters            map[string]string
 	workflowRetryStrategy *RetryStrategy
+	workflowHooks         map[string]Hook
 }
 
 type spec struct {
-	Templates        []*Template    `json:"templates"`
-	Suspend          bool           `json:"suspend"`
-	Shutdown         string         `json:"shutdown"`
-	DeadlineSeconds  *int64         `json:"activeDeadlineSeconds"`
-	Parallelism      *int           `json:"parallelism"`
-	Synchronization  *struct{}      `json:"synchronization"`
-	Arguments        jsontext.Value `json:"arguments"`
-	PodMetadata      jsontext.Value `json:"podMetadata"`
-	PodSpecPatch     jsontext.Value `json:"podSpecPatch"`
-	RetryStrategy    jsontext.Value `json:"retryStrategy"`
-	TemplateDefaults jsontext.Value `json:"templateDefaults"`
+	Templates        []*Template     `json:"templates"`
+	Suspend          bool            `json:"suspend"`
+	Shutdown         string          `json:"shutdown"`
+	DeadlineSeconds  *int64          `json:"activeDeadlineSeconds"`
+	Parallelism      *int            `json:"parallelism"`
+	Synchronization  *struct{}       `json:"synchronization"`
+	Hooks            map[string]Hook `json:"hooks"`
+	Arguments        jsontext.Value  `json:"arguments"`
+	PodMetadata      jsontext.Value  `json:"podMetadata"`
+	PodSpecPatch     jsontext.Value  `json:"podSpecPatch"`
+	RetryStrategy    jsontext.Value  `json:"retryStrategy"`
+	TemplateDefaults jsontext.Value  `json:"templateDefaults"`
 }
 
 // NewDefinition resolves the template of every node.
@@ -98,6 +100,9 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		if err := unmarshal(s.RetryStrategy, d.workflowRetryStrategy); err != nil {
 			return err
 		}
+	}
+	if s.Hooks != nil {
+		d.workflowHooks = s.Hooks
 	}
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||

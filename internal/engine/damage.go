@@ -21,8 +21,8 @@ var properties = []func(inspection, *argo.Node) string{
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there.
-func (s *State) Damage(starts Starts) string {
-	d := inspection{pass: s.run(), reach: s.Reach(), failures: s.Failures(), stale: s.stale(starts), followed: s.followed()}
+func (s *State) Damage(past Past) string {
+	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
 	replaced := s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		// All that Argo still asks of a replaced attempt is whether it has ended.
@@ -41,6 +41,7 @@ func (s *State) Damage(starts Starts) string {
 // inspection has what the properties share. Its slices are by Node.Index.
 type inspection struct {
 	*pass
+	past            Past
 	reach           Reach
 	failures        Failures
 	stale, followed []bool
@@ -127,8 +128,12 @@ func (d inspection) addsUp(node *argo.Node) string {
 		return ""
 	case cause != nil && !d.phase(node).Bad():
 		return fmt.Sprintf("%q is Succeeded although %q in it failed", node.Label(), cause.Label())
-	case node.Type.Work() && d.phase(node).Bad() && node.StoppedByShutdown():
-		return fmt.Sprintf("%q was cut short by a stop, and the retry did not run it again", node.Label())
+	case d.past.CutShort[node]:
+		return fmt.Sprintf("%q may have been cut short by a stop, and the retry did not run it again", node.Label())
+	case d.past.StoppedDaemons[node]:
+		return fmt.Sprintf("the daemon %q counts as Failed, although it may only have been stopped", node.Label())
+	case d.lacksExitHook(node) && !d.startsExitHook[node.Index]:
+		return fmt.Sprintf("the retry has deleted the exit hook of %q, which Argo would not run again", node.Label())
 	case d.phase(node) == argo.Succeeded && !node.Memoization.Hit && d.mayLackWork(node):
 		return fmt.Sprintf("the retry may have deleted work in %q, which Argo would not run again", node.Label())
 	}

@@ -7,13 +7,17 @@ import (
 )
 
 // Due reports work that an undamaged run could still start in these groups, whatever has failed in them.
-// That is a rollback, a hook, another attempt, or a branch that does not need what failed.
-func (s *State) Due(groups []*argo.Node) bool {
+// That is a rollback, a hook, another attempt, a branch that does not need what failed, or what follows a daemon that
+// may not have failed at all.
+func (s *State) Due(groups []*argo.Node, past Past) bool {
 	failures := s.Failures()
 	ruledOut := s.ruledOut(failures)
-	stale, replaced := s.stale(nil), s.rightlyReplaced()
+	stale, replaced := s.stale(past), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
-		if !replaced[node.Index] && !ruledOut[node.Index] && s.outOfDate(node, stale, failures) {
+		if replaced[node.Index] || ruledOut[node.Index] {
+			continue
+		}
+		if past.StoppedDaemons[node] || s.outOfDate(node, stale, failures) || s.lacksExitHook(node) {
 			return true
 		}
 	}

@@ -5,6 +5,7 @@ package engine
 
 import (
 	"slices"
+	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -15,11 +16,23 @@ type State struct {
 	definition *argo.Definition
 	// phases is by Node.Index.
 	phases []argo.Phase
+	// preferred is the failure that a task passes on where it may pass on either.
+	preferred argo.Phase
+}
+
+// Past is what the nodes no longer show of the runs before a retry.
+type Past struct {
+	// Starts has the times at which reopened groups had begun.
+	Starts map[*argo.Node]time.Time
+	// CutShort has the nodes whose failure may only be that their run was stopped.
+	CutShort map[*argo.Node]bool
+	// StoppedDaemons has the daemons that Argo still reads as Failed, and that are not known to have crashed.
+	StoppedDaemons map[*argo.Node]bool
 }
 
 // NewState has the stored phases.
 func NewState(graph *argo.Graph, definition *argo.Definition) *State {
-	s := &State{graph, definition, make([]argo.Phase, len(graph.Nodes))}
+	s := &State{graph, definition, make([]argo.Phase, len(graph.Nodes)), argo.Failed}
 	for _, node := range graph.Nodes {
 		s.phases[node.Index] = node.Phase
 	}
@@ -28,11 +41,16 @@ func NewState(graph *argo.Graph, definition *argo.Definition) *State {
 
 // With returns the state in which these nodes have other phases.
 func (s *State) With(changes map[*argo.Node]argo.Phase) *State {
-	changed := &State{s.graph, s.definition, slices.Clone(s.phases)}
+	changed := &State{s.graph, s.definition, slices.Clone(s.phases), s.preferred}
 	for node, phase := range changes {
 		changed.phases[node.Index] = phase
 	}
 	return changed
+}
+
+// Preferring returns the state in which a task passes this failure on, wherever its last steps may have had it.
+func (s *State) Preferring(failure argo.Phase) *State {
+	return &State{s.graph, s.definition, s.phases, failure}
 }
 
 func (s *State) phase(node *argo.Node) argo.Phase { return s.phases[node.Index] }

@@ -17,6 +17,17 @@ func (s *State) byMistake(attempt *argo.Node) bool {
 	return s.definition.PastRetryLimit(attempt) || before != nil && (abandoned || s.phase(before) == argo.Succeeded)
 }
 
+// decidingAttempt returns the attempt with which an undamaged run would have stopped, or nil.
+func (s *State) decidingAttempt(retry *argo.Node) (deciding *argo.Node) {
+	for _, attempt := range retry.MembersIn(argo.RoleAttempt) {
+		if s.byMistake(attempt) {
+			break
+		}
+		deciding = attempt
+	}
+	return deciding
+}
+
 // rightlyReplaced is like replaced, but leaves out an attempt that decided its Retry node before a mistaken one followed.
 func (s *State) rightlyReplaced() []bool {
 	replaced := s.flags()

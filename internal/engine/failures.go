@@ -11,6 +11,9 @@ import (
 type Failure struct {
 	Phase argo.Phase
 	Cause *argo.Node
+	// passedOn is the phase that a task which is left out after the node inherits. Argo links that from the node's
+	// last steps, so an Error comes through although it has made the steps around it Failed.
+	passedOn argo.Phase
 }
 
 // Failures says, by Node.Index, which nodes have failed or are bound to. It goes by the templates and not by the
@@ -24,16 +27,37 @@ func (s *State) Failures() Failures {
 		inner := s.failureInside(node, failures)
 		switch phase := s.phase(node); {
 		case phase.Bad() && inner.Cause == nil:
-			failures[node.Index] = Failure{phase, node}
+			failures[node.Index] = Failure{Phase: phase, Cause: node}
 		case phase.Bad():
-			failures[node.Index] = Failure{phase, inner.Cause}
+			failures[node.Index] = Failure{phase, inner.Cause, inner.passedOn}
 		case inner.Cause != nil && !HandsOnError(node):
-			failures[node.Index] = Failure{argo.Failed, inner.Cause}
+			failures[node.Index] = Failure{argo.Failed, inner.Cause, inner.passedOn}
 		default:
 			failures[node.Index] = inner
 		}
+		if failure := &failures[node.Index]; failure.Cause != nil {
+			failure.passedOn = s.passedOn(node, failures)
+		}
 	}
 	return failures
+}
+
+func (s *State) passedOn(node *argo.Node, failures Failures) argo.Phase {
+	failure := failures[node.Index]
+	mayPassPreferred := func(member *argo.Node) bool {
+		return member.Role != argo.RoleHook && failures[member.Index].passedOn == s.preferred
+	}
+	switch {
+	case isLeaf(node) || node.Type == argo.TypeRetry:
+		return failure.Phase
+	case failure.Cause == node && failure.Phase == argo.Error:
+		return argo.Error
+	case failure.Cause == node: // The retry has deleted the step that failed.
+		return s.preferred
+	case node.Type != argo.TypeSteps && node.Type != argo.TypeDAG && slices.ContainsFunc(node.Members, mayPassPreferred):
+		return s.preferred
+	}
+	return failure.passedOn
 }
 
 func (s *State) failureInside(group *argo.Node, failures Failures) Failure {
@@ -56,9 +80,9 @@ func (s *State) failureInside(group *argo.Node, failures Failures) Failure {
 	return Failure{}
 }
 
-// failureOfRetry is that of the last attempt, unless Argo may make another, or has closed the node before it made that one.
+// failureOfRetry is that of the last attempt that Argo did not make by mistake, unless it may make another.
 func (s *State) failureOfRetry(retry *argo.Node, failures Failures) Failure {
-	last := retry.LastAttempt()
+	last := s.decidingAttempt(retry)
 	if last == nil || s.phase(retry) == argo.Succeeded {
 		return Failure{}
 	}
@@ -94,23 +118,11 @@ func (s *State) endsOfTasks(group *argo.Node, dag *argo.DAG, failures Failures) 
 			phases[task.Name] = argo.Omitted
 		}
 		if at := slices.IndexFunc(task.Needs, func(need *argo.Task) bool { return branches[need].Cause != nil }); at >= 0 && phases[task.Name].LeftOut() {
-			branches[task] = branches[task.Needs[at]]
+			inherited := branches[task.Needs[at]]
+			branches[task] = Failure{inherited.passedOn, inherited.Cause, inherited.passedOn}
 		}
 	}
 	return branches, phases
-}
-
-// WithErrorsHandedOn returns the state in which each task that failed over an Error inside it is Error itself. That is
-// how its dependents can see it, since Argo links them from the task's last step.
-func (s *State) WithErrorsHandedOn() *State {
-	errors := map[*argo.Node]argo.Phase{}
-	for index, failure := range s.Failures() {
-		node := s.graph.Nodes[index]
-		if failure.Cause != nil && s.phase(failure.Cause) == argo.Error && node.Role == argo.RoleStep && node.Parent.Type == argo.TypeDAG {
-			errors[node] = argo.Error
-		}
-	}
-	return s.With(errors)
 }
 
 // FirstMissing names the first step or task that a step group or a DAG has no node for, or gives "".

@@ -58,3 +58,12 @@ func (s *State) loopLength(group *argo.Node, step *argo.Step) (count int, known 
 	}
 	return source.Outputs.Items(reference)
 }
+
+// lacksExitHook reports a step that has ended, and after which no exit hook has begun although one always does. The
+// items of a loop have the hooks, and so does a Retry node for its attempts. Argo runs none for a daemon that it stops.
+func (s *State) lacksExitHook(call *argo.Node) bool {
+	step := s.definition.Step(call)
+	ran := s.phase(call) == argo.Succeeded || s.phase(call).Bad()
+	hasHooks := call.Role != argo.RoleAttempt && call.Type != argo.TypeTaskGroup && !call.WasDaemon()
+	return ran && hasHooks && step != nil && step.AlwaysRunsExitHook() && !slices.ContainsFunc(call.Members, (*argo.Node).IsExitHook)
+}

@@ -8,9 +8,6 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// Starts has the times at which reopened groups had begun, which a retry overwrites.
-type Starts map[*argo.Node]time.Time
-
 // cameInOrder holds for a node that Argo made after all that it follows had ended, and of which nothing ran since.
 func (d inspection) cameInOrder(node *argo.Node) string {
 	if node.IsExitHook() && d.unfulfilled(node) && d.unfulfilled(node.Parent) {
@@ -38,16 +35,16 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 // stale marks, by Node.Index, the steps that Argo ran or left out before something that they follow began. A retry
 // kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters, so the
 // only one that is not marked is an Omitted task that would surely be omitted again.
-func (s *State) stale(starts Starts) []bool {
-	started := s.lastStarts(starts)
+func (s *State) stale(past Past) []bool {
+	started := s.lastStarts(past)
 	// follows has the last start of the work that comes before each node.
 	follows := make([]time.Time, len(s.graph.Nodes))
 	stale := s.flags()
 	for _, node := range s.graph.Nodes {
-		if node.IsExitHook() {
+		if node.IsExitHook() || node.Role == argo.RoleHook && s.definition.MayFollowSuccess(node) {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
-		early := !node.Type.Group() && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
+		early := isLeaf(node) && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
 		stale[node.Index] = early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
 		for _, member := range node.Members {
 			follows[member.Index] = follows[node.Index]
@@ -60,13 +57,16 @@ func (s *State) stale(starts Starts) []bool {
 	return stale
 }
 
+// isLeaf reports a node that has its result from no other, as a group does that found it in the cache.
+func isLeaf(node *argo.Node) bool { return !node.Type.Group() || node.Memoization.Hit }
+
 // lastStarts gives, by Node.Index, when the last thing in each node began. Neither a hook nor an attempt made by
 // mistake changes an outcome, so those do not count.
-func (s *State) lastStarts(starts Starts) []time.Time {
+func (s *State) lastStarts(past Past) []time.Time {
 	started := make([]time.Time, len(s.graph.Nodes))
 	for _, node := range slices.Backward(s.graph.Nodes) {
-		started[node.Index] = argo.Latest(started[node.Index], starts[node])
-		if !node.Type.Group() {
+		started[node.Index] = argo.Latest(started[node.Index], past.Starts[node])
+		if isLeaf(node) {
 			started[node.Index] = node.StartedAt
 		}
 		if node.Parent != nil && node.Parent.Type.Group() && node.Role != argo.RoleHook && !s.byMistake(node) {

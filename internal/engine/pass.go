@@ -44,7 +44,9 @@ type pass struct {
 	// openLeafAhead marks those from which `children` lead to an open node that has none.
 	openLeafAhead      []bool
 	assessed, inTheWay []bool
-	branch             []argo.Phase
+	// startsExitHook marks the steps whose exit hook the pass would start.
+	startsExitHook []bool
+	branch         []argo.Phase
 }
 
 // NextPass needs linear time, whatever the Workflow's shape.
@@ -84,7 +86,8 @@ func (s *State) newPass() *pass {
 	p := &pass{
 		NextPass: NextPass{Closes: map[*argo.Node]argo.Phase{}},
 		State:    s, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
-		openAhead: s.flags(), openLeafAhead: s.flags(), assessed: s.flags(), inTheWay: s.flags(), branch: s.branches(),
+		openAhead: s.flags(), openLeafAhead: s.flags(), assessed: s.flags(), inTheWay: s.flags(),
+		startsExitHook: s.flags(), branch: s.branches(),
 	}
 	for _, node := range slices.Backward(graph.Flow) {
 		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
@@ -120,20 +123,11 @@ func (p *pass) visit(call *argo.Node) (waits bool) {
 			waits = true
 		}
 	}
-	if p.exitHookIsDue(call) {
+	if call.Role == argo.RoleStep && p.lacksExitHook(call) {
+		p.startsExitHook[call.Index] = true
 		p.advance(call)
 	}
 	return waits
-}
-
-// exitHookIsDue leaves out loops, whose items have the hooks.
-func (p *pass) exitHookIsDue(call *argo.Node) bool {
-	step := p.definition.Step(call)
-	ran := p.phase(call) == argo.Succeeded || p.phase(call).Bad()
-	if !ran || call.Role != argo.RoleStep || call.Type == argo.TypeTaskGroup || step == nil || !step.AlwaysRunsExitHook() {
-		return false
-	}
-	return !slices.ContainsFunc(call.Members, (*argo.Node).IsExitHook)
 }
 
 func (p *pass) enter(node *argo.Node) {

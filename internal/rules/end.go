@@ -22,8 +22,11 @@ func end(in input) *Finding {
 	root := roots[0]
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
 	failure := decidingFailure(root, asFailed, asError)
-	waiting := waitingUnder(in, root)
-	if failure.Cause == nil || asFailed.Due(waiting) || asError.Due(waiting) {
+	waiting, past := waitingUnder(in, root), pastOf(in)
+	if failure.Cause == nil || past.CutShort[failure.Cause] {
+		return nil
+	}
+	if asFailed.Due(waiting, past) || asError.Due(waiting, past) {
 		return nil
 	}
 	command := wfmendCommand(in.Workflow, "retry")
@@ -69,7 +72,7 @@ func decidingFailure(root *argo.Node, asFailed, asError *engine.State) engine.Fa
 	if root.Role == argo.RoleHook && root.Parent.Phase.Bad() {
 		return asFailed.Failures()[root.Parent.Index]
 	}
-	if root.Role == argo.RoleHook && !root.IsExitHook() || asError.WithErrorsHandedOn().Failures()[root.Index].Cause == nil {
+	if root.Role == argo.RoleHook && !root.IsExitHook() || asError.Failures()[root.Index].Cause == nil {
 		return engine.Failure{}
 	}
 	return asFailed.Failures()[root.Index]
@@ -89,5 +92,5 @@ func withFailures(in input, preferred argo.Phase) *engine.State {
 			phases[node] = outcome.EndedAs[0]
 		}
 	}
-	return in.State().With(phases)
+	return in.State().With(phases).Preferring(preferred)
 }

@@ -4,23 +4,17 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // restore gives the open nodes that Argo can no longer reach their true phases, all at once. It also says what
 // stands against that, if anything does. Argo acts on what is written, so nothing that is only likely will do.
 func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle string) {
 	phases, hadEnded := map[*argo.Node]argo.Phase{}, map[*argo.Node]argo.Phase{}
-	starts := engine.Starts{}
 	for _, node := range unreachable {
 		finding := closing(in, node)
 		finding.Evidence = append(finding.Evidence, "Argo can no longer reach it, and so will never close it")
 		findings, phases[node] = append(findings, finding), finding.To
-		if in.Outcomes()[node.Index].Witnessed {
-			starts[node] = finding.StartedAt
-		}
 		if len(in.Outcomes()[node.Index].EndedAs) == 1 {
 			hadEnded[node] = finding.To
 		}
@@ -39,7 +33,7 @@ func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle s
 			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
 		}
 	}
-	if damage := asTheyEnded.Damage(starts); damage != "" {
+	if damage := asTheyEnded.Damage(pastOf(in)); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
 	}
 	for _, root := range in.Graph.OpenTops(in.Workflow) {
@@ -51,17 +45,6 @@ func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle s
 		return findings, "Argo would still not go on"
 	}
 	return findings, ""
-}
-
-// stoppedDaemons gives the Failed daemons that did not crash the phase with which Argo went past them.
-func stoppedDaemons(in input) map[*argo.Node]argo.Phase {
-	phases := map[*argo.Node]argo.Phase{}
-	for node, fate := range in.Daemons() {
-		if !fate.Crashed && !node.Boundary.Phase.Open() || fate.Stopped() || fate.Hold == v1alpha1.ReasonLikely {
-			phases[node] = argo.Succeeded
-		}
-	}
-	return phases
 }
 
 // failedSinceRetry reports a failure of this run. Argo ends the Workflow over that with its own message.

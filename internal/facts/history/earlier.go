@@ -16,6 +16,7 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 		return v1alpha1.EarlierRun{}, false
 	}
 	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt, Generation: workflow.Generation}
+	noteStop(&run, workflow, graph)
 	var changed []bool
 	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !node.ClosedByArgo() }) {
 		changed = changedThisRun(workflow, graph)
@@ -120,6 +121,8 @@ func RunsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.
 	for _, run := range runs {
 		if last := len(merged) - 1; last >= 0 && merged[last].StartedAt.Equal(run.StartedAt) {
 			run.NextStartedAt = argo.Latest(run.NextStartedAt, merged[last].NextStartedAt)
+			run.EndedByItself = run.EndedByItself || merged[last].EndedByItself
+			run.StoppedAfter = argo.Latest(run.StoppedAfter, merged[last].StoppedAfter)
 			run.Groups = slices.Concat(merged[last].Groups, run.Groups)
 			merged = merged[:last]
 		}
