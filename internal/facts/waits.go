@@ -104,7 +104,8 @@ func (f *activityFinder) awaitedUnseen(pod *argo.Pod) bool {
 	if node == nil {
 		return pod.DeletedAt.IsZero()
 	}
-	return node.Phase.Open() && f.pods[node] != pod
+	// A daemon that a memoized resubmit has copied has no start time, and so is matched with no pod.
+	return node.Phase.Open() && !node.Daemoned && f.pods[node] != pod
 }
 
 func (f *activityFinder) wait(wait Wait) { f.Waits = append(f.Waits, wait) }
