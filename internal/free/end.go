@@ -118,7 +118,7 @@ func (p *Plan) stopPods() {
 		case pod == nil || !node.Phase.Open() && !p.hang.Workflow.AwaitsTaskResult(node):
 			continue
 		case node.Phase.Open():
-			p.closePod(node, argo.Error)
+			p.closePod(node, cutShortAs(pod))
 		}
 		if pod != nil && !p.deletes(pod) {
 			pods = append(pods, pod)
@@ -150,6 +150,14 @@ func (p *Plan) stopDaemon(daemon *argo.Node) {
 }
 
 // closePod also closes the nodes of a containerSet's containers, since Argo will not see the pod again.
+// cutShortAs is Failed for a pod in which a container of the user's has failed already, and otherwise Error.
+func cutShortAs(pod *argo.Pod) argo.Phase {
+	if slices.ContainsFunc(pod.Ended, func(end argo.Container) bool { return end.ExitCode != 0 && !argo.IsExecutor(end.Name) }) {
+		return argo.Failed
+	}
+	return argo.Error
+}
+
 func (p *Plan) closePod(node *argo.Node, phase argo.Phase) {
 	for _, open := range append(node.Containers(), node) {
 		if open.Phase.Open() {

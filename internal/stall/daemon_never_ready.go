@@ -18,7 +18,7 @@ func daemonNeverReady(in Input, wait facts.Wait) *Stall {
 	}
 	return &Stall{
 		Reason:   v1alpha1.ReasonDaemonBlocks,
-		Evidence: fmt.Sprintf("the daemon %q can never become ready, since its container %q has ended", wait.Node.Label(), wait.Pod.Ended[0].Name),
+		Evidence: fmt.Sprintf("the daemon %q can never become ready now that its container %q has ended", wait.Node.Label(), wait.Pod.Ended[0].Name),
 		Advice:   "Read that container's log first. " + endsWithDaemons,
 		Remedy:   Remedy{Action: End},
 		Proven:   true, Since: wait.Pod.LastEnd(),
