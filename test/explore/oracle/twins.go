@@ -44,6 +44,10 @@ func (r *run) comparable() bool {
 	if slices.ContainsFunc(r.started, func(started *pod) bool { return r.pods[started.path] != started }) {
 		return false
 	}
+	// So is whether it takes its own limit for an error, which it does where a template with failFast meets that.
+	if slices.ContainsFunc(sorted(r.workflow), func(node *history.Node) bool { return node.Message == "Max parallelism reached" }) {
+		return false
+	}
 	return !r.shutDown && !r.reconfigured && !r.exited && !r.timedOut
 }
 
