@@ -1,29 +1,54 @@
 package argo
 
 import (
+	"maps"
 	"regexp"
 	"strings"
 )
 
-// Hook is a template that runs once, as soon as its expression holds.
+// Hook is a template that runs once, as soon as its expression holds. An exit hook needs none.
 type Hook struct {
 	Expression string `json:"expression"`
 }
 
-// runningOrFailed matches a comparison that holds only while something runs, or once it has failed.
-var runningOrFailed = regexp.MustCompile(`^\s*(workflow|(steps|tasks)(\.[-\w]+|\[["'][-\w]+["']\]))\.status\s*==\s*["'](Running|Failed|Error)["']\s*$`)
+// ExitHook is the name under which a step has its exit hook.
+const ExitHook = "exit"
 
-// MayFollowSuccess is false only for a hook whose expression plainly rules that out.
-func (d *Definition) MayFollowSuccess(hook *Node) bool {
-	hooks := d.workflowHooks
-	if step := d.Step(hook.Parent); step != nil {
-		hooks = step.Hooks
-	}
-	_, name := cutLast(hook.Name, ".hooks.")
-	for term := range strings.SplitSeq(hooks[name].Expression, "||") {
-		if !runningOrFailed.MatchString(term) {
+var statusIs = regexp.MustCompile(`^\s*(?:workflow|(?:steps|tasks)(?:\.[-\w]+|\[["'][-\w]+["']\]))\.status\s*==\s*["'](\w+)["']\s*$`)
+
+// MayFireAt is false only if the expression does nothing but compare a status with other phases.
+func (h Hook) MayFireAt(phase Phase) bool {
+	for term := range strings.SplitSeq(h.Expression, "||") {
+		if match := statusIs.FindStringSubmatch(term); match == nil || Phase(match[1]) == phase {
 			return true
 		}
 	}
 	return false
+}
+
+// AllHooks has the step's hooks by name, with an `onExit` among them.
+func (s *Step) AllHooks() map[string]Hook {
+	if _, has := s.Hooks[ExitHook]; s.OnExit == "" || has {
+		return s.Hooks
+	}
+	hooks := map[string]Hook{ExitHook: {}}
+	maps.Copy(hooks, s.Hooks)
+	return hooks
+}
+
+// HookName is the name under which a hook's node is declared.
+func (n *Node) HookName() string {
+	if n.IsExitHook() {
+		return ExitHook
+	}
+	_, name := cutLast(n.Name, ".hooks.")
+	return name
+}
+
+// Hook returns the declaration of a hook's node. It has no expression if none is found.
+func (d *Definition) Hook(node *Node) Hook {
+	if step := d.Step(node.Parent); step != nil {
+		return step.Hooks[node.HookName()]
+	}
+	return d.workflowHooks[node.HookName()]
 }

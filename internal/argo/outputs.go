@@ -19,8 +19,6 @@ type Output struct {
 	Optional bool   `json:"optional"`
 	// Value is not set for a parameter whose file the executor could not read. It reports the name anyway.
 	Value content `json:"value"`
-	// GlobalName is set if the output also becomes one of the Workflow's.
-	GlobalName present `json:"globalName"`
 	// Deleted reports an artifact that Argo has removed from its store.
 	Deleted bool `json:"deleted"`
 }
@@ -61,11 +59,6 @@ func (o Outputs) Items(reference OutputReference) (count int, known bool) {
 		}
 	}
 	return int(value.items), value.isList
-}
-
-// Global reports an output that also becomes one of the Workflow's.
-func (o Outputs) Global() bool {
-	return slices.ContainsFunc(slices.Concat(o.Parameters, o.Artifacts), func(output Output) bool { return bool(output.GlobalName) })
 }
 
 // Any reports whether a template declares an output.

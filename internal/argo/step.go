@@ -43,14 +43,6 @@ func (s *Step) Excuses(phase Phase) bool {
 // MayFail reports whether the step's continueOn covers any failure.
 func (s *Step) MayFail() bool { return s.ContinueOn.Failed || s.ContinueOn.Error }
 
-// HookCount includes the exit hook.
-func (s *Step) HookCount() int {
-	if _, has := s.Hooks["exit"]; s.OnExit != "" && !has {
-		return len(s.Hooks) + 1
-	}
-	return len(s.Hooks)
-}
-
 // Loops reports a step that runs once for each of some items.
 func (s *Step) Loops() bool {
 	return len(s.WithItems) > 0 || s.WithParam != "" || s.WithSequence != nil
@@ -64,12 +56,6 @@ func (s *Step) LoopSource() (OutputReference, bool) {
 		return OutputReference{}, false
 	}
 	return referenceOf(match), true
-}
-
-// AlwaysRunsExitHook reports an exit hook that has no condition.
-func (s *Step) AlwaysRunsExitHook() bool {
-	hook, has := s.Hooks["exit"]
-	return s.OnExit != "" || has && hook.Expression == ""
 }
 
 // Items returns the length of the step's loop, unless that is only known at run time.

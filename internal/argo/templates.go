@@ -25,6 +25,8 @@ type Definition struct {
 	Parallelism *int
 	// Locks reports that the whole Workflow runs under a mutex or semaphore.
 	Locks bool
+	// GlobalOutputs reports that some template makes an output one of the Workflow's.
+	GlobalOutputs bool
 	// MaySetProgress reports that something which applies to every pod could let it set its progress.
 	MaySetProgress bool
 
@@ -69,6 +71,9 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 			return nil, fmt.Errorf("decoding the stored template %q: %w", key, err)
 		}
 		byKey[key] = template
+	}
+	for _, template := range byKey {
+		d.GlobalOutputs = d.GlobalOutputs || strings.Contains(template.JSON, `"globalName"`)
 	}
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)

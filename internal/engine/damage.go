@@ -17,6 +17,7 @@ var properties = []func(inspection, *argo.Node) string{
 	inspection.wasDue,
 	inspection.addsUp,
 	inspection.isLinked,
+	inspection.readsTrue,
 }
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
@@ -108,14 +109,8 @@ func (d inspection) wasDue(node *argo.Node) string {
 	if d.ranUndue(node) {
 		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
 	}
-	if node.Type != argo.TypeRetry {
-		return ""
-	}
 	if d.unfulfilled(node) && slices.ContainsFunc(node.Members, d.byMistake) {
 		return fmt.Sprintf("%q has an attempt that Argo made by mistake", node.Label())
-	}
-	if !d.unfulfilled(node) && d.readsWrongAttempt(node) {
-		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
 	}
 	return ""
 }
@@ -130,10 +125,8 @@ func (d inspection) addsUp(node *argo.Node) string {
 		return fmt.Sprintf("%q is Succeeded although %q in it failed", node.Label(), cause.Label())
 	case d.past.CutShort[node]:
 		return fmt.Sprintf("%q may have been cut short by a stop, and the retry did not run it again", node.Label())
-	case d.past.StoppedDaemons[node]:
-		return fmt.Sprintf("the daemon %q counts as Failed, although it may only have been stopped", node.Label())
-	case d.lacksExitHook(node) && !d.startsExitHook[node.Index]:
-		return fmt.Sprintf("the retry has deleted the exit hook of %q, which Argo would not run again", node.Label())
+	case d.mayLackHook(node) && !d.visited[node.Index]:
+		return fmt.Sprintf("the retry may have deleted a hook of %q, which Argo would not run again", node.Label())
 	case d.phase(node) == argo.Succeeded && !node.Memoization.Hit && d.mayLackWork(node):
 		return fmt.Sprintf("the retry may have deleted work in %q, which Argo would not run again", node.Label())
 	}

@@ -12,12 +12,13 @@ import (
 )
 
 // firstRuns gives the states that Argo stored before any user's action. It leaves out those under failFast, which
-// damages a graph by itself, and those that follow a daemon or a stop, whose phases the caller must correct first.
+// damages a graph by itself, those with global outputs, which never pass, and those that follow a daemon or a stop,
+// whose phases the caller must correct first.
 func firstRuns(visit func(name string, v version)) {
 	for name, runs := range recordedRuns() {
 		for _, v := range runs[0] {
 			failsFast := slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool { return engine.FailsFast(v.definition, node) })
-			if v.undisturbed() && !failsFast && !v.workflow.Resubmitted() {
+			if v.undisturbed() && !failsFast && !v.definition.GlobalOutputs && !v.workflow.Resubmitted() {
 				visit(name, v)
 			}
 		}

@@ -7,8 +7,8 @@ import (
 )
 
 // Due reports work that an undamaged run could still start in these groups, whatever has failed in them.
-// That is a rollback, a hook, another attempt, a branch that does not need what failed, or what follows a daemon that
-// may not have failed at all.
+// That is a rollback, a hook, another attempt, a branch that does not need what failed, or whatever would
+// follow if a template read no wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
 	failures := s.Failures()
 	ruledOut := s.ruledOut(failures)
@@ -17,7 +17,9 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 		if replaced[node.Index] || ruledOut[node.Index] {
 			continue
 		}
-		if past.StoppedDaemons[node] || s.outOfDate(node, stale, failures) || s.lacksExitHook(node) {
+		// What is read of a step that has itself failed cannot be the cause of its failure.
+		misled := s.misleads(node, past) != "" && (node.Parent == nil || failures[node.Index].Cause == nil)
+		if misled || s.outOfDate(node, stale, failures) || s.mayLackHook(node) {
 			return true
 		}
 	}
@@ -32,7 +34,7 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 		step := s.definition.Step(group)
 		hooksRun := len(slices.DeleteFunc(group.MembersIn(argo.RoleHook), s.open))
 		// The items of a loop have the hooks, and so does a Retry node for its attempts.
-		if step != nil && hooksRun < step.HookCount() && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
+		if step != nil && hooksRun < len(step.AllHooks()) && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
 			return true
 		}
 	}

@@ -26,7 +26,7 @@ type Past struct {
 	Starts map[*argo.Node]time.Time
 	// CutShort has the nodes whose failure may only be that their run was stopped.
 	CutShort map[*argo.Node]bool
-	// StoppedDaemons has the daemons that Argo still reads as Failed, and that are not known to have crashed.
+	// StoppedDaemons has the daemons that have ended without a known crash, in templates with which Argo goes on.
 	StoppedDaemons map[*argo.Node]bool
 }
 

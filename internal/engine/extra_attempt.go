@@ -38,20 +38,9 @@ func (s *State) rightlyReplaced() []bool {
 	return replaced
 }
 
-// readsWrongAttempt reports a closed Retry node that has a mistaken attempt, from which Argo would take something. It
-// reads the status and outputs of the last attempt, and keeps the global outputs that were written last.
-func (s *State) readsWrongAttempt(retry *argo.Node) bool {
+// endsOnWrongAttempt reports a closed Retry node whose last attempt, from which Argo reads the status and the outputs,
+// may not be the one that decided it.
+func (s *State) endsOnWrongAttempt(retry *argo.Node) bool {
 	last := retry.LastAttempt()
-	if last == nil || !slices.ContainsFunc(retry.Members, s.byMistake) && s.phase(last).Bad() == s.phase(retry).Bad() {
-		return false
-	}
-	if slices.ContainsFunc(s.graph.Nodes[last.Index:last.End], func(node *argo.Node) bool { return node.Outputs.Global() }) {
-		return true
-	}
-	// No template can name the root or a hook.
-	if retry.Boundary == nil || retry.Role == argo.RoleHook {
-		return false
-	}
-	template := s.definition.Template(retry.Boundary)
-	return template == nil || template.MayRead(retry.Call().Step)
+	return last != nil && (slices.ContainsFunc(retry.Members, s.byMistake) || s.phase(last).Bad() != s.phase(retry).Bad())
 }

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -59,11 +60,23 @@ func (s *State) loopLength(group *argo.Node, step *argo.Step) (count int, known 
 	return source.Outputs.Items(reference)
 }
 
-// lacksExitHook reports a step that has ended, and after which no exit hook has begun although one always does. The
-// items of a loop have the hooks, and so does a Retry node for its attempts. Argo runs none for a daemon that it stops.
-func (s *State) lacksExitHook(call *argo.Node) bool {
-	step := s.definition.Step(call)
-	ran := s.phase(call) == argo.Succeeded || s.phase(call).Bad()
-	hasHooks := call.Role != argo.RoleAttempt && call.Type != argo.TypeTaskGroup && !call.WasDaemon()
-	return ran && hasHooks && step != nil && step.AlwaysRunsExitHook() && !slices.ContainsFunc(call.Members, (*argo.Node).IsExitHook)
+// missingHooks returns the hooks that may fire on the phase in which a step has ended, and that have no node. A Retry
+// node has the hooks for its attempts, and Argo runs none for a daemon that it stops.
+func (s *State) missingHooks(call *argo.Node) map[string]argo.Hook {
+	step, phase := s.definition.Step(call), s.phase(call)
+	if step == nil || phase != argo.Succeeded && !phase.Bad() || call.Role == argo.RoleAttempt || call.WasDaemon() {
+		return nil
+	}
+	missing := maps.Clone(step.AllHooks())
+	maps.DeleteFunc(missing, func(name string, hook argo.Hook) bool {
+		// In a DAG, the items of a loop have its exit hook, and the loop has the others.
+		belongsElsewhere := name == argo.ExitHook && call.Type == argo.TypeTaskGroup || name != argo.ExitHook && call.Call() != call
+		return belongsElsewhere || !hook.MayFireAt(phase)
+	})
+	for _, hook := range call.MembersIn(argo.RoleHook) {
+		delete(missing, hook.HookName())
+	}
+	return missing
 }
+
+func (s *State) mayLackHook(call *argo.Node) bool { return len(s.missingHooks(call)) > 0 }

@@ -27,7 +27,7 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 		}
 	}
 	if d.stale[node.Index] {
-		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
+		return fmt.Sprintf("%q was decided before the work that it follows had ended for good", node.Label())
 	}
 	return ""
 }
@@ -41,11 +41,12 @@ func (s *State) stale(past Past) []bool {
 	follows := make([]time.Time, len(s.graph.Nodes))
 	stale := s.flags()
 	for _, node := range s.graph.Nodes {
-		if node.IsExitHook() || node.Role == argo.RoleHook && s.definition.MayFollowSuccess(node) {
+		if node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(argo.Succeeded) {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
 		early := isLeaf(node) && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
-		stale[node.Index] = early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
+		stale[node.Index] = stale[node.Index] || early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
+		s.markEarlyReaders(node, stale)
 		for _, member := range node.Members {
 			follows[member.Index] = follows[node.Index]
 		}

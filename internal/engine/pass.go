@@ -44,9 +44,9 @@ type pass struct {
 	// openLeafAhead marks those from which `children` lead to an open node that has none.
 	openLeafAhead      []bool
 	assessed, inTheWay []bool
-	// startsExitHook marks the steps whose exit hook the pass would start.
-	startsExitHook []bool
-	branch         []argo.Phase
+	// visited marks the steps that the pass comes to, and whose hooks it would start.
+	visited []bool
+	branch  []argo.Phase
 }
 
 // NextPass needs linear time, whatever the Workflow's shape.
@@ -87,7 +87,7 @@ func (s *State) newPass() *pass {
 		NextPass: NextPass{Closes: map[*argo.Node]argo.Phase{}},
 		State:    s, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
 		openAhead: s.flags(), openLeafAhead: s.flags(), assessed: s.flags(), inTheWay: s.flags(),
-		startsExitHook: s.flags(), branch: s.branches(),
+		visited: s.flags(), branch: s.branches(),
 	}
 	for _, node := range slices.Backward(graph.Flow) {
 		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
@@ -123,8 +123,9 @@ func (p *pass) visit(call *argo.Node) (waits bool) {
 			waits = true
 		}
 	}
-	if call.Role == argo.RoleStep && p.lacksExitHook(call) {
-		p.startsExitHook[call.Index] = true
+	p.visited[call.Index] = true
+	// Argo evaluates a condition in each pass, so only a hook without one is known to be due.
+	if hook, lacks := p.missingHooks(call)[argo.ExitHook]; lacks && hook.Expression == "" && call.Role == argo.RoleStep {
 		p.advance(call)
 	}
 	return waits

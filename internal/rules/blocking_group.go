@@ -32,7 +32,7 @@ func checkBlockingGroups(in input) []Finding {
 	findings, obstacle := restore(in, unreachable)
 	needsController := !in.State().AllReplaced(unreachable)
 	if obstacle != "" || len(findings) == 0 {
-		if ending := end(in); ending != nil {
+		if ending := end(in, unreachable); ending != nil {
 			findings, obstacle, needsController = []Finding{*ending}, "", true
 		}
 	}

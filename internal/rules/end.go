@@ -13,7 +13,7 @@ import (
 // end closes the root of a Workflow in which nothing can run, if a real failure has decided its outcome. Argo then
 // starts nothing but the exit handler, and cannot end the Workflow green. It gives nil if there is no such failure, or
 // if other work would still be due.
-func end(in input) *Finding {
+func end(in input, unreachable []*argo.Node) *Finding {
 	roots := in.Graph.OpenTops(in.Workflow)
 	// Argo does not end a Workflow while a daemon runs, and only `wfmend free` may stop one.
 	if len(roots) == 0 || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
@@ -23,7 +23,7 @@ func end(in input) *Finding {
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
 	failure := decidingFailure(root, asFailed, asError)
 	waiting, past := waitingUnder(in, root), pastOf(in)
-	if failure.Cause == nil || past.CutShort[failure.Cause] {
+	if failure.Cause == nil || past.CutShort[failure.Cause] || mayRunAgain(in, failure.Cause, unreachable) {
 		return nil
 	}
 	if asFailed.Due(waiting, past) || asError.Due(waiting, past) {
@@ -42,6 +42,19 @@ func end(in input) *Finding {
 		finding.Basis = v1alpha1.BasisWitnessed
 	}
 	return finding
+}
+
+// mayRunAgain reports a reopened group to which Argo could come, if the unreachable nodes were out of its way. Its old
+// failure then decides nothing.
+func mayRunAgain(in input, group *argo.Node, unreachable []*argo.Node) bool {
+	if !group.Phase.Open() || !in.Reach()[group.Index] {
+		return false
+	}
+	closed := map[*argo.Node]argo.Phase{}
+	for _, node := range unreachable {
+		closed[node] = cmp.Or(in.Outcomes().Of(node), argo.Failed)
+	}
+	return !in.State().With(closed).NextPass().StandsStill(in.Graph)
 }
 
 // waitingUnder returns the open nodes under the root with which Argo would go on if it did not hang.

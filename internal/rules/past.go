@@ -18,7 +18,7 @@ func pastOf(in input) engine.Past {
 			phase, endedAt = argo.Phase(record.Phase), record.FinishedAt
 			past.Starts[node] = record.StartedAt
 		}
-		if fate, isFailedDaemon := in.Daemons()[node]; isFailedDaemon && !fate.Crashed {
+		if node.WasDaemon() && node.Boundary != nil && !phase.Open() && !in.Daemons()[node].Crashed {
 			past.StoppedDaemons[node] = node.Boundary.Phase.Open() && in.Reach()[node.Boundary.Index]
 		} else if phase.Bad() && !endedAt.After(in.Workflow.Status.StartedAt) {
 			past.CutShort[node] = history.MayHaveBeenStopped(node, endedAt, runs)
