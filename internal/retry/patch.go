@@ -33,6 +33,11 @@ func (p *Plan) Patch(ctx context.Context, nodes nodestore.Nodes, command v1alpha
 	if pause {
 		spec["suspend"], annotations[v1alpha1.RetryingAnnotation] = true, p.afterPause()
 	}
+	if p.hasGlobalOutputs && len(p.in.Graph.Nodes) > 0 {
+		if status["outputs"], err = p.globalOutputs(nodes.JSON()); err != nil {
+			return nil, err
+		}
+	}
 	if err := p.storeNodes(ctx, nodes, status, now); err != nil {
 		return nil, err
 	}

@@ -178,3 +178,20 @@ func TestThePauseEndsAsTheWorkflowWasBefore(t *testing.T) {
 		}
 	}
 }
+
+func TestGlobalOutputsAreThoseOfTheKeptSteps(t *testing.T) {
+	c := merged(build(`{name: main, steps: [[{name: a}], [{name: b}]]}, {name: writer, outputs: {parameters: [{name: p, globalName: g}]}}`,
+		"^ Steps Failed main [0]", "[0] StepGroup Succeeded - [0].a", "[0].a Pod Succeeded pod [1]",
+		"[1] StepGroup Failed - [1].b", "[1].b Pod Failed pod", ".onExit Pod Succeeded pod"),
+		`status:
+  outputs: {parameters: [{name: g, value: late}, {name: h, value: late}], artifacts: [{name: file, s3: {key: late}}]}
+  nodes:
+    w[0].a: {outputs: {parameters: [{name: p, globalName: g, value: kept}], artifacts: [{name: out, globalName: file, path: /out, s3: {key: kept}}]}}
+    w[1].b: {outputs: {artifacts: [{name: out, globalName: file, s3: {key: late}}]}}
+    w.onExit: {outputs: {parameters: [{name: p, globalName: g, value: late}, {name: q, globalName: h, value: late}]}}`)
+	commit(t, c, input(c), false)
+	want := mt.Decode([]byte(`{"parameters": [{"name": "g", "value": "kept"}], "artifacts": [{"name": "file", "s3": {"key": "kept"}}]}`))
+	if diff := cmp.Diff(want, mt.At(c.Workflow, "status", "outputs")); diff != "" {
+		t.Error(diff)
+	}
+}

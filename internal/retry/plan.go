@@ -47,6 +47,7 @@ type Plan struct {
 	removed, reopened []*argo.Node
 	closed            map[*argo.Node]Ending
 	spec              *spec
+	hasGlobalOutputs  bool
 	// abandoned has the groups that the last retry left without their work.
 	abandoned map[*argo.Node]bool
 }
@@ -135,6 +136,7 @@ func newPlanner(in Input) (*planner, error) {
 
 func (p *planner) plan() *Plan {
 	plan := &Plan{in: p.Input, spec: p.spec, closed: map[*argo.Node]Ending{}, abandoned: p.abandonedGroups()}
+	plan.hasGlobalOutputs = p.definition.GlobalOutputs
 	var kept []*argo.Node
 	for _, node := range p.Graph.Nodes {
 		switch {
