@@ -58,9 +58,11 @@ func Handled(definition *argo.Definition, node *argo.Node, failure argo.Phase) b
 
 // branches gives, by Node.Index, the phase that Argo's assessment of a DAG carries on from each node. It follows
 // links: a node that was left out takes a failure that links to it, and what follows an attempt that of its Retry node.
+// It never sees a failure to which no link leads.
 func (s *State) branches() []argo.Phase {
-	branches := slices.Clone(s.phases)
+	branches, linked := slices.Clone(s.phases), s.flags()
 	for _, node := range s.graph.Flow {
+		linked[node.Index] = node.Boundary == nil || slices.ContainsFunc(node.Previous, func(before *argo.Node) bool { return linked[before.Index] })
 		if !s.phase(node).LeftOut() {
 			continue
 		}
@@ -69,7 +71,7 @@ func (s *State) branches() []argo.Phase {
 			if before.Role == argo.RoleAttempt && before.Parent.Role != argo.RoleHook {
 				before = before.Parent
 			}
-			if branches[before.Index].Bad() && !branches[node.Index].Bad() {
+			if linked[before.Index] && branches[before.Index].Bad() && !branches[node.Index].Bad() {
 				branches[node.Index] = branches[before.Index]
 			}
 		}

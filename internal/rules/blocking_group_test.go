@@ -96,6 +96,7 @@ func ending(c *mt.Case) string {
 func TestHowAHungRetryEnds(t *testing.T) {
 	for recording, want := range map[string]string{
 		"edited/retry-hangs-agent-pod":           "restored, Succeeded",
+		"v3.5.15/retry-hangs-unlinked-failure":   "ended, Failed",
 		"v3.5.5/retry-hangs-dag":                 "hangs",
 		"v3.7.18/retry-hangs-exhausted":          "ended, Failed",
 		"v4.0.5/retry-hangs-taskgroup":           "restored, Failed",
