@@ -88,10 +88,10 @@ func (p *planner) cutAttempts(retry *argo.Node) selection {
 }
 
 // removeExtraAttempts takes the attempts that Argo made by mistake out of the Retry nodes that are kept, where their
-// template goes on and may read them. Argo takes a step's status and outputs from its last attempt.
+// template goes on. Argo takes a step's status and outputs from its last attempt.
 func (p *planner) removeExtraAttempts() error {
 	for _, retry := range p.Graph.Nodes {
-		if retry.Type != argo.TypeRetry || p.fates[retry.Index] != keep || !p.mayBeRead(retry) {
+		if retry.Type != argo.TypeRetry || p.fates[retry.Index] != keep || !p.templateGoesOn(retry) {
 			continue
 		}
 		deciding := p.decidingAttempt(retry)
@@ -99,21 +99,18 @@ func (p *planner) removeExtraAttempts() error {
 			if deciding == nil || attempt.Number <= deciding.Number {
 				continue
 			}
-			if p.isOnlyLink(attempt, deciding) {
+			if !p.isOnlyLink(attempt, deciding) {
+				p.apply(pick{node: attempt, reason: Reason{Cause: Unlinked}, whole: true})
+			} else if template := p.definition.Template(retry.Boundary); template == nil || template.MayRead(retry.Call().Step) {
 				return fmt.Errorf("the steps after %q follow an attempt that Argo made by mistake; name it with --from to repeat it", p.name(retry))
 			}
-			p.apply(pick{node: attempt, reason: Reason{Cause: Unlinked}, whole: true})
 		}
 	}
 	return nil
 }
 
-func (p *planner) mayBeRead(step *argo.Node) bool {
-	if step.Role == argo.RoleHook || step.Boundary == nil || p.fates[step.Boundary.Index] != reopen {
-		return false
-	}
-	template := p.definition.Template(step.Boundary)
-	return template == nil || template.MayRead(step.Call().Step)
+func (p *planner) templateGoesOn(step *argo.Node) bool {
+	return step.Role != argo.RoleHook && step.Boundary != nil && p.fates[step.Boundary.Index] == reopen
 }
 
 // isOnlyLink reports an extra attempt that leads to a kept step to which the deciding attempt does not.

@@ -195,3 +195,13 @@ func TestGlobalOutputsAreThoseOfTheKeptSteps(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestTheContainersOfACopiedPodHaveSucceeded(t *testing.T) {
+	c := merged(build(dag(`{name: set}, {name: bad}`),
+		"^ DAG Failed main .set .bad", ".set Skipped Skipped pod .set.main", ".set.main Container Pending pod", ".bad Pod Failed pod"),
+		`status: {nodes: {w.set: {message: "original pod: old-1"}, w.set.main: {boundaryID: w.set}}}`)
+	commit(t, c, input(c), false)
+	if got := c.Node(".set.main")["phase"]; got != "Succeeded" {
+		t.Errorf("the container is %s", got)
+	}
+}

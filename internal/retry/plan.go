@@ -164,6 +164,8 @@ func (p *planner) endingOf(node *argo.Node, closed map[*argo.Node]Ending) Ending
 	switch {
 	case node.Daemoned:
 		return Ending{Phase: argo.Succeeded, Why: "the retry stopped this daemon"}
+	case node.Phase.Open() && node.Type == argo.TypeContainer && node.Parent != nil && copied(node.Parent):
+		return Ending{Phase: argo.Succeeded, Why: "its pod had succeeded in the Workflow that was resubmitted"}
 	case node.Phase.Open() && p.allSucceededIn(node, closed):
 		return Ending{Phase: argo.Succeeded, Why: "all its work is there and succeeded"}
 	case node.Phase.Open():
