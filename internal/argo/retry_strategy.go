@@ -10,6 +10,9 @@ type RetryStrategy struct {
 	Limit      scalar `json:"limit"`
 	Policy     string `json:"retryPolicy"`
 	Expression string `json:"expression"`
+	Backoff    struct {
+		MaxDuration present `json:"maxDuration"`
+	} `json:"backoff"`
 }
 
 // retryStrategy returns the one that applies to the node, or nil. The template's replaces the Workflow's.
@@ -41,6 +44,12 @@ func (d *Definition) MayRetry(attempt *Node, phase Phase) bool {
 	return slices.Contains(d.RetriedPhases(attempt), phase)
 }
 
+// LimitsRetryTime reports a Retry node that makes attempts only for some time after the start of its first.
+func (d *Definition) LimitsRetryTime(retry *Node) bool {
+	strategy := d.retryStrategy(retry)
+	return retry.Type == TypeRetry && strategy != nil && bool(strategy.Backoff.MaxDuration)
+}
+
 // RetriedPhases gives the phases after which Argo replaces this attempt with another.
 func (d *Definition) RetriedPhases(attempt *Node) []Phase {
 	strategy := d.retryStrategy(attempt)
@@ -59,5 +68,7 @@ func (s *RetryStrategy) inherit(defaults *RetryStrategy) *RetryStrategy {
 	if s == nil || defaults == nil {
 		return cmp.Or(s, defaults)
 	}
-	return &RetryStrategy{cmp.Or(s.Limit, defaults.Limit), cmp.Or(s.Policy, defaults.Policy), cmp.Or(s.Expression, defaults.Expression)}
+	return &RetryStrategy{
+		cmp.Or(s.Limit, defaults.Limit), cmp.Or(s.Policy, defaults.Policy), cmp.Or(s.Expression, defaults.Expression), cmp.Or(s.Backoff, defaults.Backoff),
+	}
 }

@@ -2,7 +2,6 @@ package argo
 
 import (
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -115,15 +114,18 @@ func (r OutputReference) String() string {
 var (
 	outputReference = regexp.MustCompile(`\b(?:steps|tasks)\.([-\w]+)\.(?:outputs\.(?:(parameters|artifacts)\.([-\w]+)|(result)\b)|(exitCode|ip)\b)`)
 	// indexing is how an expression writes a name with a hyphen.
-	indexing = regexp.MustCompile(`\[\\?['"]([-\w]+)\\?['"]\]`)
+	indexing = regexp.MustCompile(`\[['"]([-\w]+)['"]\]`)
 )
 
 // References returns the outputs of other steps that this one uses.
 func (s *Step) References() []OutputReference {
-	parts := slices.Concat([]jsontext.Value{s.Arguments, []byte(s.When), []byte(s.WithParam)}, s.WithItems)
+	parts := []string{textOf(string(s.Arguments)), s.When, s.WithParam}
+	for _, item := range s.WithItems {
+		parts = append(parts, textOf(string(item)))
+	}
 	var references []OutputReference
 	for _, part := range parts {
-		text := indexing.ReplaceAllString(string(part), ".$1")
+		text := indexing.ReplaceAllString(part, ".$1")
 		for _, match := range outputReference.FindAllStringSubmatch(text, -1) {
 			references = append(references, referenceOf(match))
 		}

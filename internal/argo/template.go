@@ -2,7 +2,6 @@ package argo
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -41,8 +40,8 @@ type Template struct {
 	MaySetProgress bool `json:"-"`
 
 	calls map[stepKey]*Step
-	// reads is nil until it is first asked for.
-	reads *reads
+	// mentions is nil until it is first asked for.
+	mentions *mentions
 }
 
 type stepKey struct {
@@ -87,40 +86,6 @@ func (t *Template) inherit(defaults *Template) {
 	if !t.Outputs.Any() {
 		t.Outputs = defaults.Outputs
 	}
-}
-
-// anyStep matches an expression that uses the steps or tasks without naming one after a dot.
-var anyStep = regexp.MustCompile(`\b(steps|tasks)\s*[][?),;|}]`)
-
-// stepMention matches a step's name after `steps.` or `tasks.`, and notes whether its outputs follow.
-var stepMention = regexp.MustCompile(`\b(?:steps|tasks)\.([-\w]+)(\.outputs\b)?`)
-
-// reads is what a template's text mentions of its steps.
-type reads struct {
-	anyStep bool
-	// status has each step that is mentioned, and says whether that is for anything but its outputs.
-	status map[string]bool
-}
-
-func (t *Template) findReads() *reads {
-	if t.reads == nil {
-		t.reads = &reads{anyStep.MatchString(t.JSON), map[string]bool{}}
-		for _, match := range stepMention.FindAllStringSubmatch(t.JSON, -1) {
-			t.reads.status[match[1]] = t.reads.status[match[1]] || match[2] == ""
-		}
-	}
-	return t.reads
-}
-
-// MayRead reports whether the template may use the status or the outputs of one of its steps.
-func (t *Template) MayRead(step string) bool {
-	_, mentioned := t.findReads().status[step]
-	return mentioned || t.findReads().anyStep
-}
-
-// MayReadStatus is like MayRead, for anything but the step's outputs.
-func (t *Template) MayReadStatus(step string) bool {
-	return t.findReads().status[step] || t.findReads().anyStep
 }
 
 // MentionsProgress reports whether JSON names the progress annotation or the progress file.

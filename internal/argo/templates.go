@@ -27,6 +27,10 @@ type Definition struct {
 	Locks bool
 	// GlobalOutputs reports that some template makes an output one of the Workflow's.
 	GlobalOutputs bool
+	// ReadsFailures reports that some template or hook uses `workflow.failures`.
+	ReadsFailures bool
+	// MayExcuseDeadline reports a Deadline, and a template that could succeed over a step which that cuts short.
+	MayExcuseDeadline bool
 	// MaySetProgress reports that something which applies to every pod could let it set its progress.
 	MaySetProgress bool
 
@@ -41,18 +45,18 @@ type Definition struct {
 }
 
 type spec struct {
-	Templates        []*Template     `json:"templates"`
-	Suspend          bool            `json:"suspend"`
-	Shutdown         string          `json:"shutdown"`
-	DeadlineSeconds  *int64          `json:"activeDeadlineSeconds"`
-	Parallelism      *int            `json:"parallelism"`
-	Synchronization  *struct{}       `json:"synchronization"`
-	Hooks            map[string]Hook `json:"hooks"`
-	Arguments        jsontext.Value  `json:"arguments"`
-	PodMetadata      jsontext.Value  `json:"podMetadata"`
-	PodSpecPatch     jsontext.Value  `json:"podSpecPatch"`
-	RetryStrategy    jsontext.Value  `json:"retryStrategy"`
-	TemplateDefaults jsontext.Value  `json:"templateDefaults"`
+	Templates        []*Template    `json:"templates"`
+	Suspend          bool           `json:"suspend"`
+	Shutdown         string         `json:"shutdown"`
+	DeadlineSeconds  *int64         `json:"activeDeadlineSeconds"`
+	Parallelism      *int           `json:"parallelism"`
+	Synchronization  *struct{}      `json:"synchronization"`
+	Hooks            jsontext.Value `json:"hooks"`
+	Arguments        jsontext.Value `json:"arguments"`
+	PodMetadata      jsontext.Value `json:"podMetadata"`
+	PodSpecPatch     jsontext.Value `json:"podSpecPatch"`
+	RetryStrategy    jsontext.Value `json:"retryStrategy"`
+	TemplateDefaults jsontext.Value `json:"templateDefaults"`
 }
 
 // NewDefinition resolves the template of every node.
@@ -73,7 +77,7 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 		byKey[key] = template
 	}
 	for _, template := range byKey {
-		d.GlobalOutputs = d.GlobalOutputs || strings.Contains(template.JSON, `"globalName"`)
+		d.noteMentions(template)
 	}
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)
@@ -107,7 +111,10 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		}
 	}
 	if s.Hooks != nil {
-		d.workflowHooks = s.Hooks
+		d.ReadsFailures = d.ReadsFailures || strings.Contains(string(s.Hooks), "workflow.failures")
+		if err := unmarshal(s.Hooks, &d.workflowHooks); err != nil {
+			return err
+		}
 	}
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||

@@ -13,6 +13,7 @@ import (
 var properties = []func(inspection, *argo.Node) string{
 	inspection.hasPlace,
 	inspection.canEnd,
+	inspection.hasTime,
 	inspection.cameInOrder,
 	inspection.wasDue,
 	inspection.addsUp,
@@ -97,6 +98,18 @@ func (d inspection) canEnd(node *argo.Node) string {
 		return fmt.Sprintf("%q is open in %q, which has ended", node.Label(), group.Label())
 	case FailsFast(d.definition, node) && d.failed[node]:
 		return fmt.Sprintf("failFast would end %q without linking what follows it", node.Label())
+	}
+	return ""
+}
+
+// hasTime holds unless the time that the hang took could make Argo give up work, and succeed without it.
+func (d inspection) hasTime(node *argo.Node) string {
+	switch {
+	case !d.unfulfilled(node):
+	case node.Parent == nil && d.definition.MayExcuseDeadline:
+		return "the hang has used up time before the deadline, and a step that the deadline cuts short could be excused"
+	case d.definition.LimitsRetryTime(node):
+		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())
 	}
 	return ""
 }

@@ -11,14 +11,15 @@ import (
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 )
 
-// firstRuns gives the states that Argo stored before any user's action. It leaves out those under failFast, which
-// damages a graph by itself, those with global outputs, which never pass, and those that follow a daemon or a stop,
-// whose phases the caller must correct first.
+// firstRuns gives the states that Argo stored before any user's action. It leaves out those with failFast, global
+// outputs or a maxDuration, which Damage does not trust, and those with a daemon or a stop, for which it needs a Past.
 func firstRuns(visit func(name string, v version)) {
 	for name, runs := range recordedRuns() {
 		for _, v := range runs[0] {
-			failsFast := slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool { return engine.FailsFast(v.definition, node) })
-			if v.undisturbed() && !failsFast && !v.definition.GlobalOutputs && !v.workflow.Resubmitted() {
+			neverPasses := v.definition.GlobalOutputs || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
+				return engine.FailsFast(v.definition, node) || v.definition.LimitsRetryTime(node)
+			})
+			if v.undisturbed() && !neverPasses && !v.workflow.Resubmitted() {
 				visit(name, v)
 			}
 		}

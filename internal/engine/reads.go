@@ -23,6 +23,8 @@ func (s *State) misleads(node *argo.Node, past Past) string {
 		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
 	case (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && s.phase(node).Bad() && node.Outputs.Any():
 		return fmt.Sprintf("%q has failed, and still has the outputs of an earlier run", node.Label())
+	case (node.Phase.Open() || node.Repaired()) && s.showsOpenness(node):
+		return fmt.Sprintf("its template may have read %q while the retry had that open", node.Label())
 	}
 	return ""
 }
@@ -51,15 +53,14 @@ func (t openTime) includes(moment time.Time) bool {
 // markEarlyReaders marks, by Node.Index, the tasks that began while one that they may read was open. Argo waits only for
 // the tasks that one needs directly, but lets it read all those before them, which a retry can have reopened.
 func (s *State) markEarlyReaders(group *argo.Node, early []bool) {
-	template := s.definition.Template(group)
-	if group.Type != argo.TypeDAG || template == nil {
+	if group.Type != argo.TypeDAG {
 		return
 	}
 	// upTo has, for each task, when it or any before it was open.
 	upTo, before := map[*argo.Node]openTime{}, map[*argo.Node]openTime{}
 	s.eachInOrder(group, func(need, task *argo.Node) {
 		if _, known := upTo[need]; !known {
-			upTo[need] = before[need].with(readWhileOpen(need, template))
+			upTo[need] = before[need].with(s.readWhileOpen(need))
 		}
 		before[task] = before[task].with(upTo[need])
 		early[task.Index] = early[task.Index] || before[task].includes(task.StartedAt)
@@ -69,13 +70,19 @@ func (s *State) markEarlyReaders(group *argo.Node, early []bool) {
 // endOfTime is later than any timestamp.
 var endOfTime = time.Date(9999, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// readWhileOpen leaves out a template of which only the outputs are read, since a retry keeps those. It does not leave
-// out a loop, because Argo gathers only the outputs of the items that have succeeded.
-func readWhileOpen(task *argo.Node, template *argo.Template) openTime {
+// showsOpenness reports a group of which a template reads something that differs while it is open. A retry keeps a
+// group's outputs, but Argo gathers those of a loop only from the items that have succeeded.
+func (s *State) showsOpenness(group *argo.Node) bool {
+	step, template := s.definition.Step(group), s.definition.Template(group.Call().Boundary)
+	if !group.Type.Group() || step == nil || template == nil {
+		return false
+	}
+	return template.MayReadStatus(step) || step.Loops() && template.MayRead(step.Name)
+}
+
+func (s *State) readWhileOpen(task *argo.Node) openTime {
 	switch {
-	case !task.Type.Group() || task.Daemoned:
-		return openTime{}
-	case !template.MayReadStatus(task.Step) && (task.Type != argo.TypeTaskGroup || !template.MayRead(task.Step)):
+	case task.Daemoned || !s.showsOpenness(task):
 		return openTime{}
 	case task.Phase.Open() || task.Type == argo.TypeTaskGroup && slices.ContainsFunc(task.Members, isOpen):
 		return openTime{task.StartedAt, endOfTime}

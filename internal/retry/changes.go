@@ -31,7 +31,7 @@ type reference struct{ scope, name string }
 
 var (
 	// parameterMention also knows how an expression writes a name with a hyphen.
-	parameterMention = regexp.MustCompile(`\b(workflow|inputs)\.parameters(?:\.([-\w]+)|\[\\?['"]([-\w]+))?`)
+	parameterMention = regexp.MustCompile(`(workflow|inputs)\.parameters(?:\.([-\w]+)|\[\\?['"]([-\w]+))?`)
 	parameterTag     = regexp.MustCompile(`\{\{\s*(workflow|inputs)\.parameters\.([-\w]+)\s*\}\}`)
 )
 

@@ -19,6 +19,10 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	if len(roots) == 0 || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
 		return nil
 	}
+	// The exit handler would not find the failed work in `workflow.failures`, since that is deleted or open.
+	if in.Definition.ReadsFailures {
+		return nil
+	}
 	root := roots[0]
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
 	failure := decidingFailure(root, asFailed, asError)

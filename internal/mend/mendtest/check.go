@@ -59,7 +59,7 @@ func same(t T, what string, want, got any) {
 // repaired state.
 func CheckRepair(t T, c *Case) State {
 	before := Split(c)
-	Must(c.Repair())
+	repaired := len(Must(c.Repair()).Written) > 0
 	after := Split(c)
 	same(t, "the storage", before.storage, after.storage)
 	same(t, "the number of nodes", len(before.Nodes), len(after.Nodes))
@@ -74,7 +74,8 @@ func CheckRepair(t T, c *Case) State {
 	if again, err := c.Repair(); err != nil || again.Patched {
 		t.Fatalf("a second repair gave %v, %v", Says(again), err)
 	}
-	if _, err := c.Undo(); err != nil {
+	// With nothing repaired, the ledger may hold only repairs from before a retry, which undo refuses.
+	if _, err := c.Undo(); err != nil && repaired {
 		t.Fatalf("undo: %v", err)
 	}
 	undone := Split(c)
