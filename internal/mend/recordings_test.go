@@ -157,7 +157,12 @@ func checkFrozen(t *testing.T, r *recordings.Recording, witness bool) {
 			c.Memory = mend.Memory{Evidence: mend.Evidence{Earlier: c.Memory.Earlier}}
 			result := mt.Must(c.Judge())
 			for node, to := range repaired {
-				if now := result.Graph.ByID[node.ID]; now != nil && now.Phase != node.Phase {
+				switch now := result.Graph.ByID[node.ID]; {
+				case now == nil || now.Phase == node.Phase:
+				case now.Repaired() && now.Phase == to:
+					// The run was recorded beside the operator, which made the same repair.
+					delete(repaired, node)
+				default:
 					t.Fatalf("%s was made %s, but Argo went on to make it %s", node.Name, to, now.Phase)
 				}
 			}
