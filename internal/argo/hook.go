@@ -52,3 +52,13 @@ func (d *Definition) Hook(node *Node) Hook {
 	}
 	return d.workflowHooks[node.HookName()]
 }
+
+// HasLifecycleHooks reports that the Workflow itself has a hook other than its exit handler.
+func (d *Definition) HasLifecycleHooks() bool {
+	for name := range d.workflowHooks {
+		if name != ExitHook {
+			return true
+		}
+	}
+	return false
+}

@@ -67,14 +67,14 @@ func (t *Template) MayReadStatus(step *Step) bool {
 	return count > 0 || t.stepMentions().anyStep
 }
 
-// excuse matches, in JSON, the ways in which a template can go on to a success after one of its steps has failed.
-var excuse = regexp.MustCompile(`"continueOn"|"depends":\s*"[^"]*(!|Failed|Errored|Omitted|AnySucceeded|\|\|)`)
-
 // noteMentions records what any one template says that bears on the whole Workflow.
 func (d *Definition) noteMentions(template *Template) {
 	d.GlobalOutputs = d.GlobalOutputs || strings.Contains(template.JSON, `"globalName"`)
-	d.ReadsFailures = d.ReadsFailures || strings.Contains(template.JSON, "workflow.failures")
-	if d.Deadline != nil {
-		d.MayExcuseDeadline = d.MayExcuseDeadline || excuse.MatchString(template.JSON)
-	}
+	d.noteReads(template.JSON)
+}
+
+// noteReads records what a template or a hook reads of the Workflow's outcome.
+func (d *Definition) noteReads(text string) {
+	d.ReadsFailures = d.ReadsFailures || strings.Contains(text, "workflow.failures")
+	d.ReadsStatus = d.ReadsStatus || strings.Contains(text, "workflow.status") || strings.Contains(text, "workflow[")
 }

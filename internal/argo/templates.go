@@ -29,8 +29,8 @@ type Definition struct {
 	GlobalOutputs bool
 	// ReadsFailures reports that some template or hook uses `workflow.failures`.
 	ReadsFailures bool
-	// MayExcuseDeadline reports a Deadline, and a template that could succeed over a step which that cuts short.
-	MayExcuseDeadline bool
+	// ReadsStatus reports that some template or hook may use `workflow.status`.
+	ReadsStatus bool
 	// MaySetProgress reports that something which applies to every pod could let it set its progress.
 	MaySetProgress bool
 
@@ -111,7 +111,7 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		}
 	}
 	if s.Hooks != nil {
-		d.ReadsFailures = d.ReadsFailures || strings.Contains(string(s.Hooks), "workflow.failures")
+		d.noteReads(string(s.Hooks))
 		if err := unmarshal(s.Hooks, &d.workflowHooks); err != nil {
 			return err
 		}

@@ -10,54 +10,56 @@ import (
 // nothing after it has succeeded, deletes all that follows that pod, and reopens the groups on the way to it.
 type Restarts struct {
 	// All are by Node.Index.
-	followedBySuccess, containsRestart, resumesFailure []bool
+	followedBySuccess, containsRestart, resumesFailure, unlinks []bool
 }
 
 // PlanRestarts takes each open node for what it will be repaired to.
-func PlanRestarts(graph *argo.Graph, truePhase func(*argo.Node) argo.Phase) Restarts {
-	phaseOf := func(node *argo.Node) argo.Phase {
+func PlanRestarts(graph *argo.Graph, definition *argo.Definition, truePhase func(*argo.Node) argo.Phase) Restarts {
+	closed := NewState(graph, definition)
+	for _, node := range graph.Nodes {
 		if node.Phase.Open() {
-			return truePhase(node)
+			closed.phases[node.Index] = truePhase(node)
 		}
-		return node.Phase
 	}
 	count := len(graph.Nodes)
 	r := Restarts{followedBySuccess: make([]bool, count), containsRestart: make([]bool, count)}
 	for _, node := range slices.Backward(graph.Flow) {
 		r.followedBySuccess[node.Index] = slices.ContainsFunc(node.Next, func(next *argo.Node) bool {
-			return phaseOf(next) == argo.Succeeded || r.followedBySuccess[next.Index]
+			return closed.phase(next) == argo.Succeeded || r.followedBySuccess[next.Index]
 		})
 	}
 	restarted := make([]bool, count)
 	for _, node := range slices.Backward(graph.Nodes) {
-		restarted[node.Index] = node.Type.Work() && node.Type != argo.TypeSuspend && phaseOf(node).Bad() && r.IfFailed(node)
+		restarted[node.Index] = node.Type.Work() && node.Type != argo.TypeSuspend && closed.phase(node).Bad() && r.IfFailed(node)
 		if group := node.PartOf(); group != nil && (restarted[node.Index] || r.containsRestart[node.Index]) {
 			r.containsRestart[group.Index] = true
 		}
 	}
-	isResumed := resumed(graph, restarted, r.containsRestart)
+	deleted := slices.Clone(restarted)
+	for _, node := range graph.Flow {
+		if slices.ContainsFunc(node.Previous, func(before *argo.Node) bool { return deleted[before.Index] }) {
+			deleted[node.Index] = true
+		}
+	}
+	isResumed := resumed(graph, restarted, deleted, r.containsRestart)
+	r.unlinks = closed.unlinking(isResumed, deleted)
 	r.resumesFailure = make([]bool, count)
 	for _, node := range slices.Backward(graph.Nodes) {
 		inMember := slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return r.resumesFailure[member.Index] })
-		r.resumesFailure[node.Index] = isResumed[node.Index] && node.Type.Group() && (phaseOf(node).Bad() || inMember)
+		r.resumesFailure[node.Index] = isResumed[node.Index] && node.Type.Group() && (closed.phase(node).Bad() || inMember)
 	}
 	return r
 }
 
 // resumed finds the open nodes that the retry would leave as they are, and that Argo could then go on with.
-func resumed(graph *argo.Graph, restarted, containsRestart []bool) []bool {
+func resumed(graph *argo.Graph, restarted, deleted, containsRestart []bool) []bool {
 	count := len(graph.Nodes)
 	resumed := make([]bool, count)
 	// The retry refuses a Workflow in which a node lists a child that does not exist.
 	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return node.Dangling }) {
 		return resumed
 	}
-	deleted, leadsToRestart := slices.Clone(restarted), slices.Clone(restarted)
-	for _, node := range graph.Flow {
-		if slices.ContainsFunc(node.Previous, func(before *argo.Node) bool { return deleted[before.Index] }) {
-			deleted[node.Index] = true
-		}
-	}
+	leadsToRestart := slices.Clone(restarted)
 	for _, node := range slices.Backward(graph.Flow) {
 		if slices.ContainsFunc(node.Next, func(next *argo.Node) bool { return leadsToRestart[next.Index] }) {
 			leadsToRestart[node.Index] = true
@@ -89,3 +91,7 @@ func (r Restarts) IfFailed(pod *argo.Node) bool {
 // ResumesFailure reports an open group that has failed, or has such a group in it, and with which the retry
 // would go on as long as it is open.
 func (r Restarts) ResumesFailure(group *argo.Node) bool { return r.resumesFailure[group.Index] }
+
+// Unlinks reports an open group with which the retry would go on. Once it is closed, Argo could overlook a failure in
+// it or after it, for want of a link.
+func (r Restarts) Unlinks(group *argo.Node) bool { return r.unlinks[group.Index] }

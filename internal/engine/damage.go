@@ -14,6 +14,7 @@ var properties = []func(inspection, *argo.Node) string{
 	inspection.hasPlace,
 	inspection.canEnd,
 	inspection.hasTime,
+	inspection.endsAfresh,
 	inspection.cameInOrder,
 	inspection.wasDue,
 	inspection.addsUp,
@@ -25,6 +26,7 @@ var properties = []func(inspection, *argo.Node) string{
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there.
 func (s *State) Damage(past Past) string {
 	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
+	d.ahead = s.workAhead(d.failures)
 	replaced := s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		// All that Argo still asks of a replaced attempt is whether it has ended.
@@ -43,10 +45,10 @@ func (s *State) Damage(past Past) string {
 // inspection has what the properties share. Its slices are by Node.Index.
 type inspection struct {
 	*pass
-	past            Past
-	reach           Reach
-	failures        Failures
-	stale, followed []bool
+	past                   Past
+	reach                  Reach
+	failures               Failures
+	stale, followed, ahead []bool
 }
 
 // hasPlace holds for a node that its template calls for, where wfmend knows all that the template says.
@@ -98,18 +100,6 @@ func (d inspection) canEnd(node *argo.Node) string {
 		return fmt.Sprintf("%q is open in %q, which has ended", node.Label(), group.Label())
 	case FailsFast(d.definition, node) && d.failed[node]:
 		return fmt.Sprintf("failFast would end %q without linking what follows it", node.Label())
-	}
-	return ""
-}
-
-// hasTime holds unless the time that the hang took could make Argo give up work, and succeed without it.
-func (d inspection) hasTime(node *argo.Node) string {
-	switch {
-	case !d.unfulfilled(node):
-	case node.Parent == nil && d.definition.MayExcuseDeadline:
-		return "the hang has used up time before the deadline, and a step that the deadline cuts short could be excused"
-	case d.definition.LimitsRetryTime(node):
-		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())
 	}
 	return ""
 }

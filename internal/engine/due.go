@@ -41,6 +41,15 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 	return false
 }
 
+// OwnFailures returns those of the groups that have failed over nothing that is still in them, and to which Argo can come.
+func (s *State) OwnFailures(groups []*argo.Node) []*argo.Node {
+	failures := s.Failures()
+	ruledOut := s.ruledOut(failures)
+	return slices.DeleteFunc(slices.Clone(groups), func(group *argo.Node) bool {
+		return failures[group.Index].Cause != group || ruledOut[group.Index]
+	})
+}
+
 // outOfDate reports a failure, or a step that was left out, which an undamaged run would have decided again or never had.
 func (s *State) outOfDate(node *argo.Node, stale []bool, failures Failures) bool {
 	if s.ranUndue(node) {

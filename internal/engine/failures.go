@@ -69,7 +69,11 @@ func (s *State) failureInside(group *argo.Node, failures Failures) Failure {
 	case group.Type == argo.TypeRetry:
 		return s.failureOfRetry(group, failures)
 	}
-	for _, member := range group.Members {
+	members := slices.All(group.Members)
+	if group.Type == argo.TypeTaskGroup {
+		members = slices.Backward(group.Members) // A loop of a DAG takes the phase of its last failed item.
+	}
+	for _, member := range members {
 		failure, step := failures[member.Index], s.definition.Step(member)
 		// In a DAG, continueOn excuses the whole loop and not its items.
 		excused := group.Type == argo.TypeStepGroup && (step == nil || step.Excuses(failure.Phase))
@@ -117,12 +121,23 @@ func (s *State) endsOfTasks(group *argo.Node, dag *argo.DAG, failures Failures) 
 		case node == nil && dag.Decide(task, func(name string) argo.Phase { return phases[name] }).Runs() == argo.No:
 			phases[task.Name] = argo.Omitted
 		}
-		if at := slices.IndexFunc(task.Needs, func(need *argo.Task) bool { return branches[need].Cause != nil }); at >= 0 && phases[task.Name].LeftOut() {
-			inherited := branches[task.Needs[at]]
-			branches[task] = Failure{inherited.passedOn, inherited.Cause, inherited.passedOn}
+		if phases[task.Name].LeftOut() {
+			branches[task] = s.inherited(task, branches)
 		}
 	}
 	return branches, phases
+}
+
+// inherited is the failure that a task gets if it is left out. Argo takes whichever its search of the links finds
+// first, so that may be any of those before it.
+func (s *State) inherited(task *argo.Task, branches map[*argo.Task]Failure) (failure Failure) {
+	for _, need := range task.Needs {
+		before := branches[need]
+		if before.Cause != nil && (failure.Cause == nil || failure.Phase != s.preferred && before.passedOn == s.preferred) {
+			failure = Failure{before.passedOn, before.Cause, before.passedOn}
+		}
+	}
+	return failure
 }
 
 // FirstMissing names the first step or task that a step group or a DAG has no node for, or gives "".

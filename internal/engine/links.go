@@ -89,7 +89,7 @@ func (d inspection) linksFrom(node *argo.Node) bool {
 
 // outbound returns the nodes whose phases Argo hands to what follows this one, as its getOutboundNodes finds them.
 // It is empty if any of them is lost.
-func (d inspection) outbound(from *argo.Node) (last []*argo.Node) {
+func (s *State) outbound(from *argo.Node) (last []*argo.Node) {
 	for stack, seen := []*argo.Node{from}, map[*argo.Node]bool{}; len(stack) > 0; {
 		node := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
@@ -101,13 +101,15 @@ func (d inspection) outbound(from *argo.Node) (last []*argo.Node) {
 			last = append(last, node.Parent)
 		case node.Type == argo.TypeTaskGroup && len(node.Next) > 0:
 			stack = append(stack, node.Next...)
+		case node.Type == argo.TypeRetry && len(node.Next) == 0:
+			return nil
 		case node.Type != argo.TypeSteps && node.Type != argo.TypeDAG || node.Memoization.Hit:
 			last = append(last, node)
 		case len(node.Outbound) == 0:
 			return nil
 		default:
 			for _, id := range node.Outbound {
-				stack = append(stack, d.graph.ByID[id])
+				stack = append(stack, s.graph.ByID[id])
 			}
 		}
 		seen[node] = true

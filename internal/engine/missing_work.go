@@ -7,7 +7,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// mayLackWork reports a group that lacks a step, a task or an item of its template. A loop whose length cannot be
+// mayLackWork reports a group that lacks a step, a task, an item or an attempt. A loop whose length cannot be
 // found counts if a retry has reopened it.
 func (s *State) mayLackWork(group *argo.Node) bool {
 	switch group.Type {
@@ -24,6 +24,9 @@ func (s *State) mayLackWork(group *argo.Node) bool {
 		return s.FirstMissing(group) != "" || slices.ContainsFunc(steps, func(step argo.Step) bool {
 			return step.Loops() && s.mayLackItems(group, &step, step.Name)
 		})
+	case argo.TypeRetry:
+		succeeded := slices.ContainsFunc(group.MembersIn(argo.RoleAttempt), func(attempt *argo.Node) bool { return !s.phase(attempt).Bad() })
+		return group.LastAttempt() == nil || s.phase(group) == argo.Succeeded && !succeeded
 	default:
 		return false
 	}

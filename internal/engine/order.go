@@ -41,7 +41,7 @@ func (s *State) stale(past Past) []bool {
 	follows := make([]time.Time, len(s.graph.Nodes))
 	stale := s.flags()
 	for _, node := range s.graph.Nodes {
-		if node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(argo.Succeeded) {
+		if s.followsStep(node) {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
 		early := isLeaf(node) && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
@@ -56,6 +56,11 @@ func (s *State) stale(past Past) []bool {
 		})
 	}
 	return stale
+}
+
+// followsStep reports a hook that a successful run may start once the step has ended.
+func (s *State) followsStep(node *argo.Node) bool {
+	return node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(argo.Succeeded)
 }
 
 // isLeaf reports a node that has its result from no other, as a group does that found it in the cache.

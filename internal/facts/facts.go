@@ -64,7 +64,7 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 		})
 	})
 	spans := sync.OnceValue(func() outcomes.Spans { return outcomes.EstimateSpans(graph, lineage(), pods(), witnessed(), phases()) })
-	restarts := sync.OnceValue(func() engine.Restarts { return engine.PlanRestarts(graph, phases().Of) })
+	restarts := sync.OnceValue(func() engine.Restarts { return engine.PlanRestarts(graph, definition, phases().Of) })
 	state := sync.OnceValue(func() *engine.State { return engine.NewState(graph, definition) })
 	reach := sync.OnceValue(func() engine.Reach { return state().Reach() })
 	nextPass := sync.OnceValue(func() engine.NextPass { return state().NextPass() })

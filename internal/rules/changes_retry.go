@@ -14,7 +14,11 @@ func unlessRetryChanges(in input, finding Finding) Finding {
 	if in.Workflow.Status.Phase == argo.Succeeded || !group.Type.Group() || finding.Verdict != v1alpha1.VerdictRepair {
 		return finding
 	}
-	// A group that had ended before a retry only gets back what the next retry would have found then.
+	if in.Restarts().Unlinks(group) {
+		return finding.held(v1alpha1.ReasonChangesRetry,
+			"a retry has deleted steps from which later tasks are linked; once this is closed, another `argo retry` could overlook a failure")
+	}
+	// With its links whole, a group that had ended before a retry only gets back what the next retry would have found then.
 	hadEnded := finding.Basis == v1alpha1.BasisWitnessed || in.Reopened(group) && !inAbandonedAttempt(group)
 	if hadEnded || !in.Restarts().ResumesFailure(group) {
 		return finding

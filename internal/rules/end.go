@@ -25,9 +25,9 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	}
 	root := roots[0]
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
-	failure := decidingFailure(root, asFailed, asError)
+	failure := decidingFailure(in, root, asFailed, asError)
 	waiting, past := waitingUnder(in, root), pastOf(in)
-	if failure.Cause == nil || past.CutShort[failure.Cause] || mayRunAgain(in, failure.Cause, unreachable) {
+	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, waiting, unreachable, past) {
 		return nil
 	}
 	if asFailed.Due(waiting, past) || asError.Due(waiting, past) {
@@ -48,11 +48,15 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	return finding
 }
 
-// mayRunAgain reports a reopened group to which Argo could come, if the unreachable nodes were out of its way. Its old
-// failure then decides nothing.
-func mayRunAgain(in input, group *argo.Node, unreachable []*argo.Node) bool {
-	if !group.Phase.Open() || !in.Reach()[group.Index] {
+// mayGoOn reports that one of these groups counts as failed only by an earlier run, and may have other work to do now.
+// That is so if a stop had cut it short, or if Argo would go on once the unreachable nodes were out of its way.
+func mayGoOn(in input, groups, unreachable []*argo.Node, past engine.Past) bool {
+	assumed := withFailures(in, argo.Failed).OwnFailures(groups)
+	if len(assumed) == 0 {
 		return false
+	}
+	if slices.ContainsFunc(assumed, func(group *argo.Node) bool { return past.CutShort[group] }) {
+		return true
 	}
 	closed := map[*argo.Node]argo.Phase{}
 	for _, node := range unreachable {
@@ -84,15 +88,30 @@ func describeFailure(in input, cause *argo.Node) string {
 }
 
 // decidingFailure finds a failure that keeps the Workflow from succeeding: in this root, or in the entrypoint before it.
-// A group that may have been Failed or Error counts only if it decides the outcome either way.
-func decidingFailure(root *argo.Node, asFailed, asError *engine.State) engine.Failure {
+// Where Argo may have had Failed or Error, the same failure must decide the outcome either way.
+func decidingFailure(in input, root *argo.Node, asFailed, asError *engine.State) engine.Failure {
 	if root.Role == argo.RoleHook && root.Parent.Phase.Bad() {
 		return asFailed.Failures()[root.Parent.Index]
 	}
-	if root.Role == argo.RoleHook && !root.IsExitHook() || asError.Failures()[root.Index].Cause == nil {
+	failure, other := asFailed.Failures()[root.Index], asError.Failures()[root.Index]
+	switch {
+	case root.Role == argo.RoleHook && !root.IsExitHook(),
+		failure.Cause == nil || failure.Cause != other.Cause,
+		failure.Phase != other.Phase && in.Definition.ReadsStatus,
+		wentPast(failure.Cause, root):
 		return engine.Failure{}
 	}
-	return asFailed.Failures()[root.Index]
+	return failure
+}
+
+// wentPast reports that Argo has closed a group around the failure as Succeeded, and so would go on with the Workflow.
+func wentPast(cause, root *argo.Node) bool {
+	for node := cause; node != root; node = node.Parent {
+		if node.Phase == argo.Succeeded {
+			return true
+		}
+	}
+	return false
 }
 
 // withFailures gives each reopened group that had surely failed its failure back, and the preferred one if it may have had either.

@@ -106,6 +106,14 @@ func TestAHalfDoneGroupWaitsWhileARetryCouldFinishIt(t *testing.T) {
 	cases.run(t, "retry-extra-attempt-kept-open", "[0].group(2)")
 }
 
+func TestAGroupWithACutLinkWaitsWhileARetryCouldLoseAFailureOverIt(t *testing.T) {
+	const recording = "v4.1.2/retry-ended-lost-link"
+	cases := table{}
+	cases.add("a task after it has yet to run", "changes-retry", witnessed(recording))
+	cases.add("no task follows it", "Failed", witnessed(recording), replace(`"depends":"h",`, ""))
+	cases.run(t, recording, ".h")
+}
+
 func TestAnOddNodeHoldsOnlyWhatDependsOnIt(t *testing.T) {
 	blank := func(c *mt.Case) {
 		c.Nodes()[c.Node(".client")["id"].(string)] = mt.Object{"outputs": mt.Object{"exitCode": "0"}}
