@@ -47,7 +47,7 @@ func findMentions(text string) *mentions {
 
 func (t *Template) stepMentions() *mentions {
 	if t.mentions == nil {
-		t.mentions = findMentions(textOf(t.JSON))
+		t.mentions = findMentions(textOf(t.JSON) + t.sharedText)
 	}
 	return t.mentions
 }

@@ -37,6 +37,8 @@ type Definition struct {
 	// templates has each node's, by Node.Index.
 	templates []*Template
 	defaults  *Template
+	// sharedText has the strings of the volumes and the defaults, in which any template's steps may be named.
+	sharedText string
 	// unknownField is in a part of the spec that applies to every template.
 	unknownField          string
 	parameters            map[string]string
@@ -57,6 +59,7 @@ type spec struct {
 	PodSpecPatch     jsontext.Value `json:"podSpecPatch"`
 	RetryStrategy    jsontext.Value `json:"retryStrategy"`
 	TemplateDefaults jsontext.Value `json:"templateDefaults"`
+	Volumes          jsontext.Value `json:"volumes"`
 }
 
 // NewDefinition resolves the template of every node.
@@ -81,9 +84,13 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 	}
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)
-		if template != nil && d.defaults != nil {
+		if template == nil {
+			continue
+		}
+		if d.defaults != nil {
 			template.inherit(d.defaults)
 		}
+		template.sharedText = d.sharedText
 		d.templates[node.Index] = template
 	}
 	return d, nil
@@ -116,6 +123,7 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 			return err
 		}
 	}
+	d.sharedText += textOf(string(s.Volumes)) + textOf(string(s.TemplateDefaults))
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||
 		MentionsProgress(slices.Concat(s.Arguments, s.PodMetadata, s.PodSpecPatch, s.TemplateDefaults))
@@ -129,6 +137,7 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		if err := d.defaults.UnmarshalJSON(s.TemplateDefaults); err != nil {
 			return err
 		}
+		d.noteMentions(d.defaults)
 	}
 	return d.addParameters(s.Arguments)
 }

@@ -1,0 +1,42 @@
+package argo
+
+import "testing"
+
+// define gives the template of a Workflow whose spec has these fields too.
+func define(t *testing.T, fields string) (*Definition, *Template) {
+	t.Helper()
+	graph, err := NewGraph([]byte(`{"wf":{"id":"wf","name":"wf","type":"Steps","templateName":"main"}}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	spec := `{` + fields + `,"templates":[{"name":"main","steps":[[{"name":"claim","template":"work"}]]}]}`
+	definition, err := NewDefinition(&Workflow{Spec: []byte(spec)}, graph)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return definition, definition.Template(graph.Nodes[0])
+}
+
+func TestAStepMayBeReadOutsideItsTemplate(t *testing.T) {
+	for fields, want := range map[string]bool{
+		`"volumes":[{"persistentVolumeClaim":{"claimName":"{{steps.claim.outputs.parameters.name}}"}}]`:                true,
+		`"volumes":[{"persistentVolumeClaim":{"claimName":"{{steps.other.outputs.parameters.name}}"}}]`:                false,
+		`"templateDefaults":{"outputs":{"parameters":[{"valueFrom":{"parameter":"{{steps.claim.outputs.result}}"}}]}}`: true,
+		`"volumes":null`: false,
+	} {
+		if _, template := define(t, fields); template.MayRead("claim") != want {
+			t.Errorf("with %s, the step may be read: %t", fields, !want)
+		}
+	}
+}
+
+func TestTheDefaultsMayMakeOutputsGlobal(t *testing.T) {
+	for fields, want := range map[string]bool{
+		`"templateDefaults":{"outputs":{"parameters":[{"name":"a","globalName":"b"}]}}`: true,
+		`"templateDefaults":{"outputs":{"parameters":[{"name":"a"}]}}`:                  false,
+	} {
+		if definition, _ := define(t, fields); definition.GlobalOutputs != want {
+			t.Errorf("with %s, there are global outputs: %t", fields, !want)
+		}
+	}
+}
