@@ -68,6 +68,8 @@ var (
 	ArgoRetryLost  = Outcome{"argo retry: ended red, where a fresh run succeeds", Counted}
 	ArgoRetryGreen = Outcome{"argo retry: succeeded over a failure, or without some steps", Counted}
 
+	GreenAfterFreeing = Outcome{"argo retry of a freed run: succeeded over a failure, or without some steps", Notable}
+
 	Compressed = Outcome{"runs with compressed nodes", Counted}
 	ArgoExited = Outcome{"Argo's controller exited by itself", Notable}
 	TimedOut   = Outcome{"runs that never came to rest", Notable}
@@ -76,7 +78,8 @@ var (
 // Outcomes has them all, in the order of the report.
 var Outcomes = []Outcome{
 	Right, Unjudged, Unrepaired, CrashKept,
-	ArgoRetried, ArgoRetryLost, ArgoRetryGreen, FreedByOperator, FreedRetry, FreedOther, LeftHanging, NeedlesslyRed,
+	ArgoRetried, ArgoRetryLost, ArgoRetryGreen, GreenAfterFreeing,
+	FreedByOperator, FreedRetry, FreedOther, LeftHanging, NeedlesslyRed,
 	Retried, RetryLost, RetryDenied, Compared, Compressed, ArgoExited, TimedOut,
 	FalseGreen, WrongPhase, TooEarly, StopLost, Overstepped, EndedGreen, SkippedWork, RepeatedWork, UnwantedWork,
 	RetryHung, RetryStrands, DeadDaemon, CrashedArgo,
@@ -90,7 +93,9 @@ func Judge(h *history.History) []Finding {
 		findings = append(findings, judgeRun(h, run)...)
 	}
 	// A release on which the scenario does not hang can end it in its own way.
-	if last := runs[len(runs)-1]; h.Scenario.MustEndRed && last.green() && (last.freed > 0 || last.byWfmend()) {
+	last := runs[len(runs)-1]
+	touched := last.freed > 0 || last.byWfmend() || last.followsFreeing()
+	if h.Scenario.MustEndRed && last.green() && touched {
 		findings = append(findings, Finding{Outcome: EndedGreen, Event: last.blamed(), Detail: "the scenario must end red"})
 	}
 	return findings

@@ -295,6 +295,27 @@ func TestTwinsNeeded(t *testing.T) {
 	}
 }
 
+func TestAnArgoRetryOfAFreedRunIsJudgedToo(t *testing.T) {
+	h := load(t, "retry-after-end")
+	if got := count(h, Notable); len(got) > 0 {
+		t.Errorf("as it ran, got %v", got)
+	}
+	// The last run is made to succeed by itself, and its red twin to be that of the same pods.
+	var hung int
+	for at, event := range h.Events {
+		if event.Rest == history.Hung {
+			hung = at
+		}
+	}
+	h.Events = h.Events[:hung+1]
+	h.Events[hung].Rest = history.Completed
+	lastWorkflow(h.Events).Phase = history.Succeeded
+	h.Twins[0].Kind = history.Same
+	if diff := cmp.Diff(map[Outcome]int{GreenAfterFreeing: 1, EndedGreen: 1}, count(h, Notable)); diff != "" {
+		t.Errorf("with a planted success (-want +got):\n%s", diff)
+	}
+}
+
 func TestASurplusAttemptThatSucceededStandsForTheLastOne(t *testing.T) {
 	for phase, wantFailure := range map[history.Phase]bool{history.Succeeded: false, history.Running: true} {
 		h := load(t, "freed-into-repeat")

@@ -57,6 +57,11 @@ func (r *run) succeeded(path history.Path) bool {
 
 func (r *run) byWfmend() bool { return strings.HasPrefix(r.command, scenario.WfmendRetry) }
 
+// followsFreeing reports that wfmend had freed an earlier run, and so had a hand in what this one started from.
+func (r *run) followsFreeing() bool {
+	return r.before != nil && (r.before.freed > 0 || r.before.followsFreeing())
+}
+
 // blamed is the write that a bad ending is put down to.
 func (r *run) blamed() int {
 	if r.byWfmend() {

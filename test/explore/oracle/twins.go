@@ -19,7 +19,7 @@ func TwinsNeeded(h *history.History, alsoArgo bool) []history.Twin {
 		if !r.comparable() || h.Scenario.Spec.ActiveDeadlineSeconds > 0 {
 			continue
 		}
-		retried := r.byWfmend() || alsoArgo && r.number > 0
+		retried := r.byWfmend() || r.followsFreeing() || alsoArgo && r.number > 0
 		wentOn := r.freed > 0 && (r.green() || r.endedByOperator || len(r.startedAfter(r.freed)) > 0)
 		stuck := r.byWfmend() && (r.hung > 0 || r.freed > 0)
 		if wentOn || stuck || retried && r.green() {
@@ -94,9 +94,7 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 	j.add(Compared, "")
 	skipped := j.skippedSteps(twin)
 	if j.freed == 0 && !j.byWfmend() {
-		if !twin.green() || len(skipped) > 0 {
-			j.add(ArgoRetryGreen, fmt.Sprint(skipped))
-		}
+		j.compareArgoRetry(twin, skipped)
 		return
 	}
 	switch {
@@ -111,6 +109,18 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 		j.add(RetryHung, j.command)
 	}
 	j.compareStarted(twin)
+}
+
+// compareArgoRetry finds no harm, since `argo retry` can lose a failure with no help. Whether an earlier write of
+// wfmend's is to blame takes a look.
+func (j *runJudge) compareArgoRetry(twin *run, skipped []history.Path) {
+	switch {
+	case twin.green() && len(skipped) == 0:
+	case j.followsFreeing():
+		j.add(GreenAfterFreeing, fmt.Sprint(skipped))
+	default:
+		j.add(ArgoRetryGreen, fmt.Sprint(skipped))
+	}
 }
 
 func (j *runJudge) compareIdeal(twin *run) {
