@@ -14,12 +14,13 @@ type Hook struct {
 // ExitHook is the name under which a step has its exit hook.
 const ExitHook = "exit"
 
-var statusIs = regexp.MustCompile(`^\s*(?:workflow|(?:steps|tasks)(?:\.[-\w]+|\[["'][-\w]+["']\]))\.status\s*==\s*["'](\w+)["']\s*$`)
+var statusIs = regexp.MustCompile(`^\s*(?:workflow|(?:steps|tasks)(?:\.([-\w]+)|\[["']([-\w]+)["']\]))\.status\s*==\s*["'](\w+)["']\s*$`)
 
-// MayFireAt is false only if the expression does nothing but compare a status with other phases.
-func (h Hook) MayFireAt(phase Phase) bool {
+// MayFireAt is false only if the expression does nothing but compare the status of the hook's own step with other
+// phases. A hook of the Workflow has the step "".
+func (h Hook) MayFireAt(step string, phase Phase) bool {
 	for term := range strings.SplitSeq(h.Expression, "||") {
-		if match := statusIs.FindStringSubmatch(term); match == nil || Phase(match[1]) == phase {
+		if match := statusIs.FindStringSubmatch(term); match == nil || match[1]+match[2] != step || Phase(match[3]) == phase {
 			return true
 		}
 	}

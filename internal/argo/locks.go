@@ -54,6 +54,16 @@ func (w *Workflow) LockHolders(lock string) []string {
 	return ids
 }
 
+// StepHoldsLock reports whether the status lists a lock as held by anything but the Workflow itself or its entrypoint.
+func (w *Workflow) StepHoldsLock() bool {
+	for _, entry := range slices.Concat(w.Status.Synchronization.Mutex.Holding, w.Status.Synchronization.Semaphore.Holding) {
+		if slices.ContainsFunc(entry.holders(), func(holder string) bool { return path.Base(holder) != w.Name }) {
+			return true
+		}
+	}
+	return false
+}
+
 // OtherLockHolders returns the other Workflows that held a lock when this one last asked for it.
 func (w *Workflow) OtherLockHolders(lock string) []types.NamespacedName {
 	var keys []types.NamespacedName

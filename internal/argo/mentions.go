@@ -75,6 +75,7 @@ func (d *Definition) noteMentions(template *Template) {
 
 // noteReads records what a template or a hook reads of the Workflow's outcome.
 func (d *Definition) noteReads(text string) {
-	d.ReadsFailures = d.ReadsFailures || strings.Contains(text, "workflow.failures")
-	d.ReadsStatus = d.ReadsStatus || strings.Contains(text, "workflow.status") || strings.Contains(text, "workflow[")
+	byIndex := strings.Contains(text, "workflow[")
+	d.ReadsFailures = d.ReadsFailures || byIndex || strings.Contains(text, "workflow.failures")
+	d.ReadsStatus = d.ReadsStatus || byIndex || strings.Contains(text, "workflow.status")
 }

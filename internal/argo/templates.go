@@ -27,7 +27,7 @@ type Definition struct {
 	Locks bool
 	// GlobalOutputs reports that some template makes an output one of the Workflow's.
 	GlobalOutputs bool
-	// ReadsFailures reports that some template or hook uses `workflow.failures`.
+	// ReadsFailures reports that some template or hook may use `workflow.failures`.
 	ReadsFailures bool
 	// ReadsStatus reports that some template or hook may use `workflow.status`.
 	ReadsStatus bool

@@ -9,7 +9,6 @@ import (
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
-	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/nodestore"
@@ -176,10 +175,8 @@ func provenEndings(result *mend.Result) map[string]retry.Ending {
 	endings := map[string]retry.Ending{}
 	for _, finding := range result.Findings {
 		// On a running Workflow a repair can also be a decision to end it, which says nothing of the past.
-		if finding.Verdict == v1alpha1.VerdictRepair && finding.Node.Phase.Open() && finding.Node.PartOf() != nil {
-			endings[finding.Node.ID] = retry.Ending{
-				Phase: finding.To, Why: finding.Evidence[0], StartedAt: finding.StartedAt, FinishedAt: finding.FinishedAt,
-			}
+		if why := finding.Proof(); why != "" && finding.Node.Phase.Open() && finding.Node.PartOf() != nil {
+			endings[finding.Node.ID] = retry.Ending{Phase: finding.To, Why: why, StartedAt: finding.StartedAt, FinishedAt: finding.FinishedAt}
 		}
 	}
 	return endings

@@ -11,6 +11,8 @@ import (
 type Restarts struct {
 	// All are by Node.Index.
 	followedBySuccess, containsRestart, resumesFailure, unlinks []bool
+	// misleading is a node that the retry would keep, and over which it could end in a wrong success.
+	misleading *argo.Node
 }
 
 // PlanRestarts takes each open node for what it will be repaired to.
@@ -43,12 +45,32 @@ func PlanRestarts(graph *argo.Graph, definition *argo.Definition, truePhase func
 	}
 	isResumed := resumed(graph, restarted, deleted, r.containsRestart)
 	r.unlinks = closed.unlinking(isResumed, deleted)
+	if slices.Contains(restarted, true) {
+		r.misleading = closed.firstMisleading(deleted)
+	}
 	r.resumesFailure = make([]bool, count)
 	for _, node := range slices.Backward(graph.Nodes) {
 		inMember := slices.ContainsFunc(node.Members, func(member *argo.Node) bool { return r.resumesFailure[member.Index] })
 		r.resumesFailure[node.Index] = isResumed[node.Index] && node.Type.Group() && (closed.phase(node).Bad() || inMember)
 	}
 	return r
+}
+
+// firstMisleading finds a node, not among the deleted, that an earlier retry has left out of date or open to misreading.
+func (s *State) firstMisleading(deleted []bool) *argo.Node {
+	suspects, replaced := s.Outdated(), s.rightlyReplaced()
+	for _, node := range s.graph.Nodes {
+		misread := node.Type == argo.TypeRetry && (s.mayBeRead(node) || s.definition.ReadsFailures) && slices.ContainsFunc(node.Members, s.byMistake)
+		if !replaced[node.Index] && (misread || s.omittedRuns(node) == argo.Yes) {
+			suspects = append(suspects, node)
+		}
+	}
+	for _, node := range suspects {
+		if !deleted[node.Index] {
+			return node
+		}
+	}
+	return nil
 }
 
 // resumed finds the open nodes that the retry would leave as they are, and that Argo could then go on with.
@@ -95,3 +117,7 @@ func (r Restarts) ResumesFailure(group *argo.Node) bool { return r.resumesFailur
 // Unlinks reports an open group with which the retry would go on. Once it is closed, Argo could overlook a failure in
 // it or after it, for want of a link.
 func (r Restarts) Unlinks(group *argo.Node) bool { return r.unlinks[group.Index] }
+
+// Misleading returns a node that the retry would keep, and over which it could end in a wrong success, or nil. It means
+// something only in a Workflow that was retried before.
+func (r Restarts) Misleading() *argo.Node { return r.misleading }

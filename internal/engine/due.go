@@ -41,6 +41,12 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 	return false
 }
 
+// HookIsDue reports that one of these nodes has ended without a hook that an undamaged run could have started.
+func (s *State) HookIsDue(nodes []*argo.Node) bool {
+	replaced := s.rightlyReplaced()
+	return slices.ContainsFunc(nodes, func(node *argo.Node) bool { return !replaced[node.Index] && s.mayLackHook(node) })
+}
+
 // OwnFailures returns those of the groups that have failed over nothing that is still in them, and to which Argo can come.
 func (s *State) OwnFailures(groups []*argo.Node) []*argo.Node {
 	failures := s.Failures()
@@ -99,6 +105,16 @@ func (s *State) taskIsDue(group *argo.Node, failures Failures) bool {
 	}
 	_, phases := s.endsOfTasks(group, dag, failures)
 	return slices.ContainsFunc(dag.Required, func(task *argo.Task) bool {
-		return s.graph.Task(group, task.Name) == nil && phases[task.Name] != argo.Omitted
+		return s.graph.Task(group, task.Name) == nil && (phases[task.Name] != argo.Omitted || firesIfOmitted(task))
 	})
+}
+
+// firesIfOmitted reports a task with a lifecycle hook that Argo may run although the task does not.
+func firesIfOmitted(task *argo.Task) bool {
+	for name, hook := range task.Hooks {
+		if name != argo.ExitHook && hook.MayFireAt(task.Name, argo.Omitted) {
+			return true
+		}
+	}
+	return false
 }

@@ -74,7 +74,7 @@ func (s *State) missingHooks(call *argo.Node) map[string]argo.Hook {
 	maps.DeleteFunc(missing, func(name string, hook argo.Hook) bool {
 		// In a DAG, the items of a loop have its exit hook, and the loop has the others.
 		belongsElsewhere := name == argo.ExitHook && call.Type == argo.TypeTaskGroup || name != argo.ExitHook && call.Call() != call
-		return belongsElsewhere || !hook.MayFireAt(phase)
+		return belongsElsewhere || !hook.MayFireAt(step.Name, phase)
 	})
 	for _, hook := range call.MembersIn(argo.RoleHook) {
 		delete(missing, hook.HookName())

@@ -58,9 +58,32 @@ func (s *State) stale(past Past) []bool {
 	return stale
 }
 
+// Outdated returns the steps that a retry has kept, and that an undamaged run would have decided later or otherwise.
+// It leaves out hooks, and attempts that do not count. Ask only about a Workflow that was retried, since a daemon's
+// next attempt looks the same as work that ran again.
+func (s *State) Outdated() (outdated []*argo.Node) {
+	// A daemon's phase has changed since the steps after it were decided.
+	daemons := map[*argo.Node]argo.Phase{}
+	for _, node := range s.graph.Nodes {
+		if node.WasDaemon() {
+			daemons[node] = argo.Running
+		}
+	}
+	asDecided := s.With(daemons)
+	stale, ignored := asDecided.stale(Past{}), s.rightlyReplaced()
+	for _, node := range s.graph.Nodes {
+		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
+		ignored[node.Index] = ignored[node.Index] || inIgnored || node.Role == argo.RoleHook || s.byMistake(node)
+		if !ignored[node.Index] && (stale[node.Index] || asDecided.ranUndue(node)) {
+			outdated = append(outdated, node)
+		}
+	}
+	return outdated
+}
+
 // followsStep reports a hook that a successful run may start once the step has ended.
 func (s *State) followsStep(node *argo.Node) bool {
-	return node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(argo.Succeeded)
+	return node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(node.Parent.Call().Step, argo.Succeeded)
 }
 
 // isLeaf reports a node that has its result from no other, as a group does that found it in the cache.

@@ -17,6 +17,8 @@ func (s *State) misleads(node *argo.Node, past Past) string {
 		return "it has global outputs, which a retry keeps from steps that it deletes"
 	case past.StoppedDaemons[node]:
 		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
+	case s.definition.ReadsFailures && s.byMistake(node):
+		return fmt.Sprintf("`workflow.failures` could list %q, an attempt that Argo made by mistake", node.Label())
 	case s.unfulfilled(node) || !s.mayBeRead(node):
 		return ""
 	case node.Type == argo.TypeRetry && s.endsOnWrongAttempt(node):

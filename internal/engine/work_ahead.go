@@ -41,7 +41,7 @@ func (s *State) hooksAhead(call *argo.Node) bool {
 func (d inspection) hasTime(node *argo.Node) string {
 	switch {
 	case !d.unfulfilled(node):
-	case node.Parent == nil && d.definition.Deadline != nil && (d.ahead[node.Index] || d.definition.HasLifecycleHooks()):
+	case d.definition.Deadline != nil && (node.Parent == nil && d.ahead[node.Index] || d.definition.HasLifecycleHooks()):
 		return "the hang has used up time before the deadline, which could cut the remaining work short"
 	case d.definition.LimitsRetryTime(node):
 		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())

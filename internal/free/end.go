@@ -38,7 +38,8 @@ func (p *Plan) end() {
 	}
 }
 
-// topsToEnd spares an exit handler that has yet to have its turn.
+// topsToEnd spares an exit handler that has yet to have its turn. Argo ignores how any other hook ends, so the
+// entrypoint must fail with such a hook.
 func (p *Plan) topsToEnd() []*argo.Node {
 	tops := p.hang.Graph.OpenTops(p.hang.Workflow)
 	root := p.hang.Graph.ByID[p.hang.Workflow.Name]
@@ -46,7 +47,8 @@ func (p *Plan) topsToEnd() []*argo.Node {
 	case root == nil:
 	case root.Phase.Open():
 		tops = slices.DeleteFunc(tops, (*argo.Node).IsExitHook)
-	case !root.Phase.Bad() && !p.workSucceeded():
+	case root.Phase.Bad():
+	case !p.workSucceeded(), slices.ContainsFunc(tops, func(top *argo.Node) bool { return !top.IsExitHook() }):
 		tops = slices.Insert(tops, 0, root)
 	}
 	return tops
@@ -66,7 +68,8 @@ func (p *Plan) workSucceeded() bool {
 			return false
 		}
 	}
-	return len(engine.DueButOmitted(hang.Graph, hang.Definition)) == 0
+	outdated := hang.Retried() && len(hang.State().Outdated()) > 0
+	return !outdated && len(engine.DueButOmitted(hang.Graph, hang.Definition)) == 0
 }
 
 // queued reports a Workflow whose nodes Argo does not look at.

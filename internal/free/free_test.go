@@ -92,7 +92,8 @@ func TestRemedies(t *testing.T) {
 			"hang-missing-output-steps", func(c *mt.Case) { c.Workflow = large.Compress(&unstructured.Unstructured{Object: c.Workflow}).Object },
 			nodes{"": argo.Error}, nil, "compressedNodes",
 		},
-		"a healthy daemon": {"daemon-failfast-hang", nil, nodes{"": argo.Error, ".service": argo.Succeeded}, writes{"stop"}, "`wfmend retry"},
+		"a hook after a success": {"retry-hangs-workflow-hook", nil, nodes{"": argo.Error, ".hooks.start": argo.Error}, nil, ""},
+		"a healthy daemon":       {"daemon-failfast-hang", nil, nodes{"": argo.Error, ".service": argo.Succeeded}, writes{"stop"}, "`wfmend retry"},
 		"a daemon whose sidecar crashed": {
 			"daemon-failfast-hang", onDaemon(func(pod *argo.Pod) { pod.Ended = []argo.Container{{Name: "proxy", ExitCode: 1}} }),
 			nodes{"": argo.Error, ".service": argo.Failed}, writes{"stop"}, "",

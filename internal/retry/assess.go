@@ -16,7 +16,7 @@ const (
 // assess works from the inside out, and finds the nodes whose phase cannot be taken for their outcome.
 func (p *planner) assess() {
 	for _, node := range slices.Backward(p.Graph.Nodes) {
-		p.forced[node.Index] = p.named[node.Index] || p.interrupted(node) || p.containsForced(node)
+		p.forced[node.Index] = p.named[node.Index] || p.decidedAgain(node) || p.interrupted(node) || p.containsForced(node)
 		p.unfinished[node.Index] = p.open(node) || p.falseSuccess(node)
 	}
 }

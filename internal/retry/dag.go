@@ -26,7 +26,7 @@ func (p *planner) dagCauses(group *argo.Node, dag *argo.DAG) (causes selection) 
 	fails := map[*argo.Task]bool{}
 	for _, task := range slices.Backward(dag.Required) {
 		if node := p.Graph.Task(group, task.Name); node != nil && p.phase(node).Bad() {
-			fails[task] = p.failsDAG(group, task, node, targets[task]) || p.handlerFails(group, task, fails, decisions)
+			fails[task] = p.failsDAG(group, task, node, targets[task]) || p.keptPast(group, dag, task) || p.handlerFails(group, task, fails, decisions)
 		}
 	}
 	for _, task := range dag.Required {
@@ -101,6 +101,18 @@ func (p *planner) failsDAG(group *argo.Node, task *argo.Task, node *argo.Node, t
 		return true
 	}
 	return !succeeded && (phase == argo.Failed && targets.failsIfFailed || phase == argo.Error && targets.failsIfError)
+}
+
+// keptPast reports a failure that nothing shows, because an earlier retry kept a task that needs its success.
+func (p *planner) keptPast(group *argo.Node, dag *argo.DAG, task *argo.Task) bool {
+	failure := p.phase(p.Graph.Task(group, task.Name))
+	return slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+		node := p.Graph.Task(group, dependent.Name)
+		if node == nil || !p.outdated[node.Index] {
+			return false
+		}
+		return dag.Decide(dependent, func(string) argo.Phase { return "" }).If(task.Name, failure) == argo.No
+	})
 }
 
 // handlerFails reports a failure that is not handled after all: a task that ran only because of it has failed the

@@ -56,10 +56,7 @@ func (p *Plan) Damage() (damage Damage) {
 // started since. Argo did not close them: they are still open, or wfmend has.
 func (p *planner) abandonedGroups() map[*argo.Node]bool {
 	since := p.Workflow.Status.StartedAt
-	retried := slices.ContainsFunc(p.Graph.Nodes, func(node *argo.Node) bool {
-		return !node.StartedAt.IsZero() && node.StartedAt.Before(since)
-	})
-	if !retried || p.definition.Shutdown != "" {
+	if !p.retried() || p.definition.Shutdown != "" {
 		return nil
 	}
 	moved := make([]bool, len(p.Graph.Nodes))

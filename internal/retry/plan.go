@@ -75,6 +75,8 @@ type planner struct {
 	insideDAG []bool
 	// named has the nodes that From names.
 	named []bool
+	// outdated has the steps that were decided before an earlier retry ran again what they follow.
+	outdated []bool
 	// forced has the nodes with work in them that runs again even if their failure is excused.
 	forced []bool
 	// unfinished has the nodes that are open, or that succeeded without all their work.
@@ -98,11 +100,15 @@ func New(in Input) (*Plan, error) {
 	if err := p.markNamed(); err != nil {
 		return nil, err
 	}
+	p.markOutdated()
 	p.assess()
 	if err := p.cut(); err != nil {
 		return nil, err
 	}
 	if err := p.checkNamed(); err != nil {
+		return nil, err
+	}
+	if err := p.refuseOutdated(); err != nil {
 		return nil, err
 	}
 	if err := p.refuseHeldLocks(); err != nil {
@@ -123,7 +129,7 @@ func newPlanner(in Input) (*planner, error) {
 	count := len(in.Graph.Nodes)
 	p := &planner{
 		Input: in, definition: definition, spec: spec,
-		named: make([]bool, count), forced: make([]bool, count), unfinished: make([]bool, count),
+		named: make([]bool, count), outdated: make([]bool, count), forced: make([]bool, count), unfinished: make([]bool, count),
 		fates: make([]fate, count), reasons: make([]Reason, count), missing: map[*argo.Node][]string{},
 	}
 	p.insideDAG = make([]bool, count)
@@ -174,9 +180,11 @@ func (p *planner) endingOf(node *argo.Node, closed map[*argo.Node]Ending) Ending
 	return Ending{Phase: node.Phase}
 }
 
-// allSucceededIn leaves attempts out, since one that succeeded would count in place of the one that is retried.
+// allSucceededIn leaves out the attempts of a step that runs again, since one that succeeded would count in place of
+// the one that is retried.
 func (p *planner) allSucceededIn(group *argo.Node, closed map[*argo.Node]Ending) bool {
-	if isLeaf(group) || group.Role == argo.RoleAttempt || len(group.Members) == 0 {
+	mayCount := group.Role == argo.RoleAttempt && (p.fates[group.Parent.Index] != keep || p.phase(group.Parent) != argo.Succeeded)
+	if isLeaf(group) || mayCount || len(group.Members) == 0 {
 		return false
 	}
 	causes, known := p.causes(group)

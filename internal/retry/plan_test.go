@@ -176,6 +176,16 @@ func TestWhatRunsAgain(t *testing.T) {
 		{name: "a hook with its step", c: mt.Load("retry-failed-task-with-hook"), want: "gate=failed gate.onExit=hook last=follows"},
 		{name: "a hung memoized resubmit", c: mt.Load("memoized-loop-hangs"), want: "last=missing"},
 		{name: "a hung retry", c: mt.Load("retry-hangs-exhausted"), want: "suite(0).unit=missing report=follows"},
+		{name: "a step that was skipped over an old status", c: mt.Load("retry-ended-stale-skip"), want: "deploy=outdated report=failed"},
+		{
+			name: "a failure that a kept task hides",
+			want: "pipe.job(0).upload=failed pipe.job(0).upload.onExit=hook pipe.ship=follows! pipe.cleanup=follows! audit=failed",
+			c: func() *mt.Case {
+				c := mt.Load("retry-ended-kept-past-failure")
+				c.Node(".pipe.g")["phase"], c.Node(".pipe.g.build")["phase"] = "Succeeded", "Succeeded"
+				return c
+			}(),
+		},
 		{name: "one that never started", c: mt.Load("terminate-while-queued"), want: "terminate-while-queued=missing"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
@@ -227,17 +237,18 @@ func TestRefusals(t *testing.T) {
 		c    *mt.Case
 		edit func(*retry.Input)
 	}{
-		"nothing in it has failed":         {c: mt.Load("failure-handled-by-depends")},
-		"its pod healthy-resource-waits":   {c: mt.Load("waiting-resource-waits")},
-		"waits for its next attempt":       {c: mt.Load("waiting-backoff")},
-		`"approve" has not ended`:          {c: mt.Load("waiting-suspend")},
-		"it is suspended":                  {c: mt.Load("waiting-suspended")},
-		"waits for a lock":                 {c: mt.Load("hang-lock-kept-by-finished-task")},
-		"without Argo noticing":            {c: mt.Load("hang-controller-down")},
-		"kubectl delete pod stray":         {c: etl(), edit: func(in *retry.Input) { in.Pods = []*argo.Pod{{Name: "stray", NodeID: "gone"}} }},
-		"waiting to start":                 {c: hung(`status: {phase: Pending}`)},
-		"has moved in the last":            {c: hung(`{}`), edit: func(in *retry.Input) { in.Now = mt.Must(time.Parse(time.RFC3339, finished)) }},
-		`"side" still holds the lock ns/m`: {c: hung(`status: {synchronization: {mutex: {holding: [{mutex: ns/m, holder: ns/w/w.side}]}}}`)},
+		"nothing in it has failed":                                   {c: mt.Load("failure-handled-by-depends")},
+		"its pod healthy-resource-waits":                             {c: mt.Load("waiting-resource-waits")},
+		"waits for its next attempt":                                 {c: mt.Load("waiting-backoff")},
+		`"approve" has not ended`:                                    {c: mt.Load("waiting-suspend")},
+		"it is suspended":                                            {c: mt.Load("waiting-suspended")},
+		"waits for a lock":                                           {c: mt.Load("hang-lock-kept-by-finished-task")},
+		"without Argo noticing":                                      {c: mt.Load("hang-controller-down")},
+		"kubectl delete pod stray":                                   {c: etl(), edit: func(in *retry.Input) { in.Pods = []*argo.Pod{{Name: "stray", NodeID: "gone"}} }},
+		"to repeat that too, add --from stage.report":                {c: mt.Load("retry-hangs-stale-output")},
+		"waiting to start":                                           {c: hung(`status: {phase: Pending}`)},
+		"has moved in the last":                                      {c: hung(`{}`), edit: func(in *retry.Input) { in.Now = mt.Must(time.Parse(time.RFC3339, finished)) }},
+		`"side" still holds the lock ns/m`:                           {c: hung(`status: {synchronization: {mutex: {holding: [{mutex: ns/m, holder: ns/w/w.side}]}}}`)},
 		`"shiny", which wfmend does not know; use ` + "`argo retry`": {c: build(`{name: main, shiny: true}`, "^ Pod Failed main")},
 		"cannot work out the template":                               {c: build(``, "^ DAG Failed gone")},
 		"has its own name":                                           {c: merged(etl(), `metadata: {name: other}`)},

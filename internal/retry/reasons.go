@@ -16,6 +16,7 @@ const (
 	Unfinished    Cause = "unfinished"
 	Missing       Cause = "missing"
 	Due           Cause = "due"
+	Outdated      Cause = "outdated"
 	Named         Cause = "from"
 	Follows       Cause = "follows"
 	StartsOver    Cause = "starts-over"
@@ -34,6 +35,7 @@ var sentences = map[Cause]string{
 	Unfinished:  "it never ended",
 	Missing:     "it has yet to run",
 	Due:         "it was omitted, but its dependencies are now met",
+	Outdated:    "it was decided before an earlier retry ran again what it follows",
 	Named:       "--from names it",
 	Follows:     "it follows a step that runs again",
 	StartsOver:  "the template around it has to start over",
@@ -92,6 +94,8 @@ func (p *planner) ownReason(node *argo.Node) Reason {
 		return Reason{Cause: Interrupted}
 	case p.phase(node).Bad():
 		return Reason{Cause: Failed}
+	case p.outdated[node.Index]:
+		return Reason{Cause: Outdated}
 	}
 	return Reason{Cause: Unfinished}
 }

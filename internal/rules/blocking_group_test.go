@@ -114,6 +114,8 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-exhausted":                "ended, Failed",
 		"v4.1.2/retry-hangs-extra-attempt-ran":        "hangs",
 		"v4.1.2/retry-hangs-failed-target":            "hangs",
+		"v4.1.2/retry-hangs-holding-lock":             "hangs",
+		"v4.1.2/retry-hangs-hook-of-omitted":          "hangs",
 		"v4.1.2/retry-hangs-hook-attempts":            "restored, Failed",
 		"v4.1.2/retry-hangs-loop-last-failure":        "restored, Succeeded",
 		"v4.1.2/retry-hangs-lost-failure-nested":      "hangs",
@@ -124,6 +126,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-no-outbound":              "hangs",
 		"v4.1.2/retry-hangs-nothing-downstream":       "restored, starts gate",
 		"v4.1.2/retry-hangs-output-error":             "restored, Succeeded",
+		"v4.1.2/retry-hangs-stranded-exit-hook":       "hangs",
 		"v4.1.2/retry-hangs-twice":                    "restored, Succeeded",
 		"v4.1.2/retry-hangs-two-kinds":                "restored, Succeeded",
 		"v4.1.2/retry-hangs-unproven-group":           "ended, Failed",
@@ -216,6 +219,8 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"old-outputs-ahead":       `"job" would keep the outputs`,
 		"two-kinds-status":        `no link would pass the failure of "lint" on`,
 		"lost-failure-end-steps":  `is Succeeded although "lint(0)" in it failed`,
+		"failures-list-extra":     `could list "job(1)"`,
+		"hook-near-deadline":      `time before the deadline`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

@@ -1,6 +1,8 @@
 package rules
 
 import (
+	"fmt"
+
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -14,9 +16,9 @@ func unlessRetryChanges(in input, finding Finding) Finding {
 	if in.Workflow.Status.Phase == argo.Succeeded || !group.Type.Group() || finding.Verdict != v1alpha1.VerdictRepair {
 		return finding
 	}
-	if in.Restarts().Unlinks(group) {
-		return finding.held(v1alpha1.ReasonChangesRetry,
-			"a retry has deleted steps from which later tasks are linked; once this is closed, another `argo retry` could overlook a failure")
+	if danger := misleadsRetry(in, group); danger != "" {
+		finding.heldForArgoRetry = in.Outcomes()[group.Index].Likely == ""
+		return finding.held(v1alpha1.ReasonChangesRetry, danger)
 	}
 	// With its links whole, a group that had ended before a retry only gets back what the next retry would have found then.
 	hadEnded := finding.Basis == v1alpha1.BasisWitnessed || in.Reopened(group) && !inAbandonedAttempt(group)
@@ -29,6 +31,18 @@ func unlessRetryChanges(in input, finding Finding) Finding {
 	}
 	return finding.held(v1alpha1.ReasonChangesRetry,
 		"Argo left it half done; `argo retry` would go on with it as it is, but would fail over it once it is closed")
+}
+
+// misleadsRetry says how the next `argo retry` could end in a wrong success once the group is closed, or gives "".
+// The open groups are what would keep that retry from going on, so closing them is no safer than a Restore.
+func misleadsRetry(in input, group *argo.Node) string {
+	if in.Restarts().Unlinks(group) {
+		return "a retry has deleted steps from which later tasks are linked; once this is closed, another `argo retry` could overlook a failure"
+	}
+	if kept := in.Restarts().Misleading(); kept != nil && in.Retried() {
+		return fmt.Sprintf("a retry has left %q as no first run would have it; once this is closed, another `argo retry` could succeed over that", kept.Label())
+	}
+	return ""
 }
 
 // inAbandonedAttempt reports a node that is, or lies in, an open last attempt of a Retry node that has ended.

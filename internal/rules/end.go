@@ -23,6 +23,10 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	if in.Definition.ReadsFailures {
 		return nil
 	}
+	// Argo would not release a step's lock until the Workflow ends, and the exit handler may need it before that.
+	if in.Workflow.StepHoldsLock() {
+		return nil
+	}
 	root := roots[0]
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
 	failure := decidingFailure(in, root, asFailed, asError)
@@ -30,7 +34,7 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, waiting, unreachable, past) {
 		return nil
 	}
-	if asFailed.Due(waiting, past) || asError.Due(waiting, past) {
+	if asFailed.Due(waiting, past) || asError.Due(waiting, past) || withClosed(in, unreachable).HookIsDue(unreachable) {
 		return nil
 	}
 	command := wfmendCommand(in.Workflow, "retry")
@@ -58,11 +62,16 @@ func mayGoOn(in input, groups, unreachable []*argo.Node, past engine.Past) bool 
 	if slices.ContainsFunc(assumed, func(group *argo.Node) bool { return past.CutShort[group] }) {
 		return true
 	}
+	return !withClosed(in, unreachable).NextPass().StandsStill(in.Graph)
+}
+
+// withClosed gives these nodes their true phases, and Failed where that is not known.
+func withClosed(in input, nodes []*argo.Node) *engine.State {
 	closed := map[*argo.Node]argo.Phase{}
-	for _, node := range unreachable {
+	for _, node := range nodes {
 		closed[node] = cmp.Or(in.Outcomes().Of(node), argo.Failed)
 	}
-	return !in.State().With(closed).NextPass().StandsStill(in.Graph)
+	return in.State().With(closed)
 }
 
 // waitingUnder returns the open nodes under the root with which Argo would go on if it did not hang.

@@ -31,6 +31,9 @@ type Finding struct {
 	StartedAt, FinishedAt time.Time
 	// OnlyPodObjects marks a hold that would be lost with the pod, unless it is recorded.
 	OnlyPodObjects bool
+
+	// heldForArgoRetry marks a proven phase that only `argo retry` could be misled by.
+	heldForArgoRetry bool
 }
 
 // of fills in what all of a rule's findings share.
@@ -60,6 +63,17 @@ func (f Finding) likely(options Options, missing string) Finding {
 		return f.held(v1alpha1.ReasonLikely, missing)
 	}
 	return f
+}
+
+// Proof says why the node's true phase is To, or gives "" if that is not proven.
+func (f Finding) Proof() string {
+	switch {
+	case f.Verdict == v1alpha1.VerdictRepair:
+		return f.Evidence[0]
+	case f.heldForArgoRetry:
+		return f.Evidence[1] // The reason for the hold comes first.
+	}
+	return ""
 }
 
 func (f Finding) order() int {

@@ -114,6 +114,40 @@ func TestAGroupWithACutLinkWaitsWhileARetryCouldLoseAFailureOverIt(t *testing.T)
 	cases.run(t, recording, ".h")
 }
 
+func TestNothingIsClosedThatKeepsARetryOutOfADamagedGraph(t *testing.T) {
+	for recording, node := range map[string]string{
+		"v4.1.2/retry-ended-stale-skip":         ".job(2)",
+		"v4.1.2/retry-ended-extra-attempt-read": ".pipe[1].mid.inner",
+		"v4.1.2/retry-ended-kept-past-failure":  ".pipe.g",
+	} {
+		cases := table{}
+		cases.add("a failed pod is left to restart", "changes-retry", witnessed(recording))
+		cases.add("the Workflow succeeded", "Succeeded", witnessed(recording), merge(`{"status":{"phase":"Succeeded"}}`))
+		cases.run(t, recording, node)
+	}
+}
+
+func TestAHoldForTheSakeOfArgoRetryStillProvesThePhase(t *testing.T) {
+	const recording = "v4.1.2/retry-ended-kept-past-failure"
+	c := mt.Load(recording)
+	witnessed(recording)(c)
+	proofs := map[string]string{}
+	for _, finding := range mt.Must(c.Judge()).Findings {
+		proofs[finding.Node.DisplayName] = finding.Proof()
+	}
+	if !strings.HasPrefix(proofs["build"], "it had ended as Succeeded") || proofs["pipe"] != "" {
+		t.Errorf("got %q, want a proof for build and none for pipe", proofs)
+	}
+}
+
+func TestATaskThatIsKeptPastAFailureDoesNotMakeItsDAGSucceed(t *testing.T) {
+	const recording = "v4.1.2/retry-ended-kept-past-failure"
+	cases := table{}
+	cases.add("it needs the success", "unproven", witnessed(recording))
+	cases.add("it may follow the failure", "changes-retry", witnessed(recording), replace(`"depends":"job",`, `"depends":"job || job.Errored",`))
+	cases.run(t, recording, ".pipe")
+}
+
 func TestAnOddNodeHoldsOnlyWhatDependsOnIt(t *testing.T) {
 	blank := func(c *mt.Case) {
 		c.Nodes()[c.Node(".client")["id"].(string)] = mt.Object{"outputs": mt.Object{"exitCode": "0"}}

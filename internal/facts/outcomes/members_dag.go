@@ -100,6 +100,8 @@ func (m *members) decision(dag *argo.DAG, task *argo.Task) *argo.Decision {
 func (m *members) undecisiveTask(own Outcome, node *argo.Node, dag *argo.DAG, task *argo.Task) Outcome {
 	group := node.Parent
 	switch {
+	case own.Phase.Bad() && m.ranDespite(group, dag, task, own.Phase):
+		return contradicted(own.Why + ", and a task that needs its success is left from an earlier run")
 	case own.Phase.Bad() && (task.Excuses(own.Phase) || m.tolerated(group, dag, task, own.Phase)):
 		return Outcome{Phase: argo.Succeeded}
 	case own.Phase.Bad():
@@ -121,5 +123,13 @@ func (m *members) tolerated(group *argo.Node, dag *argo.DAG, task *argo.Task, fa
 			return false
 		}
 		return m.decision(dag, dependent).If(task.Name, failure) != argo.No
+	})
+}
+
+// ranDespite reports whether a dependent ran that cannot follow this failure of the task. A retry has kept it.
+func (m *members) ranDespite(group *argo.Node, dag *argo.DAG, task *argo.Task, failure argo.Phase) bool {
+	return m.lineage.Retried() && slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+		node := m.graph.Task(group, dependent.Name)
+		return node != nil && node.Phase != argo.Omitted && m.decision(dag, dependent).If(task.Name, failure) == argo.No
 	})
 }
