@@ -50,6 +50,24 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 	}
 }
 
+func TestNothingIsOutdatedInAFirstRun(t *testing.T) {
+	daemons := 0
+	for name, runs := range recordedRuns() {
+		for _, v := range runs[0] {
+			if slices.ContainsFunc(v.graph.Nodes, (*argo.Node).WasDaemon) {
+				daemons++
+			}
+			if outdated := engine.NewState(v.graph, v.definition).Outdated(); len(outdated) > 0 && !v.workflow.Resubmitted() {
+				t.Errorf("in %s, %q is outdated", name, outdated[0].Name)
+				break
+			}
+		}
+	}
+	if daemons < 100 {
+		t.Errorf("only %d states have a daemon", daemons)
+	}
+}
+
 // edited gives the version with its stored nodes changed.
 func (v version) edited(edit func(nodes mt.Object)) version {
 	nodes := mt.Decode(v.workflow.Status.Nodes)

@@ -36,7 +36,11 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 // kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters, so the
 // only one that is not marked is an Omitted task that would surely be omitted again.
 func (s *State) stale(past Past) []bool {
-	started := s.lastStarts(past)
+	return s.decidedBefore(s.lastStarts(past, func(*argo.Node) bool { return true }))
+}
+
+// decidedBefore takes, by Node.Index, when the last thing in each node began.
+func (s *State) decidedBefore(started []time.Time) []bool {
 	// follows has the last start of the work that comes before each node.
 	follows := make([]time.Time, len(s.graph.Nodes))
 	stale := s.flags()
@@ -59,18 +63,18 @@ func (s *State) stale(past Past) []bool {
 }
 
 // Outdated returns the steps that a retry has kept, and that an undamaged run would have decided later or otherwise.
-// It leaves out hooks, and attempts that do not count. Ask only about a Workflow that was retried, since a daemon's
-// next attempt looks the same as work that ran again.
+// It leaves out hooks, and attempts that do not count.
 func (s *State) Outdated() (outdated []*argo.Node) {
-	// A daemon's phase has changed since the steps after it were decided.
+	// A daemon's phase changes after the steps that follow it are decided, and its next attempt may begin then too.
 	daemons := map[*argo.Node]argo.Phase{}
 	for _, node := range s.graph.Nodes {
-		if node.WasDaemon() {
+		if s.isDaemon(node) {
 			daemons[node] = argo.Running
 		}
 	}
 	asDecided := s.With(daemons)
-	stale, ignored := asDecided.stale(Past{}), s.rightlyReplaced()
+	started := s.lastStarts(Past{}, func(node *argo.Node) bool { return !s.isDaemon(node) })
+	stale, ignored := asDecided.decidedBefore(started), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
 		ignored[node.Index] = ignored[node.Index] || inIgnored || node.Role == argo.RoleHook || s.byMistake(node)
@@ -81,6 +85,12 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 	return outdated
 }
 
+// isDaemon also knows a daemon that never became ready, and the Retry node or the loop around one.
+func (s *State) isDaemon(node *argo.Node) bool {
+	template := s.definition.Template(node)
+	return node.WasDaemon() || template != nil && template.Daemon
+}
+
 // followsStep reports a hook that a successful run may start once the step has ended.
 func (s *State) followsStep(node *argo.Node) bool {
 	return node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(node.Parent.Call().Step, argo.Succeeded)
@@ -89,13 +99,13 @@ func (s *State) followsStep(node *argo.Node) bool {
 // isLeaf reports a node that has its result from no other, as a group does that found it in the cache.
 func isLeaf(node *argo.Node) bool { return !node.Type.Group() || node.Memoization.Hit }
 
-// lastStarts gives, by Node.Index, when the last thing in each node began. Neither a hook nor an attempt made by
-// mistake changes an outcome, so those do not count.
-func (s *State) lastStarts(past Past) []time.Time {
+// lastStarts gives, by Node.Index, when the last thing that counts began in each node. Neither a hook nor an attempt
+// made by mistake changes an outcome, so those never do.
+func (s *State) lastStarts(past Past, counts func(*argo.Node) bool) []time.Time {
 	started := make([]time.Time, len(s.graph.Nodes))
 	for _, node := range slices.Backward(s.graph.Nodes) {
 		started[node.Index] = argo.Latest(started[node.Index], past.Starts[node])
-		if isLeaf(node) {
+		if isLeaf(node) && counts(node) {
 			started[node.Index] = node.StartedAt
 		}
 		if node.Parent != nil && node.Parent.Type.Group() && node.Role != argo.RoleHook && !s.byMistake(node) {
