@@ -63,7 +63,7 @@ func (s *State) decidedBefore(started []time.Time) []bool {
 }
 
 // Outdated returns the steps that a retry has kept, and that an undamaged run would have decided later or otherwise.
-// It leaves out hooks, and attempts that do not count.
+// It leaves out hooks, containers, and attempts that do not count.
 func (s *State) Outdated() (outdated []*argo.Node) {
 	// A daemon's phase changes after the steps that follow it are decided, and its next attempt may begin then too.
 	daemons := map[*argo.Node]argo.Phase{}
@@ -78,7 +78,7 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 	for _, node := range s.graph.Nodes {
 		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
 		ignored[node.Index] = ignored[node.Index] || inIgnored || node.Role == argo.RoleHook || s.byMistake(node)
-		if !ignored[node.Index] && (stale[node.Index] || asDecided.ranUndue(node)) {
+		if !ignored[node.Index] && node.Type != argo.TypeContainer && (stale[node.Index] || asDecided.ranUndue(node)) {
 			outdated = append(outdated, node)
 		}
 	}

@@ -316,6 +316,17 @@ func TestAnArgoRetryOfAFreedRunIsJudgedToo(t *testing.T) {
 	}
 }
 
+func TestOnlyFailFastLetsARetryStartItsAttemptsOver(t *testing.T) {
+	h := load(t, "attempts-under-failfast")
+	if diff := cmp.Diff(map[Outcome]int{RetryStartedOver: 1}, count(h, Notable)); diff != "" {
+		t.Errorf("with failFast (-want +got):\n%s", diff)
+	}
+	h.Scenario.Template(h.Scenario.Spec.Entrypoint).FailFast = false
+	if diff := cmp.Diff(map[Outcome]int{RepeatedWork: 1}, count(h, Notable)); diff != "" {
+		t.Errorf("without it (-want +got):\n%s", diff)
+	}
+}
+
 func TestASurplusAttemptThatSucceededStandsForTheLastOne(t *testing.T) {
 	for phase, wantFailure := range map[history.Phase]bool{history.Succeeded: false, history.Running: true} {
 		h := load(t, "freed-into-repeat")
