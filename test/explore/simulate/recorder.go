@@ -138,6 +138,10 @@ func (r *recorder) podWritten(cluster *Cluster, change watch.EventType, object *
 	if known == nil {
 		return r.addPod(cluster, object)
 	}
+	// A kubelet stops a container whose image has changed, which is how `wfmend free` ends a sidecar.
+	if !slices.EqualFunc(object.Spec.Containers, known.object.Spec.Containers, sameImage) {
+		known.terminate()
+	}
 	// Without a grace period, the API server removes the pod by itself.
 	if grace := object.DeletionGracePeriodSeconds; change == watch.Deleted || grace != nil {
 		known.gone.Store(change == watch.Deleted || *grace == 0)
@@ -145,6 +149,8 @@ func (r *recorder) podWritten(cluster *Cluster, change watch.EventType, object *
 	}
 	return nil, nil
 }
+
+func sameImage(a, b corev1.Container) bool { return a.Image == b.Image }
 
 func (r *recorder) addPod(cluster *Cluster, object *corev1.Pod) (*pod, error) {
 	var script scenario.Pod
