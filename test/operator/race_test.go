@@ -68,6 +68,8 @@ func TestAnotherWriterBetweenOurReadAndOurPatchLosesNothing(t *testing.T) {
 func TestAStaleCopyFromTheServersCacheIsNotRepaired(t *testing.T) {
 	r := newRig(t, v1alpha1.ModeRepair)
 	r.Put(fresh(stoppedDaemon, "w"))
+	// A namespace's first patch is tried as a dry run, so another Workflow takes that turn.
+	r.Put(fresh(strandedGroup, "first"))
 	var once sync.Once
 	reached, resume := make(chan struct{}), make(chan struct{})
 	r.proxy.Intercept(func(w http.ResponseWriter, request *http.Request, next http.Handler) {
@@ -83,12 +85,14 @@ func TestAStaleCopyFromTheServersCacheIsNotRepaired(t *testing.T) {
 	})
 	r.start()
 	harness.Await(t, "the read from the cache", reached)
+	r.AwaitMetric(1, "wfmend_repairs_total", r.Label())
+	patches, repairs := r.patches(), r.repairs()
 	crashed := fresh(stoppedDaemon, "w")
 	harness.Node(crashed, ".db")["progress"] = "0/1"
 	r.Put(crashed)
 	close(resume)
 	r.settle()
-	equal(t, "patches tried", r.patches(), 1)
-	equal(t, "repairs", r.repairs(), 0)
+	equal(t, "patches tried", r.patches(), patches+1)
+	equal(t, "repairs", r.repairs(), repairs)
 	equal(t, "phase", r.phase("w", ".db"), "Failed")
 }
