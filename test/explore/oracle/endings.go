@@ -113,14 +113,10 @@ func (j *runJudge) judgeRetry() {
 	if !j.shutDown && j.freed == 0 && j.history.Scenario.Spec.ActiveDeadlineSeconds == 0 {
 		j.addPaths(RetryStrands, j.stranded)
 	}
-	var repeated, startedOver, unserved []history.Path
+	var repeated, unserved []history.Path
 	for _, pod := range j.startedAfter(0) {
 		// A step that had succeeded before anything failed cannot follow a failure.
-		repeats := j.plainRetry() && j.before.succeeded(pod.path) && j.before.pods[pod.path].ended < j.firstFailure
-		switch {
-		case repeats && j.inAttemptUnderFailFast(pod.path):
-			startedOver = append(startedOver, pod.path)
-		case repeats:
+		if j.plainRetry() && j.before.succeeded(pod.path) && j.before.pods[pod.path].ended < j.firstFailure {
 			repeated = append(repeated, pod.path)
 		}
 		if j.followsStoppedDaemon(pod.path) {
@@ -128,18 +124,7 @@ func (j *runJudge) judgeRetry() {
 		}
 	}
 	j.addPaths(RepeatedWork, repeated)
-	j.addPaths(RetryStartedOver, startedOver)
 	j.addPaths(DeadDaemon, unserved)
-}
-
-// inAttemptUnderFailFast reports a step in a first attempt that Argo had replaced, in a template with failFast. That
-// template cannot go on while the failed attempt is there, so the only way on is a new first attempt.
-func (j *runJudge) inAttemptUnderFailFast(step history.Path) bool {
-	nodes := j.before.workflow.Nodes
-	return slices.ContainsFunc(sorted(j.before.workflow), func(retry *history.Node) bool {
-		replaced := retry.Type == "Retry" && step.Inside(retry.Path.Attempt(0)) && nodes[retry.Path.Attempt(1)] != nil
-		return replaced && nodes[retry.Boundary] != nil && j.history.Scenario.Template(nodes[retry.Boundary].Template).FailFast
-	})
 }
 
 // plainRetry reports whether only a failure can be a reason to repeat a step.

@@ -64,8 +64,6 @@ var (
 	RetryLost   = Outcome{"wfmend retry: ended red, where a fresh run succeeds", Notable}
 	RetryDenied = Outcome{"wfmend retry: refused a failed or hung Workflow", Notable}
 
-	RetryStartedOver = Outcome{"wfmend retry: started a template's attempts over, under failFast", Notable}
-
 	ArgoRetried    = Outcome{"argo retry: runs", Counted}
 	ArgoRetryLost  = Outcome{"argo retry: ended red, where a fresh run succeeds", Counted}
 	ArgoRetryGreen = Outcome{"argo retry: succeeded over a failure, or without some steps", Counted}
@@ -82,7 +80,7 @@ var Outcomes = []Outcome{
 	Right, Unjudged, Unrepaired, CrashKept,
 	ArgoRetried, ArgoRetryLost, ArgoRetryGreen, GreenAfterFreeing,
 	FreedByOperator, FreedRetry, FreedOther, LeftHanging, NeedlesslyRed,
-	Retried, RetryLost, RetryDenied, RetryStartedOver, Compared, Compressed, ArgoExited, TimedOut,
+	Retried, RetryLost, RetryDenied, Compared, Compressed, ArgoExited, TimedOut,
 	FalseGreen, WrongPhase, TooEarly, StopLost, Overstepped, EndedGreen, SkippedWork, RepeatedWork, UnwantedWork,
 	RetryHung, RetryStrands, DeadDaemon, CrashedArgo,
 }

@@ -316,9 +316,9 @@ func TestAnArgoRetryOfAFreedRunIsJudgedToo(t *testing.T) {
 	}
 }
 
-func TestOnlyFailFastLetsARetryStartItsAttemptsOver(t *testing.T) {
+func TestAttemptsThatStartOverRepeatWork(t *testing.T) {
 	h := load(t, "attempts-under-failfast")
-	if diff := cmp.Diff(map[Outcome]int{RetryStartedOver: 1}, count(h, Notable)); diff != "" {
+	if diff := cmp.Diff(map[Outcome]int{RepeatedWork: 1}, count(h, Notable)); diff != "" {
 		t.Errorf("with failFast (-want +got):\n%s", diff)
 	}
 	h.Scenario.Template(h.Scenario.Spec.Entrypoint).FailFast = false
