@@ -31,7 +31,7 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
 	failure := decidingFailure(in, root, asFailed, asError)
 	waiting, past := waitingUnder(in, root), pastOf(in)
-	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, waiting, unreachable, past) {
+	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, asFailed.OwnFailures(waiting), unreachable, past) {
 		return nil
 	}
 	if asFailed.Due(waiting, past) || asError.Due(waiting, past) || withClosed(in, unreachable).HookIsDue(unreachable) {
@@ -52,10 +52,9 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	return finding
 }
 
-// mayGoOn reports that one of these groups counts as failed only by an earlier run, and may have other work to do now.
+// mayGoOn takes the groups that count as failed only by an earlier run, and reports that one may have other work to do now.
 // That is so if a stop had cut it short, or if Argo would go on once the unreachable nodes were out of its way.
-func mayGoOn(in input, groups, unreachable []*argo.Node, past engine.Past) bool {
-	assumed := withFailures(in, argo.Failed).OwnFailures(groups)
+func mayGoOn(in input, assumed, unreachable []*argo.Node, past engine.Past) bool {
 	if len(assumed) == 0 {
 		return false
 	}
