@@ -55,23 +55,35 @@ func (p *planner) attemptCauses(retry *argo.Node) (causes selection) {
 	return causes
 }
 
-// canResumeAttempt reports whether anything in a Retry node is worth keeping, and can be kept. Otherwise it
-// starts over, with all its attempts to spend.
+// canResumeAttempt reports whether anything in a Retry node is worth keeping. Otherwise it starts over, with all
+// its attempts to spend.
 func (p *planner) canResumeAttempt(retry *argo.Node) bool {
 	attempt := p.decidingAttempt(retry)
 	if attempt == nil {
-		return false
-	}
-	earlier := retry.MembersIn(argo.RoleAttempt)
-	earlier = earlier[:slices.Index(earlier, attempt)]
-	// Argo names the next attempt by their count.
-	if len(earlier) != attempt.Number || slices.ContainsFunc(earlier, p.tripsFailFast) {
 		return false
 	}
 	if isLeaf(attempt) {
 		return p.phase(attempt) == argo.Succeeded && !p.due(attempt)
 	}
 	return !p.onlyAsWhole(attempt)
+}
+
+// restartBlockedAttempts removes the reopened Retry nodes with which Argo could not go on. It comes after the cut,
+// so that what would have run again anyway keeps its own reason.
+func (p *planner) restartBlockedAttempts() {
+	for _, retry := range p.Graph.Nodes {
+		if retry.Type != argo.TypeRetry || p.fates[retry.Index] != reopen {
+			continue
+		}
+		attempts, deciding := retry.MembersIn(argo.RoleAttempt), p.decidingAttempt(retry)
+		earlier := attempts[:slices.Index(attempts, deciding)]
+		switch {
+		case slices.ContainsFunc(earlier, p.tripsFailFast):
+			p.apply(pick{node: retry, reason: Reason{Cause: FailFast}, whole: true})
+		case len(earlier) != deciding.Number: // Argo names the next attempt by their count.
+			p.apply(pick{node: retry, reason: Reason{Cause: StartsOver}, whole: true})
+		}
+	}
 }
 
 func (p *planner) cutAttempts(retry *argo.Node) selection {

@@ -85,6 +85,7 @@ func (p *planner) cut() error {
 			}
 		}
 	}
+	p.restartBlockedAttempts()
 	p.removeOrphans(root)
 	if err := p.removeExtraAttempts(); err != nil {
 		return err

@@ -115,7 +115,11 @@ func (p *planner) isWork(node *argo.Node) bool {
 }
 
 func (p *planner) missingSteps(group *argo.Node) (steps []Step) {
-	for _, name := range p.missing[group] {
+	names := p.missing[group]
+	if p.fates[group.Index] == remove {
+		names = p.unreachedSteps(group)
+	}
+	for _, name := range names {
 		path := strings.Trim(p.name(group)+"."+name, ".")
 		if group.Name == p.Workflow.Name && name != "" {
 			path = name
@@ -123,6 +127,18 @@ func (p *planner) missingSteps(group *argo.Node) (steps []Step) {
 		steps = append(steps, Step{Name: path, Reason: Reason{Cause: Missing}, group: group})
 	}
 	return steps
+}
+
+// unreachedSteps names the steps that a template has no node for. They may run when it starts over.
+func (p *planner) unreachedSteps(group *argo.Node) (names []string) {
+	if isLeaf(group) || group.Type != argo.TypeDAG && group.Type != argo.TypeSteps {
+		return nil
+	}
+	for _, template := range append(group.MembersIn(argo.RoleStepGroup), group) {
+		causes, _ := p.causes(template) // An unknown template has no names to give.
+		names = append(names, causes.missing...)
+	}
+	return names
 }
 
 func (p *planner) warnings(plan *Plan) []string {

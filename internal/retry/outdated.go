@@ -1,11 +1,7 @@
 package retry
 
 import (
-	"fmt"
 	"slices"
-	"strings"
-
-	"al.essio.dev/pkg/shellescape"
 
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/engine"
@@ -48,25 +44,3 @@ func (p *planner) retried() bool {
 func (p *planner) decidedAgain(node *argo.Node) bool {
 	return p.outdated[node.Index] && p.phase(node) != argo.Succeeded
 }
-
-// refuseOutdated leaves it to the user whether an outdated success is repeated. Nothing proves that it still holds,
-// nor that it does not.
-func (p *planner) refuseOutdated() error {
-	var names, flags []string
-	for _, node := range p.Graph.Nodes {
-		if p.outdated[node.Index] && p.fates[node.Index] != remove {
-			names = append(names, p.name(node))
-		}
-	}
-	if len(names) == 0 {
-		return nil
-	}
-	for _, name := range names[:min(len(names), maxFlags)] {
-		flags = append(flags, "--from "+shellescape.Quote(name))
-	}
-	return fmt.Errorf("an earlier retry kept the success of %s, but ran again what came before; to repeat that too, add %s",
-		argo.ListNames(names), strings.Join(flags, " "))
-}
-
-// maxFlags keeps the message short. What follows a named step is repeated with it.
-const maxFlags = 5

@@ -114,7 +114,11 @@ func New(in Input) (*Plan, error) {
 	if err := p.refuseHeldLocks(); err != nil {
 		return nil, err
 	}
-	return p.plan(), nil
+	plan := p.plan()
+	if err := p.refuseRepeats(plan); err != nil {
+		return nil, err
+	}
+	return plan, nil
 }
 
 func newPlanner(in Input) (*planner, error) {

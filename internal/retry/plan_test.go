@@ -27,6 +27,12 @@ func etl() *mt.Case {
 		".load Skipped Omitted pod", ".onExit Pod Succeeded pod")
 }
 
+func etlWithFailFast() *mt.Case {
+	c := etl()
+	mt.At(c.Workflow, "spec")["templates"].([]any)[3].(mt.Object)["failFast"] = true
+	return c
+}
+
 // extraAttempt has a step that Argo began again after it had succeeded. The attempt of this number leads to the next step.
 func extraAttempt(linked int) *mt.Case {
 	next := [2]string{}
@@ -157,12 +163,23 @@ func TestWhatRunsAgain(t *testing.T) {
 		{name: "a target that is a parameter", c: targeted(), want: "b=failed"},
 		{name: "a new target", c: targeted(), parameters: map[string]string{"goal": "c"}, want: "c=missing"},
 		{
-			name: "all attempts, where failFast would count the first", want: "ingest(1).extract=fail-fast! ingest(1).transform=failed load=follows onExit=exit-handler",
-			c: func() *mt.Case {
-				c := etl()
-				mt.At(c.Workflow, "spec")["templates"].([]any)[3].(mt.Object)["failFast"] = true
-				return c
-			}(),
+			name: "all attempts under failFast, once they are named", c: etlWithFailFast(), from: []string{"ingest"},
+			want: "ingest(1).extract=from! ingest(1).transform=from load=follows onExit=exit-handler",
+		},
+		{
+			name: "all attempts under failFast, where the last has no success to lose",
+			c:    merged(etlWithFailFast(), `status: {nodes: {w.ingest(1).extract: {phase: Failed, children: null}, w.ingest(1).transform: null}}`),
+			want: "ingest(1).extract=failed ingest(1).transform=missing load=follows onExit=exit-handler",
+		},
+		{
+			name: "all attempts under failFast, where each success is repeated anyway", c: etlWithFailFast(), from: []string{"extract"},
+			want: "ingest(1).extract=from! ingest(1).transform=failed load=follows onExit=exit-handler",
+		},
+		{
+			name: "the steps that a named template had not reached", from: []string{"sub"}, want: "sub.a=from! sub.b=from sub.c=missing",
+			c: build(dag(`{name: sub}`)+`, {name: sub, steps: [[{name: a}], [{name: b}], [{name: c}]]}`,
+				"^ DAG Failed main .sub", ".sub Steps Failed sub .sub[0]", ".sub[0] StepGroup Succeeded - .sub[0].a", ".sub[0].a Pod Succeeded pod .sub[1]",
+				".sub[1] StepGroup Failed - .sub[1].b", ".sub[1].b Pod Failed pod"),
 		},
 		{name: "a step that a stop ended, although it may fail", c: mt.Load("stop-during-continueon"), want: "slow=interrupted"},
 		{name: "a failure that Argo hid", c: mt.Load("continueon-on-omitted-target"), want: "build=failed notify=follows"},
@@ -209,6 +226,30 @@ func TestNoStepReadsAnAttemptThatArgoMadeByMistake(t *testing.T) {
 	}
 	if _, err := retry.New(input(extraAttempt(1))); err == nil || !strings.Contains(err.Error(), "--from") {
 		t.Errorf("where only that attempt leads on: got %v, want a refusal", err)
+	}
+}
+
+func TestASuccessThatStillHoldsIsRepeatedOnlyWhenAsked(t *testing.T) {
+	for name, test := range map[string]struct {
+		c    *mt.Case
+		from string
+	}{
+		"failFast counts an earlier attempt": {etlWithFailFast(), "ingest"},
+		"an earlier attempt is gone": {
+			merged(etl(), `status: {nodes: {w.ingest(0): null, w.ingest(0).extract: null, w.ingest(0).transform: null}}`), "ingest",
+		},
+		"no link leads to it": {merged(etl(), `status: {nodes: {w: {children: [w.ingest]}}}`), "side"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			in := input(test.c)
+			if _, err := retry.New(in); err == nil || !strings.HasSuffix(err.Error(), "to allow that, add --from "+test.from) {
+				t.Errorf("got %v, want a refusal that names %s", err, test.from)
+			}
+			in.From = []string{test.from}
+			if _, err := retry.New(in); err != nil {
+				t.Errorf("with --from: %v", err)
+			}
+		})
 	}
 }
 

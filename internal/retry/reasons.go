@@ -86,8 +86,6 @@ func (p *planner) ownReason(node *argo.Node) Reason {
 		return Reason{Cause: Named}
 	case p.changes.reshapes(node):
 		return Reason{Cause: NewList}
-	case !p.isWork(node) && node.Type == argo.TypeRetry && p.tripsFailFast(node):
-		return Reason{Cause: FailFast}
 	case p.isDaemon(node) && !p.phase(node).Bad():
 		return Reason{Cause: Daemon}
 	case p.interrupted(node):
