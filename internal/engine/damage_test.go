@@ -35,7 +35,8 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/evicted-then-called-deleted", "v4.1.2/hang-unlinked-handled", "v4.1.2/hang-unlinked-omitted",
 		"v4.1.2/hook-counted-as-attempt", "v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-error-attempt",
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
-		"v4.1.2/retry-hangs-lost-failure-end-steps", "v4.1.2/retry-hangs-old-success-hook", "v4.1.2/retry-hangs-two-kinds-status",
+		"v4.1.2/retry-hangs-lost-failure-end-steps", "v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
+		"v4.1.2/retry-hangs-old-success-hook", "v4.1.2/retry-hangs-two-kinds-status",
 		"v4.1.2/waiting-group-throttled",
 	}
 	states, damaged := 0, map[string]string{}

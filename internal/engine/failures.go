@@ -45,19 +45,25 @@ func (s *State) Failures() Failures {
 func (s *State) passedOn(node *argo.Node, failures Failures) argo.Phase {
 	failure := failures[node.Index]
 	mayPassPreferred := func(member *argo.Node) bool {
-		return member.Role != argo.RoleHook && failures[member.Index].passedOn == s.preferred
+		own := failures[member.Index]
+		return member.Role != argo.RoleHook && (own.passedOn == s.preferred || member.Type == argo.TypeRetry && own.Phase == s.preferred)
 	}
 	switch {
-	case isLeaf(node) || node.Type == argo.TypeRetry:
+	case isLeaf(node) || node.Type == argo.TypeRetry && !retriesGroup(node):
 		return failure.Phase
 	case failure.Cause == node && failure.Phase == argo.Error:
 		return argo.Error
 	case failure.Cause == node: // The retry has deleted the step that failed.
 		return s.preferred
-	case node.Type != argo.TypeSteps && node.Type != argo.TypeDAG && slices.ContainsFunc(node.Members, mayPassPreferred):
+	case (node.Type == argo.TypeStepGroup || node.Type == argo.TypeTaskGroup) && slices.ContainsFunc(node.Members, mayPassPreferred):
 		return s.preferred
 	}
 	return failure.passedOn
+}
+
+func retriesGroup(retry *argo.Node) bool {
+	last := retry.LastAttempt()
+	return last != nil && !isLeaf(last)
 }
 
 func (s *State) failureInside(group *argo.Node, failures Failures) Failure {
@@ -122,7 +128,7 @@ func (s *State) endsOfTasks(group *argo.Node, dag *argo.DAG, failures Failures) 
 			phases[task.Name] = argo.Omitted
 		}
 		if phases[task.Name].LeftOut() {
-			branches[task] = s.inherited(task, branches)
+			branches[task] = s.inherited(group, task, branches)
 		}
 	}
 	return branches, phases
@@ -130,9 +136,13 @@ func (s *State) endsOfTasks(group *argo.Node, dag *argo.DAG, failures Failures) 
 
 // inherited is the failure that a task gets if it is left out. Argo takes whichever its search of the links finds
 // first, so that may be any of those before it.
-func (s *State) inherited(task *argo.Task, branches map[*argo.Task]Failure) (failure Failure) {
+func (s *State) inherited(group *argo.Node, task *argo.Task, branches map[*argo.Task]Failure) (failure Failure) {
 	for _, need := range task.Needs {
 		before := branches[need]
+		// Only what follows the template around a Retry node is linked from inside its attempt.
+		if node := s.graph.Task(group, need.Name); node != nil && node.Type == argo.TypeRetry {
+			before.passedOn = before.Phase
+		}
 		if before.Cause != nil && (failure.Cause == nil || failure.Phase != s.preferred && before.passedOn == s.preferred) {
 			failure = Failure{before.passedOn, before.Cause, before.passedOn}
 		}

@@ -21,6 +21,12 @@ func (d inspection) isLinked(node *argo.Node) string {
 		if len(last) == 0 || slices.ContainsFunc(last, func(end *argo.Node) bool { return !d.assessed[end.Index] }) {
 			return fmt.Sprintf("%q has lost its last steps, so nothing would link what follows it", node.Label())
 		}
+		if !d.handsOnPhase(node, d.branch) {
+			return fmt.Sprintf("no link would pass the failure of %q on to what follows it", node.Label())
+		}
+	}
+	if d.linksFrom(node) && endsOnLateHook(node) {
+		return fmt.Sprintf("what follows %q would be linked from its hook, and not from its last attempt", node.Label())
 	}
 	return ""
 }
@@ -51,25 +57,11 @@ func (d inspection) hidesFailure(failed *argo.Node, task *argo.Task, dependent *
 	return !slices.ContainsFunc(d.outbound(failed), func(last *argo.Node) bool { return d.branch[last.Index] == d.phase(failed) })
 }
 
-// followed marks, by Node.Index, the nodes from whose last steps Argo must link what comes next in a DAG.
-func (s *State) followed() []bool {
-	followed := s.flags()
-	for _, node := range s.graph.Nodes {
-		switch parent := node.Parent; {
-		case parent == nil || node.Role == argo.RoleHook:
-		case parent.Type == argo.TypeDAG:
-			task := s.task(node)
-			followed[node.Index] = followed[parent.Index] || task == nil || len(task.Dependents) > 0
-		default:
-			// What follows a Retry node is linked from its last attempt, and not from the steps in that.
-			followed[node.Index] = followed[parent.Index] && parent.Type != argo.TypeRetry
-		}
-	}
-	return followed
-}
-
-// linksFrom reports a step or task from which Argo has yet to link something that a DAG must see.
+// linksFrom reports a step, a task or a last attempt from which Argo has yet to link something that a DAG must see.
 func (d inspection) linksFrom(node *argo.Node) bool {
+	if node.Role == argo.RoleAttempt {
+		return node.Type.Group() && node.NextAttempt() == nil && d.followed[node.Index] && node.Boundary != nil && d.open(node.Boundary)
+	}
 	if node.Role != argo.RoleStep && node.Role != argo.RoleItem || !node.Type.Group() {
 		return false
 	}
@@ -85,34 +77,4 @@ func (d inspection) linksFrom(node *argo.Node) bool {
 		return true
 	}
 	return slices.ContainsFunc(dag.Task(node.Step).Dependents, func(task *argo.Task) bool { return d.graph.Task(around, task.Name) == nil })
-}
-
-// outbound returns the nodes whose phases Argo hands to what follows this one, as its getOutboundNodes finds them.
-// It is empty if any of them is lost.
-func (s *State) outbound(from *argo.Node) (last []*argo.Node) {
-	for stack, seen := []*argo.Node{from}, map[*argo.Node]bool{}; len(stack) > 0; {
-		node := stack[len(stack)-1]
-		stack = stack[:len(stack)-1]
-		switch {
-		case node == nil:
-			return nil
-		case seen[node]:
-		case node.Role == argo.RoleAttempt:
-			last = append(last, node.Parent)
-		case node.Type == argo.TypeTaskGroup && len(node.Next) > 0:
-			stack = append(stack, node.Next...)
-		case node.Type == argo.TypeRetry && len(node.Next) == 0:
-			return nil
-		case node.Type != argo.TypeSteps && node.Type != argo.TypeDAG || node.Memoization.Hit:
-			last = append(last, node)
-		case len(node.Outbound) == 0:
-			return nil
-		default:
-			for _, id := range node.Outbound {
-				stack = append(stack, s.graph.ByID[id])
-			}
-		}
-		seen[node] = true
-	}
-	return last
 }

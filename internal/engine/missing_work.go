@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -62,24 +61,3 @@ func (s *State) loopLength(group *argo.Node, step *argo.Step) (count int, known 
 	}
 	return source.Outputs.Items(reference)
 }
-
-// missingHooks returns the hooks that may fire on the phase in which a step has ended, and that have no node. A Retry
-// node has the hooks for its attempts, and Argo runs none for a daemon that it stops.
-func (s *State) missingHooks(call *argo.Node) map[string]argo.Hook {
-	step, phase := s.definition.Step(call), s.phase(call)
-	if step == nil || phase != argo.Succeeded && !phase.Bad() || call.Role == argo.RoleAttempt || call.WasDaemon() {
-		return nil
-	}
-	missing := maps.Clone(step.AllHooks())
-	maps.DeleteFunc(missing, func(name string, hook argo.Hook) bool {
-		// In a DAG, the items of a loop have its exit hook, and the loop has the others.
-		belongsElsewhere := name == argo.ExitHook && call.Type == argo.TypeTaskGroup || name != argo.ExitHook && call.Call() != call
-		return belongsElsewhere || !hook.MayFireAt(step.Name, phase)
-	})
-	for _, hook := range call.MembersIn(argo.RoleHook) {
-		delete(missing, hook.HookName())
-	}
-	return missing
-}
-
-func (s *State) mayLackHook(call *argo.Node) bool { return len(s.missingHooks(call)) > 0 }

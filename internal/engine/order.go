@@ -48,7 +48,7 @@ func (s *State) decidedBefore(started []time.Time) []bool {
 		if s.followsStep(node) {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
-		early := isLeaf(node) && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
+		early := (isLeaf(node) || isDecided(node)) && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
 		stale[node.Index] = stale[node.Index] || early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
 		s.markEarlyReaders(node, stale)
 		for _, member := range node.Members {
@@ -60,6 +60,12 @@ func (s *State) decidedBefore(started []time.Time) []bool {
 		})
 	}
 	return stale
+}
+
+// isDecided reports a node for which Argo has evaluated a condition, as it does only when it makes the node. A group
+// that a retry keeps has the retry's time as its start.
+func isDecided(node *argo.Node) bool {
+	return node.Role == argo.RoleStep || node.Role == argo.RoleItem || node.Role == argo.RoleHook
 }
 
 // Outdated returns the steps that a retry has kept, and that an undamaged run would have decided later or otherwise.
@@ -106,13 +112,22 @@ func (s *State) lastStarts(past Past, counts func(*argo.Node) bool) []time.Time 
 	for _, node := range slices.Backward(s.graph.Nodes) {
 		started[node.Index] = argo.Latest(started[node.Index], past.Starts[node])
 		if isLeaf(node) && counts(node) {
-			started[node.Index] = node.StartedAt
+			started[node.Index] = stillAtWork(node)
 		}
 		if node.Parent != nil && node.Parent.Type.Group() && node.Role != argo.RoleHook && !s.byMistake(node) {
 			started[node.Parent.Index] = argo.Latest(started[node.Parent.Index], started[node.Index])
 		}
 	}
 	return started
+}
+
+// stillAtWork is a time by Argo's clock at which a leaf had not ended. Times are in whole seconds, and a pod that has
+// run cannot have been seen to end in the second in which Argo made it.
+func stillAtWork(leaf *argo.Node) time.Time {
+	if _, hasRun := leaf.Outputs.ExitCode.Value(); hasRun && leaf.Type == argo.TypePod && !leaf.StartedAt.IsZero() {
+		return leaf.StartedAt.Add(time.Second - 1)
+	}
+	return leaf.StartedAt
 }
 
 // eachInOrder visits each member of a group with one that it directly follows, earlier members first.

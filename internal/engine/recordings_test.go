@@ -151,3 +151,49 @@ func TestTheControllerNeverTouchesWhatIsOutOfReach(t *testing.T) {
 		t.Errorf("only %d nodes were out of reach", stranded)
 	}
 }
+
+func TestTheControllerLinksATaskAsPredicted(t *testing.T) {
+	checked := map[argo.NodeType]int{}
+	for name, runs := range recordedRuns() {
+		for _, run := range runs {
+			for i := 1; i < len(run); i++ {
+				after := run[i]
+				state := engine.NewState(after.graph, after.definition)
+				for _, node := range after.graph.Nodes {
+					if run[i-1].graph.ByID[node.ID] != nil {
+						continue
+					}
+					for _, need := range after.needsOf(node) {
+						checked[need.Type]++
+						for _, source := range engine.LinkSources(state, need) {
+							// What follows a containerSet is linked from its containers, which the model takes for the pod.
+							hasContainers := len(source.Members) > 0 && source.Members[0].Type == argo.TypeContainer
+							if !hasContainers && !slices.Contains(node.Previous, source) {
+								t.Errorf("%s: %s is not linked from %s", name, node.Name, source.Name)
+							}
+						}
+					}
+				}
+			}
+		}
+	}
+	for _, kind := range []argo.NodeType{argo.TypeDAG, argo.TypeSteps, argo.TypeTaskGroup, argo.TypeRetry} {
+		if checked[kind] < 10 {
+			t.Errorf("too few links to prove anything: %v", checked)
+		}
+	}
+}
+
+// needsOf returns the nodes of the tasks that a task depends on, and none for any other node.
+func (v version) needsOf(node *argo.Node) (needs []*argo.Node) {
+	dag := v.definition.DAG(node.Parent)
+	if dag == nil || node.Role != argo.RoleStep || dag.Task(node.Step) == nil {
+		return nil
+	}
+	for _, need := range dag.Task(node.Step).Needs {
+		if before := v.graph.Task(node.Parent, need.Name); before != nil {
+			needs = append(needs, before)
+		}
+	}
+	return needs
+}

@@ -29,26 +29,8 @@ func (s *State) unlinking(resumed, deleted []bool) []bool {
 
 // toLink marks, by Node.Index, the nodes from whose last steps Argo would link a task that it has yet to make.
 func (s *State) toLink(deleted []bool) []bool {
-	toLink := s.flags()
-	for _, node := range s.graph.Nodes {
-		if node.Parent == nil || node.Role == argo.RoleHook {
-			continue
-		}
-		// What follows a Retry node is linked from its last attempt, and not from the steps in that.
-		toLink[node.Index] = toLink[node.Parent.Index] && node.Parent.Type != argo.TypeRetry
-		if task := s.task(node); task != nil && slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
-			after := s.graph.Task(node.Parent, dependent.Name)
-			return after == nil || deleted[after.Index]
-		}) {
-			toLink[node.Index] = true
-		}
-	}
-	return toLink
-}
-
-// handsOnPhase reports a group that has last steps, and if it has failed, a failure among them.
-func (s *State) handsOnPhase(group *argo.Node, branches []argo.Phase) bool {
-	return slices.ContainsFunc(s.outbound(group), func(last *argo.Node) bool {
-		return !s.phase(group).Bad() || branches[last.Index].Bad()
+	return s.followedBy(func(dag *argo.Node, dependent *argo.Task) bool {
+		after := s.graph.Task(dag, dependent.Name)
+		return after == nil || deleted[after.Index]
 	})
 }
