@@ -73,9 +73,14 @@ func (d *Definition) noteMentions(template *Template) {
 	d.noteReads(template.JSON)
 }
 
-// noteReads records what a template or a hook reads of the Workflow's outcome.
+// outcomeMention matches a variable of the Workflow's outcome, or an index that may stand for one. It allows for the
+// escapes of JSON.
+var outcomeMention = regexp.MustCompile(`workflow(?:(?:\s|\\[nrt])*\??\.(?:\s|\\[nrt])*(failures|status|\[)|\[)`)
+
+// noteReads records what some JSON reads of the Workflow's outcome.
 func (d *Definition) noteReads(text string) {
-	byIndex := strings.Contains(text, "workflow[")
-	d.ReadsFailures = d.ReadsFailures || byIndex || strings.Contains(text, "workflow.failures")
-	d.ReadsStatus = d.ReadsStatus || byIndex || strings.Contains(text, "workflow.status")
+	for _, match := range outcomeMention.FindAllStringSubmatch(text, -1) {
+		d.ReadsFailures = d.ReadsFailures || match[1] != "status"
+		d.ReadsStatus = d.ReadsStatus || match[1] != "failures"
+	}
 }

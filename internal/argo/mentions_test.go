@@ -40,3 +40,19 @@ func TestTheDefaultsMayMakeOutputsGlobal(t *testing.T) {
 		}
 	}
 }
+
+func TestTheOutcomeMayBeReadAnywhereInTheSpec(t *testing.T) {
+	type reads struct{ failures, status bool }
+	for value, want := range map[string]reads{
+		`{{=workflow.failures contains 'migrate'}}`: {failures: true},
+		`{{=workflow?.failures}}`:                   {failures: true},
+		`{{=workflow\n  .status}}`:                  {status: true},
+		`{{=workflow['status']}}`:                   {failures: true, status: true},
+		`count the workflow failures [all]`:         {},
+	} {
+		definition, _ := define(t, `"arguments":{"parameters":[{"name":"a","value":"`+value+`"}]}`)
+		if got := (reads{definition.ReadsFailures, definition.ReadsStatus}); got != want {
+			t.Errorf("%s reads %+v, want %+v", value, got, want)
+		}
+	}
+}

@@ -118,12 +118,13 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		}
 	}
 	if s.Hooks != nil {
-		d.noteReads(string(s.Hooks))
 		if err := unmarshal(s.Hooks, &d.workflowHooks); err != nil {
 			return err
 		}
 	}
-	d.sharedText += textOf(string(s.Volumes)) + textOf(string(s.TemplateDefaults))
+	// Argo fills an argument in before it evaluates the expressions in it.
+	d.noteReads(string(raw))
+	d.sharedText += textOf(string(s.Volumes)) + textOf(string(s.TemplateDefaults)) + textOf(string(s.Arguments))
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||
 		MentionsProgress(slices.Concat(s.Arguments, s.PodMetadata, s.PodSpecPatch, s.TemplateDefaults))
