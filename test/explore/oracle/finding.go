@@ -45,7 +45,7 @@ var (
 	StopLost     = Outcome{"a write made Argo forget that it had stopped a daemon", Harm}
 	Overstepped  = Outcome{"the operator added or removed nodes, or set the Workflow's phase", Harm}
 	EndedGreen   = Outcome{"a run succeeded that should have failed", Harm}
-	SkippedWork  = Outcome{"a run succeeded without some of its steps", Harm}
+	SkippedWork  = Outcome{"a run went without some of its steps", Harm}
 	RepeatedWork = Outcome{"a step that had succeeded ran again", Harm}
 	UnwantedWork = Outcome{"a step ran that should not have", Harm}
 	RetryHung    = Outcome{"wfmend retry hung, where a fresh run does not", Harm}

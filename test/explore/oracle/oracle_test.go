@@ -316,6 +316,12 @@ func TestAnArgoRetryOfAFreedRunIsJudgedToo(t *testing.T) {
 	}
 }
 
+func TestTheExitHandlerOfAnEndedRunMustDoWhatItsTwinsDoes(t *testing.T) {
+	if diff := cmp.Diff(map[Outcome]int{UnwantedWork: 1, SkippedWork: 1}, count(load(t, "ended-into-wrong-exit-step"), Harm)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestAttemptsThatStartOverRepeatWork(t *testing.T) {
 	h := load(t, "attempts-under-failfast")
 	if diff := cmp.Diff(map[Outcome]int{RepeatedWork: 1}, count(h, Notable)); diff != "" {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wfmend/wfmend/test/explore/history"
 	"github.com/wfmend/wfmend/test/explore/scenario"
@@ -108,7 +109,35 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 	if j.byWfmend() && (j.hung > 0 || j.freed > 0) {
 		j.add(RetryHung, j.command)
 	}
+	if j.endedByOperator && !twin.green() {
+		j.compareExitHandler(twin)
+	}
 	j.compareStarted(twin)
+}
+
+// compareExitHandler judges the exit handler that ran after the operator had failed the root. It can read how the
+// Workflow ended, and must do what its twin's does.
+func (j *runJudge) compareExitHandler(twin *run) {
+	own, due := j.exitSteps(j.endedRed), twin.exitSteps(0)
+	if len(j.exitSteps(0)) > len(own) {
+		return // It had begun before.
+	}
+	without := func(steps, others []history.Path) []history.Path {
+		return slices.DeleteFunc(slices.Clone(steps), func(step history.Path) bool { return slices.Contains(others, step) || j.racy(step, twin) })
+	}
+	j.addPaths(UnwantedWork, without(own, due))
+	j.addPaths(SkippedWork, without(due, own))
+}
+
+// exitSteps returns the steps of the exit handler that began after an event, without their hooks.
+func (r *run) exitSteps(event int) (steps []history.Path) {
+	for _, pod := range r.started {
+		inside, found := strings.CutPrefix(string(pod.path), string(history.ExitHandler))
+		if found && pod.created >= event && !history.Path(inside).InHook() {
+			steps = append(steps, pod.path.Step())
+		}
+	}
+	return steps
 }
 
 // compareArgoRetry finds no harm, since `argo retry` can lose a failure with no help. Whether an earlier write of
