@@ -86,7 +86,7 @@ func message(finding rules.Finding) string {
 	case finding.Message != "":
 		return finding.Message
 	case finding.Node.Type.Group() && finding.Rule != v1alpha1.RuleUnfinishedNode && finding.Basis != v1alpha1.BasisWitnessed:
-		return was + "it had ended, and a retry left it open (`wfmend explain` has the proof)"
+		return was + "a retry left it open where Argo no longer comes (`wfmend explain` has the proof)"
 	}
 	return was + finding.Evidence[0]
 }
