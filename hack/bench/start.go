@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,23 +18,50 @@ import (
 const (
 	streamingLists = "KUBE_FEATURE_WatchListClient="
 	idleTime       = 10 * time.Second
+	timedStarts    = 5
 )
 
 // start is one life of the operator, from its start to the last repair.
 type start struct {
 	judged                time.Duration
-	cpuSeconds, peak      float64
+	peak                  float64
 	patches, idleRequests float64
 }
 
-func (b *bench) startAndRepair(count int, streaming bool) (s start) {
-	b.big.SetMode(v1alpha1.ModeRepair)
+// startAndJudge returns once the operator has judged all the Workflows. Its repairs begin only then.
+func (b *bench) startAndJudge(count int, streaming bool) (*harness.Operator, time.Duration) {
 	harness.Must(b.t, os.Setenv(strings.TrimSuffix(streamingLists, "="), strconv.FormatBool(streaming)))
 	began := time.Now()
 	operator := b.launch()
-	defer operator.Kill()
 	b.await(operator, count, "wfmend_workflows", b.big.Label())
-	s.judged, s.cpuSeconds = time.Since(began), operator.Metric("process_cpu_seconds_total")
+	return operator, time.Since(began)
+}
+
+// startTimes are in seconds, and sorted.
+type startTimes struct{ judged, cpu []float64 }
+
+// timeStarts repeats the start, because the API server can take twice the CPU time for the same lists.
+// The namespace is only observed, so that each start finds the same Workflows.
+func (b *bench) timeStarts(count int) (times startTimes) {
+	b.big.SetMode(v1alpha1.ModeObserve)
+	for range timedStarts {
+		operator, took := b.startAndJudge(count, true)
+		times.judged = append(times.judged, took.Seconds())
+		times.cpu = append(times.cpu, operator.Metric("process_cpu_seconds_total"))
+		operator.Kill()
+	}
+	slices.Sort(times.judged)
+	slices.Sort(times.cpu)
+	return times
+}
+
+func median(sorted []float64) float64 { return sorted[len(sorted)/2] }
+
+func (b *bench) startAndRepair(count int, streaming bool) (s start) {
+	b.big.SetMode(v1alpha1.ModeRepair)
+	operator, took := b.startAndJudge(count, streaming)
+	defer operator.Kill()
+	s.judged = took
 	b.await(operator, count/faultyEvery, "wfmend_repairs_total")
 	operator.AwaitIdle()
 	b.await(operator, 0, "wfmend_findings", b.big.Label())
