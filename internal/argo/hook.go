@@ -27,6 +27,19 @@ func (h Hook) MayFireAt(step string, phase Phase) bool {
 	return false
 }
 
+// FiresAt is true only if the expression compares the status of the hook's own step with this phase, as one of its alternatives.
+func (h Hook) FiresAt(step string, phase Phase) bool {
+	fires := false
+	for term := range strings.SplitSeq(h.Expression, "||") {
+		match := statusIs.FindStringSubmatch(term)
+		if match == nil {
+			return false
+		}
+		fires = fires || match[1]+match[2] == step && Phase(match[3]) == phase
+	}
+	return fires
+}
+
 // AllHooks has the step's hooks by name, with an `onExit` among them.
 func (s *Step) AllHooks() map[string]Hook {
 	if _, has := s.Hooks[ExitHook]; s.OnExit == "" || has {

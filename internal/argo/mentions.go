@@ -1,86 +1,104 @@
 package argo
 
 import (
-	"regexp"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
+	"bytes"
+	"slices"
 )
 
-// textOf joins the strings in some JSON, since an escape such as `\n` would hide the word after it from a search.
-func textOf(raw string) string {
-	var text strings.Builder
-	decoder := jsontext.NewDecoder(strings.NewReader(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		if token.Kind() == '"' {
-			text.WriteString(token.String() + "\x00")
-		}
-	}
-	return text.String()
-}
-
-var (
-	// stepMention matches a step's name after `steps.` or `tasks.`, and notes whether its outputs follow.
-	stepMention = regexp.MustCompile(`\b(?:steps|tasks)\s*\.\s*([-\w]+)(\.outputs\b)?`)
-	// anyStep matches an expression that uses the steps or tasks without naming one after a dot.
-	anyStep = regexp.MustCompile(`\b(steps|tasks)\s*[][?),;|}]`)
-)
-
-// mentions is what a template's text says of its steps.
+// mentions is what a template reads of its steps.
 type mentions struct {
 	anyStep bool
-	// beyondOutputs has each step that is mentioned, and counts the mentions of anything but its outputs.
+	outputs map[string]bool
+	// beyondOutputs counts the mentions of anything but a step's outputs.
 	beyondOutputs map[string]int
 }
 
-func findMentions(text string) *mentions {
-	found := &mentions{anyStep.MatchString(text), map[string]int{}}
-	for _, match := range stepMention.FindAllStringSubmatch(text, -1) {
-		count := found.beyondOutputs[match[1]]
-		if match[2] == "" {
-			count++
+func findMentions(variables []variable) *mentions {
+	found := &mentions{outputs: map[string]bool{}, beyondOutputs: map[string]int{}}
+	for _, v := range variables {
+		switch {
+		case v.isAny():
+			found.anyStep = true
+		case v[0] != "steps" && v[0] != "tasks":
+		case v.part(1) == "":
+			found.anyStep = true
+		case v.part(2) == "outputs":
+			found.outputs[v[1]] = true
+		default:
+			found.beyondOutputs[v[1]]++
 		}
-		found.beyondOutputs[match[1]] = count
 	}
 	return found
 }
 
 func (t *Template) stepMentions() *mentions {
 	if t.mentions == nil {
-		t.mentions = findMentions(textOf(t.JSON) + t.sharedText)
+		t.mentions = findMentions(variablesIn(t.JSON + t.sharedJSON))
 	}
 	return t.mentions
 }
 
 // MayRead reports whether the template may use the status or the outputs of one of its steps.
 func (t *Template) MayRead(step string) bool {
-	_, mentioned := t.stepMentions().beyondOutputs[step]
-	return mentioned || t.stepMentions().anyStep
+	found := t.stepMentions()
+	return found.anyStep || found.outputs[step] || found.beyondOutputs[step] > 0
 }
 
 // MayReadStatus is like MayRead, but leaves out the step's outputs, and the conditions of its own hooks.
 func (t *Template) MayReadStatus(step *Step) bool {
 	count := t.stepMentions().beyondOutputs[step.Name]
 	for _, hook := range step.Hooks {
-		count -= findMentions(hook.Expression).beyondOutputs[step.Name]
+		count -= findMentions(variablesOfExpression(hook.Expression)).beyondOutputs[step.Name]
 	}
 	return count > 0 || t.stepMentions().anyStep
 }
 
-// noteMentions records what any one template says that bears on the whole Workflow.
-func (d *Definition) noteMentions(template *Template) {
-	d.GlobalOutputs = d.GlobalOutputs || strings.Contains(template.JSON, `"globalName"`)
-	d.noteReads(template.JSON)
+// workflowFields are those of the variable `workflow` that wfmend knows. Any other may stand for each of them.
+var workflowFields = []string{
+	"annotations", "creationTimestamp", "duration", "failures", "labels", "mainEntrypoint", "name", "namespace", "outputs",
+	"parameters", "priority", "scheduledTime", "serviceAccountName", "status", "uid",
 }
 
-// outcomeMention matches a variable of the Workflow's outcome, or an index that may stand for one. It allows for the
-// escapes of JSON.
-var outcomeMention = regexp.MustCompile(`workflow(?:(?:\s|\\[nrt])*\??\.(?:\s|\\[nrt])*(failures|status|\[)|\[)`)
+func (v variable) mayBeWorkflowField(field string) bool {
+	return v.isAny() || v[0] == "workflow" && (v.part(1) == field || !slices.Contains(workflowFields, v.part(1)))
+}
 
-// noteReads records what some JSON reads of the Workflow's outcome.
-func (d *Definition) noteReads(text string) {
-	for _, match := range outcomeMention.FindAllStringSubmatch(text, -1) {
-		d.ReadsFailures = d.ReadsFailures || match[1] != "status"
-		d.ReadsStatus = d.ReadsStatus || match[1] != "failures"
+// timeNames are those of the variables and functions whose values follow the clock.
+var timeNames = []string{"now", "ago", "duration", "startedAt", "finishedAt"}
+
+func (v variable) mayFollowClock() bool {
+	isUsers := slices.Contains(v, "parameters") || v[0] == "item"
+	return v.mayBeWorkflowField("duration") || !isUsers && slices.Contains(timeNames, v[len(v)-1])
+}
+
+// workFields say what a step does, which is its own affair, or what is measured. They decide nothing.
+var workFields = []string{"container", "containerSet", "http", "initContainers", "metrics", "plugin", "resource", "script", "sidecars"}
+
+// workflowReads is what the whole Workflow may read.
+type workflowReads struct{ failures, status, clock bool }
+
+func (d *Definition) reads() *workflowReads {
+	if d.workflowReads != nil {
+		return d.workflowReads
 	}
+	reads := &workflowReads{}
+	for _, raw := range d.sources {
+		for _, v := range variablesIn(string(raw)) {
+			reads.failures = reads.failures || v.mayBeWorkflowField("failures")
+			reads.status = reads.status || v.mayBeWorkflowField("status")
+		}
+		cacheExpires := bytes.Contains(raw, []byte(`"maxAge"`))
+		reads.clock = reads.clock || cacheExpires || slices.ContainsFunc(variablesIn(string(raw), workFields...), variable.mayFollowClock)
+	}
+	d.workflowReads = reads
+	return reads
 }
+
+// ReadsFailures reports that the Workflow may use `workflow.failures`.
+func (d *Definition) ReadsFailures() bool { return d.reads().failures }
+
+// ReadsStatus reports that the Workflow may use `workflow.status`.
+func (d *Definition) ReadsStatus() bool { return d.reads().status }
+
+// ReadsClock reports that a time may decide which steps run.
+func (d *Definition) ReadsClock() bool { return d.reads().clock }

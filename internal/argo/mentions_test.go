@@ -22,6 +22,10 @@ func TestAStepMayBeReadOutsideItsTemplate(t *testing.T) {
 		`"volumes":[{"persistentVolumeClaim":{"claimName":"{{steps.claim.outputs.parameters.name}}"}}]`:                true,
 		`"volumes":[{"persistentVolumeClaim":{"claimName":"{{steps.other.outputs.parameters.name}}"}}]`:                false,
 		`"templateDefaults":{"outputs":{"parameters":[{"valueFrom":{"parameter":"{{steps.claim.outputs.result}}"}}]}}`: true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{=$env['steps'].claim.status}}"}]}`:                          true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{steps.{{workflow.parameters.b}}.status}}"}]}`:               true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{='claim' in steps and true}}"}]}`:                           true,
+		`"arguments":{"parameters":[{"name":"a","value":"all steps.claim"}]}`:                                          false,
 		`"volumes":null`: false,
 	} {
 		if _, template := define(t, fields); template.MayRead("claim") != want {
@@ -44,15 +48,34 @@ func TestTheDefaultsMayMakeOutputsGlobal(t *testing.T) {
 func TestTheOutcomeMayBeReadAnywhereInTheSpec(t *testing.T) {
 	type reads struct{ failures, status bool }
 	for value, want := range map[string]reads{
-		`{{=workflow.failures contains 'migrate'}}`: {failures: true},
-		`{{=workflow?.failures}}`:                   {failures: true},
-		`{{=workflow\n  .status}}`:                  {status: true},
-		`{{=workflow['status']}}`:                   {failures: true, status: true},
-		`count the workflow failures [all]`:         {},
+		`{{=workflow.failures contains 'migrate'}}`:        {failures: true},
+		`{{=workflow?.failures}}`:                          {failures: true, status: true},
+		`{{=workflow\n  .status}}`:                         {status: true},
+		`{{=workflow['status']}}`:                          {failures: true, status: true},
+		`{{=toJson(workflow)}}`:                            {failures: true, status: true},
+		`{{workflow.{{inputs.parameters.field}}}}`:         {failures: true, status: true},
+		`{{workflow.name}} {{inputs.parameters.workflow}}`: {},
+		`count the workflow failures [all]`:                {},
 	} {
 		definition, _ := define(t, `"arguments":{"parameters":[{"name":"a","value":"`+value+`"}]}`)
-		if got := (reads{definition.ReadsFailures, definition.ReadsStatus}); got != want {
+		if got := (reads{definition.ReadsFailures(), definition.ReadsStatus()}); got != want {
 			t.Errorf("%s reads %+v, want %+v", value, got, want)
+		}
+	}
+}
+
+func TestTheClockCountsOnlyWhereItCanDecideWhatRuns(t *testing.T) {
+	for fields, want := range map[string]bool{
+		`"hooks":{"slow":{"expression":"float(workflow.duration) > 60"}}`:                    true,
+		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                    true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{=now().Hour()}}"}]}`:              true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{inputs.parameters.duration}}"}]}`: false,
+		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                           true,
+		`"metrics":{"prometheus":[{"gauge":{"value":"{{workflow.duration}}"}}]}`:             false,
+		`"templateDefaults":{"container":{"args":["took {{workflow.duration}}"]}}`:           false,
+	} {
+		if definition, _ := define(t, fields); definition.ReadsClock() != want {
+			t.Errorf("with %s, the clock is read: %t", fields, !want)
 		}
 	}
 }

@@ -136,3 +136,15 @@ func (s *Step) References() []OutputReference {
 func referenceOf(match []string) OutputReference {
 	return OutputReference{Step: match[1], Kind: match[2] + match[4] + match[5], Name: match[3]}
 }
+
+// textOf joins the strings in some JSON, since an escape such as `\n` would hide the word after it from a search.
+func textOf(raw string) string {
+	var text strings.Builder
+	decoder := jsontext.NewDecoder(strings.NewReader(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+		if token.Kind() == '"' {
+			text.WriteString(token.String() + "\x00")
+		}
+	}
+	return text.String()
+}

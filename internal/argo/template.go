@@ -40,8 +40,8 @@ type Template struct {
 	MaySetProgress bool `json:"-"`
 
 	calls map[stepKey]*Step
-	// sharedText is from the parts of the spec that Argo fills in with the steps of every template.
-	sharedText string
+	// sharedJSON is from the parts of the spec that Argo fills in with the steps of every template.
+	sharedJSON string
 	// mentions is nil until it is first asked for.
 	mentions *mentions
 }

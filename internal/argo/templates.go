@@ -27,18 +27,20 @@ type Definition struct {
 	Locks bool
 	// GlobalOutputs reports that some template makes an output one of the Workflow's.
 	GlobalOutputs bool
-	// ReadsFailures reports that some template or hook may use `workflow.failures`.
-	ReadsFailures bool
-	// ReadsStatus reports that some template or hook may use `workflow.status`.
-	ReadsStatus bool
+	// HasExitHandler reports that something runs once the entrypoint has ended.
+	HasExitHandler bool
 	// MaySetProgress reports that something which applies to every pod could let it set its progress.
 	MaySetProgress bool
 
 	// templates has each node's, by Node.Index.
 	templates []*Template
 	defaults  *Template
-	// sharedText has the strings of the volumes and the defaults, in which any template's steps may be named.
-	sharedText string
+	// sharedJSON has the volumes, the defaults and the arguments, in which any template's steps may be named.
+	sharedJSON string
+	// sources are the specs and the stored templates.
+	sources []jsontext.Value
+	// workflowReads is nil until it is first asked for.
+	workflowReads *workflowReads
 	// unknownField is in a part of the spec that applies to every template.
 	unknownField          string
 	parameters            map[string]string
@@ -48,6 +50,7 @@ type Definition struct {
 
 type spec struct {
 	Templates        []*Template    `json:"templates"`
+	OnExit           string         `json:"onExit"`
 	Suspend          bool           `json:"suspend"`
 	Shutdown         string         `json:"shutdown"`
 	DeadlineSeconds  *int64         `json:"activeDeadlineSeconds"`
@@ -78,9 +81,10 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 			return nil, fmt.Errorf("decoding the stored template %q: %w", key, err)
 		}
 		byKey[key] = template
+		d.sources = append(d.sources, raw)
 	}
 	for _, template := range byKey {
-		d.noteMentions(template)
+		d.noteGlobalOutputs(template)
 	}
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)
@@ -90,7 +94,7 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 		if d.defaults != nil {
 			template.inherit(d.defaults)
 		}
-		template.sharedText = d.sharedText
+		template.sharedJSON = d.sharedJSON
 		d.templates[node.Index] = template
 	}
 	return d, nil
@@ -122,9 +126,10 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 			return err
 		}
 	}
-	// Argo fills an argument in before it evaluates the expressions in it.
-	d.noteReads(string(raw))
-	d.sharedText += textOf(string(s.Volumes)) + textOf(string(s.TemplateDefaults)) + textOf(string(s.Arguments))
+	_, hasExitHook := d.workflowHooks[ExitHook]
+	d.HasExitHandler = d.HasExitHandler || s.OnExit != "" || hasExitHook
+	d.sources = append(d.sources, raw)
+	d.sharedJSON += " " + string(s.Volumes) + " " + string(s.TemplateDefaults) + " " + string(s.Arguments)
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||
 		MentionsProgress(slices.Concat(s.Arguments, s.PodMetadata, s.PodSpecPatch, s.TemplateDefaults))
@@ -138,9 +143,13 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 		if err := d.defaults.UnmarshalJSON(s.TemplateDefaults); err != nil {
 			return err
 		}
-		d.noteMentions(d.defaults)
+		d.noteGlobalOutputs(d.defaults)
 	}
 	return d.addParameters(s.Arguments)
+}
+
+func (d *Definition) noteGlobalOutputs(template *Template) {
+	d.GlobalOutputs = d.GlobalOutputs || strings.Contains(template.JSON, `"globalName"`)
 }
 
 func (d *Definition) addParameters(raw jsontext.Value) error {

@@ -12,11 +12,13 @@ import (
 )
 
 // firstRuns gives the states that Argo stored before any user's action. It leaves out those with failFast, global
-// outputs or a maxDuration, which Damage does not trust, and those with a daemon or a stop, for which it needs a Past.
+// outputs, a maxDuration or a read of the clock or of the failures, which Damage does not trust, and those with a daemon
+// or a stop, for which it needs a Past.
 func firstRuns(visit func(name string, v version)) {
 	for name, runs := range recordedRuns() {
 		for _, v := range runs[0] {
-			neverPasses := v.definition.GlobalOutputs || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
+			reads := v.definition.GlobalOutputs || v.definition.ReadsClock() || v.definition.ReadsFailures()
+			neverPasses := reads || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
 				return engine.FailsFast(v.definition, node) || v.definition.LimitsRetryTime(node)
 			})
 			if v.undisturbed() && !neverPasses && !v.workflow.Resubmitted() {

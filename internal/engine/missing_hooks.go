@@ -7,20 +7,20 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// missingHooks returns the hooks that may fire on the phase in which a step has ended, and that have no node.
+// missingHooks returns the hooks that may fire on the phase in which a step has ended, and that have no node. Argo runs
+// none for a daemon that it stops.
 func (s *State) missingHooks(call *argo.Node) map[string]argo.Hook {
 	phase := s.phase(call)
-	if phase != argo.Succeeded && !phase.Bad() {
+	if phase != argo.Succeeded && !phase.Bad() || call.WasDaemon() {
 		return nil
 	}
 	return s.hooksWithoutNode(call, phase)
 }
 
-// hooksWithoutNode returns those that may fire on one of these phases. A Retry node has the hooks for its attempts,
-// and Argo runs none for a daemon that it stops.
+// hooksWithoutNode returns those that may fire on one of these phases. A Retry node has the hooks for its attempts.
 func (s *State) hooksWithoutNode(call *argo.Node, phases ...argo.Phase) map[string]argo.Hook {
 	step := s.definition.Step(call)
-	if step == nil || call.Role == argo.RoleAttempt || call.WasDaemon() {
+	if step == nil || call.Role == argo.RoleAttempt {
 		return nil
 	}
 	missing := maps.Clone(step.AllHooks())

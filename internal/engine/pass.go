@@ -124,11 +124,23 @@ func (p *pass) visit(call *argo.Node) (waits bool) {
 		}
 	}
 	p.visited[call.Index] = true
-	// Argo evaluates a condition in each pass, so only a hook without one is known to be due.
-	if hook, lacks := p.missingHooks(call)[argo.ExitHook]; lacks && hook.Expression == "" && call.Role == argo.RoleStep {
+	if p.hookIsDue(call) {
 		p.advance(call)
 	}
 	return waits
+}
+
+// hookIsDue goes only by conditions that wfmend can evaluate. Argo has evaluated any other in each pass.
+func (p *pass) hookIsDue(call *argo.Node) bool {
+	if call.Role != argo.RoleStep {
+		return false
+	}
+	for name, hook := range p.missingHooks(call) {
+		if name == argo.ExitHook && hook.Expression == "" || name != argo.ExitHook && hook.FiresAt(call.Step, p.phase(call)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (p *pass) enter(node *argo.Node) {

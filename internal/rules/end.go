@@ -20,7 +20,7 @@ func end(in input, unreachable []*argo.Node) *Finding {
 		return nil
 	}
 	// The exit handler would not find the failed work in `workflow.failures`, since that is deleted or open.
-	if in.Definition.ReadsFailures {
+	if in.Definition.ReadsFailures() {
 		return nil
 	}
 	// Argo would not release a step's lock until the Workflow ends, and the exit handler may need it before that.
@@ -105,7 +105,7 @@ func decidingFailure(in input, root *argo.Node, asFailed, asError *engine.State)
 	switch {
 	case root.Role == argo.RoleHook && !root.IsExitHook(),
 		failure.Cause == nil || failure.Cause != other.Cause,
-		failure.Phase != other.Phase && in.Definition.ReadsStatus,
+		failure.Phase != other.Phase && in.Definition.ReadsStatus(),
 		wentPast(failure.Cause, root):
 		return engine.Failure{}
 	}
