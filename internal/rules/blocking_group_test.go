@@ -194,7 +194,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"stopped-rollback":        `"x" may have been cut short by a stop`,
 		"stopped-excused":         `may have been cut short by a stop`,
 		"stale-workflow-hook":     `hooks.done" was decided before`,
-		"stale-cache-hit":         `"report" was decided before`,
+		"stale-cache-hit":         `on which the remaining work may depend`,
 		"unproven-daemon":         `the daemon "db" is no longer running`,
 		"daemon-omits":            `the daemon "db8" is no longer running`,
 		"deleted-exit-hook":       `deleted a hook of "x"`,
@@ -253,6 +253,18 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 				t.Errorf("wrote %d nodes with the evidence %q, want a hold since %s", len(result.Written), result.Findings[0].Evidence, want)
 			}
 		})
+	}
+}
+
+func TestACacheHitCanBeOutOfDateWithoutAMaxAge(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-stale-cache-hit"
+	c := mt.Load(recording)
+	witnessed(recording)(c)
+	replace(`,"maxAge":"1h"`, "")(c)
+	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+	result := mt.Must(c.Repair())
+	if evidence := fmt.Sprint(result.Findings[0].Evidence); len(result.Written) > 0 || !strings.Contains(evidence, `"report" was decided before`) {
+		t.Errorf("wrote %d nodes with the evidence %q", len(result.Written), evidence)
 	}
 }
 
