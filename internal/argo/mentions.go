@@ -19,7 +19,7 @@ func findMentions(variables []variable) *mentions {
 		switch {
 		case v.isAny():
 			found.anyStep = true
-		case v[0] != "steps" && v[0] != "tasks":
+		case !v.isSteps():
 		case v.part(1) == "":
 			found.anyStep = true
 		case v.part(2) == "outputs":

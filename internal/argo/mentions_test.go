@@ -25,7 +25,10 @@ func TestAStepMayBeReadOutsideItsTemplate(t *testing.T) {
 		`"arguments":{"parameters":[{"name":"a","value":"{{=$env['steps'].claim.status}}"}]}`:                          true,
 		`"arguments":{"parameters":[{"name":"a","value":"{{steps.{{workflow.parameters.b}}.status}}"}]}`:               true,
 		`"arguments":{"parameters":[{"name":"a","value":"{{='claim' in steps and true}}"}]}`:                           true,
-		`"arguments":{"parameters":[{"name":"a","value":"all steps.claim"}]}`:                                          false,
+		`"arguments":{"parameters":[{"name":"a","value":"all the steps"}]}`:                                            false,
+		`"templateDefaults":{"outputs":{"parameters":[{"valueFrom":{"parameter":"steps.claim.status"}}]}}`:             true,
+		`"templateDefaults":{"outputs":{"parameters":[{"valueFrom":{"parameter":"{{steps.other.status}}"}}]}}`:         false,
+		`"templateDefaults":{"outputs":{"parameters":[{"valueFrom":{"newField":"steps.claim.status"}}]}}`:              true,
 		`"volumes":null`: false,
 	} {
 		if _, template := define(t, fields); template.MayRead("claim") != want {
@@ -66,13 +69,16 @@ func TestTheOutcomeMayBeReadAnywhereInTheSpec(t *testing.T) {
 
 func TestTheClockCountsOnlyWhereItCanDecideWhatRuns(t *testing.T) {
 	for fields, want := range map[string]bool{
-		`"hooks":{"slow":{"expression":"float(workflow.duration) > 60"}}`:                    true,
-		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                    true,
-		`"arguments":{"parameters":[{"name":"a","value":"{{=now().Hour()}}"}]}`:              true,
-		`"arguments":{"parameters":[{"name":"a","value":"{{inputs.parameters.duration}}"}]}`: false,
-		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                           true,
-		`"metrics":{"prometheus":[{"gauge":{"value":"{{workflow.duration}}"}}]}`:             false,
-		`"templateDefaults":{"container":{"args":["took {{workflow.duration}}"]}}`:           false,
+		`"hooks":{"slow":{"expression":"float(workflow.duration) > 60"}}`:                            true,
+		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                            true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{=now().Hour()}}"}]}`:                      true,
+		`"arguments":{"parameters":[{"name":"a","value":"{{inputs.parameters.duration}}"}]}`:         false,
+		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                                   true,
+		`"hooks":{"metrics":{"expression":"float(workflow.duration) > 60"}}`:                         true,
+		`"hooks":{"exit":{"templateRef":{"name":"{{workflow.parameters.library}}","template":"a"}}}`: true,
+		`"hooks":{"exit":{"templateRef":{"name":"library","template":"a"}}}`:                         false,
+		`"metrics":{"prometheus":[{"gauge":{"value":"{{workflow.duration}}"}}]}`:                     false,
+		`"templateDefaults":{"container":{"args":["took {{workflow.duration}}"]}}`:                   false,
 	} {
 		if definition, _ := define(t, fields); definition.ReadsClock() != want {
 			t.Errorf("with %s, the clock is read: %t", fields, !want)

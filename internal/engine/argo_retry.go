@@ -60,7 +60,7 @@ func PlanRestarts(graph *argo.Graph, definition *argo.Definition, truePhase func
 func (s *State) firstMisleading(deleted []bool) *argo.Node {
 	suspects, replaced := s.Outdated(), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
-		misread := node.Type == argo.TypeRetry && (s.mayBeRead(node) || s.definition.ReadsFailures()) && slices.ContainsFunc(node.Members, s.byMistake)
+		misread := node.Type == argo.TypeRetry && slices.ContainsFunc(node.Members, s.byMistake) && (s.mayBeRead(node) || s.definition.ReadsFailures())
 		if !replaced[node.Index] && (misread || s.omittedRuns(node) == argo.Yes) {
 			suspects = append(suspects, node)
 		}

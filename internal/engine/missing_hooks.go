@@ -25,7 +25,7 @@ func (s *State) hooksWithoutNode(call *argo.Node, phases ...argo.Phase) map[stri
 	}
 	missing := maps.Clone(step.AllHooks())
 	maps.DeleteFunc(missing, func(name string, hook argo.Hook) bool {
-		// In a DAG, the items of a loop have its exit hook, and the loop has the others.
+		// In a DAG, the items of a loop have its exit hook, and the loop surely has only the others.
 		belongsElsewhere := name == argo.ExitHook && call.Type == argo.TypeTaskGroup || name != argo.ExitHook && call.Call() != call
 		return belongsElsewhere || !slices.ContainsFunc(phases, func(phase argo.Phase) bool { return hook.MayFireAt(step.Name, phase) })
 	})
@@ -48,5 +48,18 @@ func (d inspection) mayHaveLostHook(call *argo.Node) bool {
 		return lacksLifecycleHook(d.phase(call)) && !d.visited[call.Index]
 	}
 	// No pass can bring back the phases that a step has been through.
-	return lacksLifecycleHook(argo.Pending, argo.Running) || d.mayLackHook(call) && !d.visited[call.Index]
+	if lacksLifecycleHook(argo.Pending, argo.Running) {
+		return true
+	}
+	return (d.mayLackHook(call) || d.loopLacksExitHook(call)) && !d.visited[call.Index]
+}
+
+// loopLacksExitHook reports a loop of a DAG without the exit hook that Argo may give it beside those of its items.
+func (s *State) loopLacksExitHook(loop *argo.Node) bool {
+	step := s.definition.Step(loop)
+	if loop.Type != argo.TypeTaskGroup || step == nil {
+		return false
+	}
+	hook, declared := step.AllHooks()[argo.ExitHook]
+	return declared && hook.MayFireAt(step.Name, s.phase(loop)) && !slices.ContainsFunc(loop.Members, (*argo.Node).IsExitHook)
 }

@@ -45,6 +45,10 @@ func (s *State) misleadsAnywhere() string {
 			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())
 		}
 	}
+	// These run after either move.
+	if s.definition.HasExitHandler || s.definition.HasLifecycleHooks() {
+		return s.lostTime()
+	}
 	return ""
 }
 

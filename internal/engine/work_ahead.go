@@ -39,15 +39,23 @@ func (s *State) hooksAhead(call *argo.Node) bool {
 // hasTime holds unless the time that the hang took could make Argo give up work. Argo can succeed without such work
 // in too many ways to list, so time may count only if nothing is left for it to decide.
 func (d inspection) hasTime(node *argo.Node) string {
-	workLeft := node.Parent == nil && d.ahead[node.Index] || d.definition.HasLifecycleHooks() || d.definition.HasExitHandler
 	switch {
 	case !d.unfulfilled(node):
-	case workLeft && d.definition.Deadline != nil:
-		return "the hang has used up time before the deadline, which could cut the remaining work short"
-	case workLeft && d.definition.ReadsClock():
-		return "the hang has used up time, on which the remaining work may depend"
 	case d.definition.LimitsRetryTime(node):
 		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())
+	case node.Parent == nil && d.ahead[node.Index]:
+		return d.lostTime()
+	}
+	return ""
+}
+
+// lostTime says how the time that the hang took could bear on work that is yet to start, or gives "".
+func (s *State) lostTime() string {
+	switch {
+	case s.definition.Deadline != nil:
+		return "the hang has used up time before the deadline, which could cut the remaining work short"
+	case s.definition.ReadsClock():
+		return "the hang has used up time, on which the remaining work may depend"
 	}
 	return ""
 }

@@ -242,6 +242,11 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"nested-tag":              `was decided before`,
 		"env-read":                `was decided before`,
 		"daemon-hook":             `deleted a hook of "db"`,
+		"bare-parameter":          `would read an attempt that Argo made by mistake`,
+		"ref-failures":            `could lack a step of`,
+		"end-clock":               `on which the remaining work may depend`,
+		"end-deadline":            `time before the deadline`,
+		"hook-named-metrics":      `on which the remaining work may depend`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {
