@@ -98,8 +98,6 @@ func (d inspection) canEnd(node *argo.Node) string {
 		return fmt.Sprintf("%q is open where Argo never comes", node.Label())
 	case group != nil && !d.open(group):
 		return fmt.Sprintf("%q is open in %q, which has ended", node.Label(), group.Label())
-	case FailsFast(d.definition, node) && d.failed[node]:
-		return fmt.Sprintf("failFast would end %q without linking what follows it", node.Label())
 	}
 	return ""
 }

@@ -24,6 +24,8 @@ type State struct {
 type Past struct {
 	// Starts has the times at which reopened groups had begun.
 	Starts map[*argo.Node]time.Time
+	// PhaseSince has the time from which each ended group is known to have had the phase that it has now.
+	PhaseSince map[*argo.Node]time.Time
 	// CutShort has the nodes whose failure may only be that their run was stopped.
 	CutShort map[*argo.Node]bool
 	// StoppedDaemons has the daemons that have ended without a known crash, in templates with which Argo goes on.

@@ -105,17 +105,24 @@ func (s *State) followsStep(node *argo.Node) bool {
 // isLeaf reports a node that has its result from no other, as a group does that found it in the cache.
 func isLeaf(node *argo.Node) bool { return !node.Type.Group() || node.Memoization.Hit }
 
-// lastStarts gives, by Node.Index, when the last thing that counts began in each node. Neither a hook nor an attempt
-// made by mistake changes an outcome, so those never do.
+// lastStarts gives, by Node.Index, when the last thing that counts began in each node, or a group got its phase. An
+// attempt made by mistake changes no outcome. Nor does a hook change that of its step, but it can fail the template.
 func (s *State) lastStarts(past Past, counts func(*argo.Node) bool) []time.Time {
 	started := make([]time.Time, len(s.graph.Nodes))
 	for _, node := range slices.Backward(s.graph.Nodes) {
 		started[node.Index] = argo.Latest(started[node.Index], past.Starts[node])
+		if node.Role != argo.RoleStepGroup && !s.isDaemon(node) {
+			started[node.Index] = argo.Latest(started[node.Index], past.PhaseSince[node])
+		}
 		if isLeaf(node) && counts(node) {
 			started[node.Index] = stillAtWork(node)
 		}
 		if node.Parent != nil && node.Parent.Type.Group() && node.Role != argo.RoleHook && !s.byMistake(node) {
 			started[node.Parent.Index] = argo.Latest(started[node.Parent.Index], started[node.Index])
+		}
+		if node.Role == argo.RoleHook && node.Boundary != nil {
+			// A template can end in the second in which such a hook begins.
+			started[node.Boundary.Index] = argo.Latest(started[node.Boundary.Index], started[node.Index].Truncate(time.Second))
 		}
 	}
 	return started

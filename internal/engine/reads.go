@@ -40,6 +40,9 @@ func (s *State) misleadsAnywhere() string {
 		if node.Type.Group() && s.phase(node).Bad() && s.definition.ReadsFailures() {
 			return fmt.Sprintf("`workflow.failures` could lack a step of %q, which the retry may have deleted", node.Label())
 		}
+		if s.tripsFailFast(node) && s.phase(node.Boundary) != argo.Failed {
+			return fmt.Sprintf("failFast would have failed %q over %q", node.Boundary.Label(), node.Label())
+		}
 		// An open group takes a place, and Argo makes a step an Error if its hook then finds none.
 		if around := s.definition.Template(node.Boundary); node.Phase == argo.Error && around != nil && around.Parallelism != nil {
 			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())

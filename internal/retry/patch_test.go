@@ -2,6 +2,7 @@ package retry_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -75,6 +76,12 @@ func TestEveryRecordedRunIsCutBackToASoundGraph(t *testing.T) {
 		for _, workflow := range append(recording.EarlierRuns(), recording.Workflow()) {
 			c := mt.New(workflow.Object)
 			in := input(c)
+			// Where a success would be repeated, the flag that the refusal names must be enough.
+			if _, err := retry.New(in); err != nil {
+				if _, step, asks := strings.Cut(err.Error(), "to allow that, add --from "); asks {
+					in.From = []string{step}
+				}
+			}
 			if _, err := retry.New(in); err != nil {
 				if in.Workflow.Completed() && in.Workflow.Status.Phase.Bad() {
 					t.Errorf("%s has failed, but is refused: %v", name, err)

@@ -247,6 +247,11 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"end-clock":               `on which the remaining work may depend`,
 		"end-deadline":            `time before the deadline`,
 		"hook-named-metrics":      `on which the remaining work may depend`,
+		"failfast-lost-beside":    `failFast would have failed "stage"`,
+		"failfast-end-status":     `the link to the task "slow" is cut`,
+		"failfast-end-excused":    `failFast would have failed`,
+		"hook-only-plain":         `"verify" was decided before`,
+		"stop-then-succeeds":      `"verify" was decided before`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

@@ -1,8 +1,10 @@
 package rules
 
 import (
+	"slices"
 	"time"
 
+	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/engine"
 	"github.com/wfmend/wfmend/internal/facts/history"
@@ -10,8 +12,11 @@ import (
 
 // pastOf gathers what both moves must know of the runs before the retry, and the nodes no longer show.
 func pastOf(in input) engine.Past {
-	past := engine.Past{Starts: map[*argo.Node]time.Time{}, CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}}
 	runs := history.RunsBefore(in.Workflow, in.Earlier)
+	past := engine.Past{
+		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
+		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{},
+	}
 	for _, node := range in.Graph.Nodes {
 		phase, endedAt := node.Phase, node.FinishedAt
 		if record, seen := in.Witnessed()[node]; seen && in.Outcomes()[node.Index].Witnessed {
@@ -25,6 +30,30 @@ func pastOf(in input) engine.Past {
 		}
 	}
 	return past
+}
+
+// phasesSince finds when each group first ended as it stands, with no other ending since. A group that a retry reopens
+// can end otherwise although nothing in it runs again, and what was decided over its old phase stays.
+func phasesSince(in input, runs []v1alpha1.EarlierRun) map[*argo.Node]time.Time {
+	since, endedOtherwise := map[*argo.Node]time.Time{}, map[*argo.Node]bool{}
+	for _, node := range in.Graph.Nodes {
+		if node.Type.Group() && node.ClosedByArgo() {
+			since[node] = node.FinishedAt
+		}
+	}
+	for _, run := range slices.Backward(runs) {
+		for _, record := range run.Groups {
+			node := in.Graph.ByID[record.Node]
+			if node == nil || endedOtherwise[node] {
+				continue
+			}
+			endedOtherwise[node] = argo.Phase(record.Phase) != in.Outcomes().Of(node)
+			if !endedOtherwise[node] {
+				since[node] = record.FinishedAt
+			}
+		}
+	}
+	return since
 }
 
 // stoppedDaemons gives the Failed daemons that are not known to have crashed the phase with which Argo went past them.
