@@ -95,13 +95,15 @@ func (p *planner) wentOn(node *argo.Node) bool {
 
 // isDaemon also knows the Retry node or the loop around a daemon.
 func (p *planner) isDaemon(node *argo.Node) bool {
+	template := p.definition.Template(node)
+	isDeclared := template != nil && template.Daemon
 	if node.Type == argo.TypeRetry || node.Type == argo.TypeTaskGroup {
-		return slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
+		// A retry can have deleted all its attempts.
+		return isDeclared && node.Type == argo.TypeRetry || slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
 			return member.Role != argo.RoleHook && p.isDaemon(member)
 		})
 	}
-	template := p.definition.Template(node)
-	return node.PodIP != "" || node.Type == argo.TypePod && template != nil && template.Daemon
+	return node.PodIP != "" || node.Type == argo.TypePod && isDeclared
 }
 
 // isLeaf reports a node that can only be run again as a whole.

@@ -86,6 +86,10 @@ func TestWhatRunsAgain(t *testing.T) {
 		{name: "a daemon that Argo shows as Failed", c: migration("Failed"), want: "postgres=daemon migrate=follows! test=failed"},
 		{name: "a daemon that was repaired", c: migration("Succeeded"), want: "postgres=daemon! migrate=follows! test=failed"},
 		{
+			name: "a daemon whose attempts a retry deleted", want: "db=daemon! bad=failed",
+			c: build(dag(`{name: db}, {name: bad}`), "^ DAG Failed main .db .bad", ".db Retry Succeeded db", ".bad Pod Failed pod"),
+		},
+		{
 			name: "only the daemons of a DAG that the work may use",
 			c: build(dag(`{name: db1}, {name: db2}, {name: shared}, {name: ok, depends: db1}, {name: seed, depends: db2}, {name: bad, depends: seed}`),
 				"^ DAG Failed main .db1 .db2 .shared", ".db1 Pod Failed db .ok", ".db2 Pod Succeeded db .seed", ".shared Pod Succeeded db",
