@@ -10,7 +10,11 @@ import (
 
 // Step is a step or a DAG task.
 type Step struct {
-	Name         string           `json:"name"`
+	Name        string `json:"name"`
+	Template    string `json:"template"`
+	TemplateRef struct {
+		Template string `json:"template"`
+	} `json:"templateRef"`
 	Inline       *Template        `json:"inline"`
 	Arguments    jsontext.Value   `json:"arguments"`
 	When         string           `json:"when"`

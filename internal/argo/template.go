@@ -96,3 +96,6 @@ func MentionsProgress(raw []byte) bool {
 	return slices.ContainsFunc([]string{ProgressAnnotation, "ARGO_PROGRESS_FILE", "/var/run/argo/progress"},
 		func(mention string) bool { return strings.Contains(text, mention) })
 }
+
+// HasSteps reports a template of steps or a DAG.
+func (t *Template) HasSteps() bool { return t.Steps != nil || t.DAG != nil }

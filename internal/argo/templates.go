@@ -35,6 +35,8 @@ type Definition struct {
 	// templates has each node's, by Node.Index.
 	templates []*Template
 	defaults  *Template
+	// hasSteps says for each name whether a template of that name is one of steps or a DAG.
+	hasSteps map[string]bool
 	// sharedJSON has the volumes, the defaults and the arguments, in which any template's steps may be named.
 	sharedJSON string
 	// sources are the specs and the stored templates.
@@ -67,7 +69,7 @@ type spec struct {
 
 // NewDefinition resolves the template of every node.
 func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
-	d := &Definition{templates: make([]*Template, len(graph.Nodes)), parameters: map[string]string{}}
+	d := &Definition{templates: make([]*Template, len(graph.Nodes)), parameters: map[string]string{}, hasSteps: map[string]bool{}}
 	byKey := map[string]*Template{}
 	// Argo runs the stored spec where there is one, so it comes last.
 	for _, raw := range []jsontext.Value{workflow.Spec, workflow.Status.StoredSpec} {
@@ -85,6 +87,7 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 	}
 	for _, template := range byKey {
 		d.noteGlobalOutputs(template)
+		d.hasSteps[template.Name] = d.hasSteps[template.Name] || template.HasSteps()
 	}
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)
@@ -241,6 +244,22 @@ func (d *Definition) Step(node *Node) *Step {
 		return template.calls[key]
 	}
 	return nil
+}
+
+// AlwaysWorks reports a step that cannot succeed without a pod or other work of its own. One that may be skipped
+// can, and so can a template of such steps.
+func (d *Definition) AlwaysWorks(step *Step) bool {
+	if step == nil || step.When != "" {
+		return false
+	}
+	if items, known := step.Items(); step.Loops() && (!known || items == 0) {
+		return false
+	}
+	if step.Inline != nil {
+		return !step.Inline.HasSteps()
+	}
+	hasSteps, known := d.hasSteps[cmp.Or(step.Template, step.TemplateRef.Template)]
+	return known && !hasSteps
 }
 
 // Steps returns the steps of a StepGroup, and whether its template has them.

@@ -187,10 +187,10 @@ func (m *members) missing(group *argo.Node, what string, mayFail bool) Outcome {
 }
 
 // missingFirst is missing for a step that follows no other in its group. A retry deleted that for its own sake,
-// so it had failed if nothing had succeeded.
-func (m *members) missingFirst(group *argo.Node, what string, mayFail bool) Outcome {
+// so it had failed if no work had succeeded, unless it can succeed without any.
+func (m *members) missingFirst(group *argo.Node, what string, mayFail, alwaysWorks bool) Outcome {
 	o := m.missing(group, what, mayFail)
-	if progress := m.progressAtRetry[group.Index]; progress.Valid() && progress.Done == 0 {
+	if progress := m.progressAtRetry[group.Index]; alwaysWorks && progress.Valid() && progress.Done == 0 {
 		o.mayHaveSucceeded = false
 	}
 	return o

@@ -29,7 +29,7 @@ func (m *members) tallyDAG(t *tally, group *argo.Node) {
 		node := m.graph.Task(group, task.Name)
 		own := m.missing(group, "its task "+strconv.Quote(task.Name), false)
 		if len(task.Needs) == 0 {
-			own = m.missingFirst(group, "its task "+strconv.Quote(task.Name), false)
+			own = m.missingFirst(group, "its task "+strconv.Quote(task.Name), false, m.definition.AlwaysWorks(task.Step))
 		}
 		t.lacksWork = t.lacksWork || node == nil
 		atBest[task.Name] = argo.Succeeded

@@ -70,7 +70,7 @@ func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes [
 		}
 	}
 	if len(nodes) == 0 {
-		t.add(m.missingFirst(group, "its step "+strconv.Quote(name), mayFail))
+		t.add(m.missingFirst(group, "its step "+strconv.Quote(name), mayFail, m.definition.AlwaysWorks(step)))
 		return
 	}
 	if nodes[0].Role != argo.RoleItem {
@@ -84,7 +84,7 @@ func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes [
 		count, known = m.definition.CurrentItems(step)
 	}
 	if last := nodes[len(nodes)-1]; len(nodes) < max(count, last.Number+1) {
-		t.add(m.missingFirst(group, "an item of "+strconv.Quote(name), mayFail))
+		t.add(m.missingFirst(group, "an item of "+strconv.Quote(name), mayFail, m.definition.AlwaysWorks(step)))
 	} else if !known {
 		t.lacksWork = true
 		t.add(lacksProof(fmt.Sprintf("the length of the loop %q is not known, so a failed item may be gone", name)))
@@ -94,7 +94,8 @@ func (m *members) tallyLoop(t *tally, group *argo.Node, step *argo.Step, nodes [
 func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
 	all := retry.MembersIn(argo.RoleAttempt)
 	if len(all) == 0 {
-		t.add(m.missingFirst(retry, "its first attempt", false))
+		template := m.definition.Template(retry)
+		t.add(m.missingFirst(retry, "its first attempt", false, template != nil && !template.HasSteps()))
 		return
 	}
 	last := all[len(all)-1]
