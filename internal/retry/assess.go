@@ -16,6 +16,9 @@ const (
 // assess works from the inside out, and finds the nodes whose phase cannot be taken for their outcome.
 func (p *planner) assess() {
 	for _, node := range slices.Backward(p.Graph.Nodes) {
+		p.containsFailure[node.Index] = slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
+			return member.Phase.Bad() || member.Repaired() || p.containsFailure[member.Index]
+		})
 		p.forced[node.Index] = p.named[node.Index] || p.decidedAgain(node) || p.interrupted(node) || p.containsForced(node)
 		p.unfinished[node.Index] = p.open(node) || p.falseSuccess(node)
 	}
@@ -73,6 +76,10 @@ func (p *planner) excused(group *argo.Node, step *argo.Step, node *argo.Node) bo
 // interrupted reports work that a stop or the Workflow's deadline cut short. It did not fail, so no
 // continueOn excuses it.
 func (p *planner) interrupted(node *argo.Node) bool {
+	// A stop fails a DAG whatever its tasks come to, and leaves no other trace.
+	if node.Type == argo.TypeDAG && node.Phase == argo.Failed && node.ClosedByArgo() {
+		return !p.containsFailure[node.Index]
+	}
 	if !node.Phase.Bad() || !node.Type.Work() || node.Type == argo.TypeContainer || p.isDaemon(node) {
 		return false
 	}

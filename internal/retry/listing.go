@@ -63,7 +63,7 @@ func (l *listing) visit(node *argo.Node) {
 		l.visit(member)
 	}
 	if l.failedByItself(node) {
-		l.runs = append(l.runs, Step{Name: l.name(node), Node: node, Phase: l.phase(node), Reason: Reason{Cause: Failed}})
+		l.runs = append(l.runs, Step{Name: l.name(node), Node: node, Phase: l.phase(node), Reason: l.ownReason(node)})
 	}
 	l.runs = append(l.runs, l.missingSteps(node)...)
 	for _, hook := range node.MembersIn(argo.RoleHook) {

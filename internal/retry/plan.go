@@ -77,6 +77,8 @@ type planner struct {
 	named []bool
 	// outdated has the steps that were decided before an earlier retry ran again what they follow.
 	outdated []bool
+	// containsFailure has the nodes in which Argo has seen something fail, or may have before a repair.
+	containsFailure []bool
 	// forced has the nodes with work in them that runs again even if their failure is excused.
 	forced []bool
 	// unfinished has the nodes that are open, or that succeeded without all their work.
@@ -136,7 +138,7 @@ func newPlanner(in Input) (*planner, error) {
 		named: make([]bool, count), outdated: make([]bool, count), forced: make([]bool, count), unfinished: make([]bool, count),
 		fates: make([]fate, count), reasons: make([]Reason, count), missing: map[*argo.Node][]string{},
 	}
-	p.insideDAG = make([]bool, count)
+	p.insideDAG, p.containsFailure = make([]bool, count), make([]bool, count)
 	for _, node := range in.Graph.Nodes {
 		p.insideDAG[node.Index] = node.Parent != nil && (node.Parent.Type == argo.TypeDAG || p.insideDAG[node.Parent.Index])
 	}

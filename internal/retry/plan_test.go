@@ -192,6 +192,11 @@ func TestWhatRunsAgain(t *testing.T) {
 			c: merged(etl(), `status: {nodes: {w.ingest(0).transform: {message: "workflow shutdown with strategy: Stop"}, `+
 				`w.ingest(1).extract: {phase: Failed}, w.ingest(1).transform: {phase: Omitted, type: Skipped}}}`),
 		},
+		{
+			name: "a DAG that only a stop has failed, and what handled that", want: "sub=interrupted bad=failed catch=follows!",
+			c: build(dag(`{name: sub}, {name: catch, depends: sub.Failed}, {name: bad}`)+`, {name: sub, dag: {tasks: [{name: a}]}}`,
+				"^ DAG Failed main .sub .bad", ".sub DAG Failed sub .sub.a", ".sub.a Pod Succeeded pod .catch", ".catch Pod Succeeded pod", ".bad Pod Failed pod"),
+		},
 		{name: "a stopped suspension", c: mt.Load("retry-after-stopped-suspend"), want: "approve=interrupted deploy=follows"},
 		{name: "what a deadline ended", c: mt.Load("deadline-dag-groups"), want: "fan(0:a)=interrupted fan(1:b)=interrupted"},
 		{name: "a hook with its step", c: mt.Load("retry-failed-task-with-hook"), want: "gate=failed gate.onExit=hook last=follows"},
