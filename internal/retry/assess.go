@@ -15,11 +15,13 @@ const (
 
 // assess works from the inside out, and finds the nodes whose phase cannot be taken for their outcome.
 func (p *planner) assess() {
+	inProgress := p.markInProgress()
 	for _, node := range slices.Backward(p.Graph.Nodes) {
 		p.containsFailure[node.Index] = slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
 			return member.Phase.Bad() || member.Repaired() || p.containsFailure[member.Index]
 		})
-		p.forced[node.Index] = p.named[node.Index] || p.decidedAgain(node) || p.interrupted(node) || p.containsForced(node)
+		halfDone := inProgress[node.Index] && p.failedForMissingWork(node)
+		p.forced[node.Index] = halfDone || p.named[node.Index] || p.decidedAgain(node) || p.interrupted(node) || p.containsForced(node)
 		p.unfinished[node.Index] = p.open(node) || p.falseSuccess(node)
 	}
 }

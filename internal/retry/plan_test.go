@@ -197,6 +197,12 @@ func TestWhatRunsAgain(t *testing.T) {
 			c: build(dag(`{name: sub}, {name: catch, depends: sub.Failed}, {name: bad}`)+`, {name: sub, dag: {tasks: [{name: a}]}}`,
 				"^ DAG Failed main .sub .bad", ".sub DAG Failed sub .sub.a", ".sub.a Pod Succeeded pod .catch", ".catch Pod Succeeded pod", ".bad Pod Failed pod"),
 		},
+		{
+			name: "work that never ran, in a group that may fail and that wfmend closed", want: "sub.b=missing last=missing",
+			c: merged(build(dag(`{name: sub, continueOn: {failed: true}}, {name: last, dependencies: [sub]}`)+`, {name: sub, dag: {tasks: [{name: a}, {name: b, depends: a}]}}`,
+				"^ DAG Error main .sub", ".sub DAG Failed sub .sub.a", ".sub.a Pod Succeeded pod"),
+				`status: {nodes: {w.sub: {message: "wfmend: was Running; its task never ran"}}}`),
+		},
 		{name: "a stopped suspension", c: mt.Load("retry-after-stopped-suspend"), want: "approve=interrupted deploy=follows"},
 		{name: "what a deadline ended", c: mt.Load("deadline-dag-groups"), want: "fan(0:a)=interrupted fan(1:b)=interrupted"},
 		{name: "a hook with its step", c: mt.Load("retry-failed-task-with-hook"), want: "gate=failed gate.onExit=hook last=follows"},
