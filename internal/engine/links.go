@@ -16,7 +16,10 @@ func (d inspection) isLinked(node *argo.Node) string {
 	if d.unfulfilled(node) && node.Type == argo.TypeDAG {
 		return d.tasksAreLinked(node)
 	}
-	if !d.unfulfilled(node) && d.linksFrom(node) {
+	if !d.linksFrom(node) {
+		return ""
+	}
+	if !d.unfulfilled(node) {
 		last := d.outbound(node)
 		if len(last) == 0 || slices.ContainsFunc(last, func(end *argo.Node) bool { return !d.assessed[end.Index] }) {
 			return fmt.Sprintf("%q has lost its last steps, so nothing would link what follows it", node.Label())
@@ -25,7 +28,7 @@ func (d inspection) isLinked(node *argo.Node) string {
 			return fmt.Sprintf("no link would pass the failure of %q on to what follows it", node.Label())
 		}
 	}
-	if d.linksFrom(node) && endsOnLateHook(node) {
+	if endsOnLateHook(node) {
 		return fmt.Sprintf("what follows %q would be linked from its hook, and not from its last attempt", node.Label())
 	}
 	return ""

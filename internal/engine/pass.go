@@ -95,7 +95,7 @@ func (s *State) newPass() *pass {
 		})
 		p.openLeafAhead[node.Index] = len(node.Next) == 0 && p.unfulfilled(node) ||
 			slices.ContainsFunc(node.Next, func(next *argo.Node) bool { return p.openLeafAhead[next.Index] })
-		if !counted(node) {
+		if !CountsInTemplate(node) {
 			continue
 		}
 		if p.open(node) {

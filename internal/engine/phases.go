@@ -45,13 +45,13 @@ func FailsFast(definition *argo.Definition, boundary *argo.Node) bool {
 	return template != nil && template.FailFast && (boundary.Type == argo.TypeSteps || boundary.Type == argo.TypeDAG)
 }
 
-// counted reports a node that counts for its template's failFast and parallelism.
-func counted(node *argo.Node) bool {
+// CountsInTemplate reports a node that counts for its template's failFast and parallelism.
+func CountsInTemplate(node *argo.Node) bool {
 	return node.Type == argo.TypePod || node.Type == argo.TypeSteps || node.Type == argo.TypeDAG
 }
 
 func (s *State) tripsFailFast(node *argo.Node) bool {
-	return counted(node) && s.phase(node).Bad() && FailsFast(s.definition, node.Boundary)
+	return CountsInTemplate(node) && s.phase(node).Bad() && FailsFast(s.definition, node.Boundary)
 }
 
 // Handled reports that the author provided for this failure of the node, with continueOn or with the

@@ -17,7 +17,7 @@ func (p *planner) markInProgress() []bool {
 			workedThisRun[node.Parent.Index] = true
 		}
 	}
-	isFirstRun := !p.retried() && !p.Workflow.RetriedInPlace()
+	isFirstRun := p.isFirstRun()
 	neverClosed, inProgress := make([]bool, count), make([]bool, count)
 	for _, node := range p.Graph.Nodes {
 		if node.Parent == nil || isLeaf(node) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // obstacle says why Argo could not go on past a step of a reopened template, were that step kept.
@@ -29,8 +30,7 @@ func (p *planner) tripsFailFast(step *argo.Node) bool {
 			return member.Role != argo.RoleHook && p.tripsFailFast(member)
 		})
 	}
-	counted := step.Type == argo.TypePod || step.Type == argo.TypeSteps || step.Type == argo.TypeDAG
-	return counted && (p.phase(step).Bad() || p.phase(step).Open())
+	return engine.CountsInTemplate(step) && (p.phase(step).Bad() || p.phase(step).Open())
 }
 
 // lacksExit reports a step from which Argo could link nothing, so that a DAG would never see what follows.

@@ -9,7 +9,7 @@ import (
 
 // markOutdated finds the steps that an earlier `argo retry` kept, although it ran again what they follow.
 func (p *planner) markOutdated() {
-	if !p.retried() && !p.Workflow.RetriedInPlace() {
+	if p.isFirstRun() {
 		return
 	}
 	phases := map[*argo.Node]argo.Phase{}
@@ -32,6 +32,8 @@ func (p *planner) counts(node *argo.Node) bool {
 	}
 	return true
 }
+
+func (p *planner) isFirstRun() bool { return !p.retried() && !p.Workflow.RetriedInPlace() }
 
 // retried goes by the times of the nodes, since a retry moves the Workflow's start past those that it keeps.
 func (p *planner) retried() bool {

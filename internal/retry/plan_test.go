@@ -203,6 +203,16 @@ func TestWhatRunsAgain(t *testing.T) {
 				"^ DAG Error main .sub", ".sub DAG Failed sub .sub.a", ".sub.a Pod Succeeded pod"),
 				`status: {nodes: {w.sub: {message: "wfmend: was Running; its task never ran"}}}`),
 		},
+		{
+			name: "no handled DAG in which something really failed", want: "bad=failed",
+			c: build(dag(`{name: sub}, {name: catch, depends: sub.Failed}, {name: bad}`)+`, {name: sub, dag: {tasks: [{name: a}]}}`,
+				"^ DAG Failed main .sub .bad", ".sub DAG Failed sub .sub.a", ".sub.a Pod Failed pod .catch", ".catch Pod Succeeded pod", ".bad Pod Failed pod"),
+		},
+		{
+			name: "no work that Argo itself gave up, in a group that may fail", want: "bad=failed",
+			c: build(dag(`{name: sub, continueOn: {failed: true}}, {name: bad}`)+`, {name: sub, steps: [[{name: a}], [{name: b}]]}`,
+				"^ DAG Failed main .sub .bad", ".sub Steps Failed sub .sub[0]", ".sub[0] StepGroup Failed - .sub[0].a", ".sub[0].a Pod Failed pod", ".bad Pod Failed pod"),
+		},
 		{name: "a stopped suspension", c: mt.Load("retry-after-stopped-suspend"), want: "approve=interrupted deploy=follows"},
 		{name: "what a deadline ended", c: mt.Load("deadline-dag-groups"), want: "fan(0:a)=interrupted fan(1:b)=interrupted"},
 		{name: "a hook with its step", c: mt.Load("retry-failed-task-with-hook"), want: "gate=failed gate.onExit=hook last=follows"},
