@@ -66,18 +66,21 @@ func shorten(message string) string {
 }
 
 // NeededRuns merges records of a Workflow's earlier runs, oldest first, and cuts them down to the groups
-// that a retry may have reopened: those that are open, or that wfmend has closed since. It also keeps the
-// records that date other events.
+// that a retry may have reopened: those that are open, that wfmend has closed since, or that Argo has closed again in
+// a run which goes on. It also keeps the records that date other events.
 func NeededRuns(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
 	var needed []v1alpha1.EarlierRun
 	seen, dating := map[string]bool{}, datingGroups(graph)
 	for _, run := range slices.Backward(RunsBefore(workflow, runs)) {
 		groups := run.Groups
 		run.Groups = nil
+		leadsToThisRun := len(needed) == 0 && !workflow.Completed() && !startedBetween(graph, run.FinishedAt, workflow.Status.StartedAt)
 		for _, group := range groups {
 			node := graph.ByID[group.Node]
 			reopened := node != nil && node.Type.Group() && !node.ClosedByArgo() && !seen[group.Node]
-			if reopened || dating[node] && group.Phase != string(argo.Running) {
+			// What a retry keeps after a group rests on how that ended before, so it matters whether it now ends alike.
+			closedAgain := leadsToThisRun && node != nil && node.Type.Group() && node.FinishedAt.After(run.FinishedAt)
+			if reopened || closedAgain || dating[node] && group.Phase != string(argo.Running) {
 				seen[group.Node] = true
 				run.Groups = append(run.Groups, group)
 			}
