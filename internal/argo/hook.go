@@ -16,29 +16,28 @@ const ExitHook = "exit"
 
 var statusIs = regexp.MustCompile(`^\s*(?:workflow|(?:steps|tasks)(?:\.([-\w]+)|\[["']([-\w]+)["']\]))\.status\s*==\s*["'](\w+)["']\s*$`)
 
-// MayFireAt is false only if the expression does nothing but compare the status of the hook's own step with other
-// phases. A hook of the Workflow has the step "".
-func (h Hook) MayFireAt(step string, phase Phase) bool {
-	for term := range strings.SplitSeq(h.Expression, "||") {
-		if match := statusIs.FindStringSubmatch(term); match == nil || match[1]+match[2] != step || Phase(match[3]) == phase {
-			return true
-		}
-	}
-	return false
-}
-
-// FiresAt is true only if the expression compares the status of the hook's own step with this phase, as one of its alternatives.
-func (h Hook) FiresAt(step string, phase Phase) bool {
-	fires := false
+// firesAt evaluates an expression that only compares statuses with phases, as far as the hook's own step decides it.
+func (h Hook) firesAt(step string, phase Phase) Truth {
+	fires := No
 	for term := range strings.SplitSeq(h.Expression, "||") {
 		match := statusIs.FindStringSubmatch(term)
-		if match == nil {
-			return false
+		switch {
+		case match == nil:
+			return Maybe
+		case match[1]+match[2] != step:
+			fires = max(fires, Maybe)
+		case Phase(match[3]) == phase:
+			fires = Yes
 		}
-		fires = fires || match[1]+match[2] == step && Phase(match[3]) == phase
 	}
 	return fires
 }
+
+// MayFireAt is false only if the hook surely does not fire in this phase of its step. A hook of the Workflow has the step "".
+func (h Hook) MayFireAt(step string, phase Phase) bool { return h.firesAt(step, phase) != No }
+
+// FiresAt is true only if the hook surely fires in this phase of its step.
+func (h Hook) FiresAt(step string, phase Phase) bool { return h.firesAt(step, phase) == Yes }
 
 // AllHooks has the step's hooks by name, with an `onExit` among them.
 func (s *Step) AllHooks() map[string]Hook {

@@ -1,9 +1,6 @@
 package argo
 
-import (
-	"bytes"
-	"slices"
-)
+import "slices"
 
 // mentions is what a template reads of its steps.
 type mentions struct {
@@ -63,42 +60,19 @@ func (v variable) mayBeWorkflowField(field string) bool {
 	return v.isAny() || v[0] == "workflow" && (v.part(1) == field || !slices.Contains(workflowFields, v.part(1)))
 }
 
-// timeNames are those of the variables and functions whose values follow the clock.
-var timeNames = []string{"now", "ago", "duration", "startedAt", "finishedAt"}
-
-func (v variable) mayFollowClock() bool {
-	isUsers := slices.Contains(v, "parameters") || v[0] == "item"
-	return v.mayBeWorkflowField("duration") || !isUsers && slices.Contains(timeNames, v[len(v)-1])
-}
-
-// workFields say what a step does, which is its own affair, or what is measured. They decide nothing.
-var workFields = []string{"container", "containerSet", "http", "initContainers", "metrics", "plugin", "resource", "script", "sidecars"}
-
-// workflowReads is what the whole Workflow may read.
-type workflowReads struct{ failures, status, clock bool }
-
-func (d *Definition) reads() *workflowReads {
-	if d.workflowReads != nil {
-		return d.workflowReads
-	}
-	reads := &workflowReads{}
-	for _, raw := range d.sources {
-		for _, v := range variablesIn(string(raw)) {
-			reads.failures = reads.failures || v.mayBeWorkflowField("failures")
-			reads.status = reads.status || v.mayBeWorkflowField("status")
+// mayRead reports that the Workflow may use a field of the variable `workflow`.
+func (d *Definition) mayRead(field string) bool {
+	if d.variables == nil {
+		d.variables = []variable{}
+		for _, raw := range d.sources {
+			d.variables = append(d.variables, variablesIn(string(raw))...)
 		}
-		cacheExpires := bytes.Contains(raw, []byte(`"maxAge"`))
-		reads.clock = reads.clock || cacheExpires || slices.ContainsFunc(variablesIn(string(raw), workFields...), variable.mayFollowClock)
 	}
-	d.workflowReads = reads
-	return reads
+	return slices.ContainsFunc(d.variables, func(v variable) bool { return v.mayBeWorkflowField(field) })
 }
 
 // ReadsFailures reports that the Workflow may use `workflow.failures`.
-func (d *Definition) ReadsFailures() bool { return d.reads().failures }
+func (d *Definition) ReadsFailures() bool { return d.mayRead("failures") }
 
 // ReadsStatus reports that the Workflow may use `workflow.status`.
-func (d *Definition) ReadsStatus() bool { return d.reads().status }
-
-// ReadsClock reports that a time may decide which steps run.
-func (d *Definition) ReadsClock() bool { return d.reads().clock }
+func (d *Definition) ReadsStatus() bool { return d.mayRead("status") }

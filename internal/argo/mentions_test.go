@@ -66,22 +66,3 @@ func TestTheOutcomeMayBeReadAnywhereInTheSpec(t *testing.T) {
 		}
 	}
 }
-
-func TestTheClockCountsOnlyWhereItCanDecideWhatRuns(t *testing.T) {
-	for fields, want := range map[string]bool{
-		`"hooks":{"slow":{"expression":"float(workflow.duration) > 60"}}`:                            true,
-		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                            true,
-		`"arguments":{"parameters":[{"name":"a","value":"{{=now().Hour()}}"}]}`:                      true,
-		`"arguments":{"parameters":[{"name":"a","value":"{{inputs.parameters.duration}}"}]}`:         false,
-		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                                   true,
-		`"hooks":{"metrics":{"expression":"float(workflow.duration) > 60"}}`:                         true,
-		`"hooks":{"exit":{"templateRef":{"name":"{{workflow.parameters.library}}","template":"a"}}}`: true,
-		`"hooks":{"exit":{"templateRef":{"name":"library","template":"a"}}}`:                         false,
-		`"metrics":{"prometheus":[{"gauge":{"value":"{{workflow.duration}}"}}]}`:                     false,
-		`"templateDefaults":{"container":{"args":["took {{workflow.duration}}"]}}`:                   false,
-	} {
-		if definition, _ := define(t, fields); definition.ReadsClock() != want {
-			t.Errorf("with %s, the clock is read: %t", fields, !want)
-		}
-	}
-}

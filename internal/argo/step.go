@@ -2,6 +2,7 @@ package argo
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -123,9 +124,9 @@ var (
 
 // References returns the outputs of other steps that this one uses.
 func (s *Step) References() []OutputReference {
-	parts := []string{textOf(string(s.Arguments)), s.When, s.WithParam}
+	parts := slices.Concat(textsOf(s.Arguments), []string{s.When, s.WithParam})
 	for _, item := range s.WithItems {
-		parts = append(parts, textOf(string(item)))
+		parts = append(parts, textsOf(item)...)
 	}
 	var references []OutputReference
 	for _, part := range parts {
@@ -141,14 +142,10 @@ func referenceOf(match []string) OutputReference {
 	return OutputReference{Step: match[1], Kind: match[2] + match[4] + match[5], Name: match[3]}
 }
 
-// textOf joins the strings in some JSON, since an escape such as `\n` would hide the word after it from a search.
-func textOf(raw string) string {
-	var text strings.Builder
-	decoder := jsontext.NewDecoder(strings.NewReader(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		if token.Kind() == '"' {
-			text.WriteString(token.String() + "\x00")
-		}
+// textsOf decodes the strings in some JSON, since an escape such as `\n` would hide the word after it from a search.
+func textsOf(raw jsontext.Value) (texts []string) {
+	for field := range textFields(string(raw)) {
+		texts = append(texts, field.text)
 	}
-	return text.String()
+	return texts
 }

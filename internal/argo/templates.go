@@ -40,9 +40,9 @@ type Definition struct {
 	// sharedJSON has the volumes, the defaults and the arguments, in which any template's steps may be named.
 	sharedJSON string
 	// sources are the specs and the stored templates.
-	sources []jsontext.Value
-	// workflowReads is nil until it is first asked for.
-	workflowReads *workflowReads
+	specs, sources []jsontext.Value
+	// variables are those in the sources, or nil until they are first asked for.
+	variables []variable
 	// unknownField is in a part of the spec that applies to every template.
 	unknownField          string
 	parameters            map[string]string
@@ -131,7 +131,7 @@ func (d *Definition) addSpec(raw jsontext.Value, byKey map[string]*Template) err
 	}
 	_, hasExitHook := d.workflowHooks[ExitHook]
 	d.HasExitHandler = d.HasExitHandler || s.OnExit != "" || hasExitHook
-	d.sources = append(d.sources, raw)
+	d.specs, d.sources = append(d.specs, raw), append(d.sources, raw)
 	d.sharedJSON += " " + string(s.Volumes) + " " + string(s.TemplateDefaults) + " " + string(s.Arguments)
 	d.Locks = d.Locks || s.Synchronization != nil
 	d.MaySetProgress = d.MaySetProgress ||

@@ -1,6 +1,7 @@
 package argo
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,49 +33,76 @@ func (v variable) isAny() bool { return v[0] == anyVariable[0] }
 
 func (v variable) isSteps() bool { return v[0] == "steps" || v[0] == "tasks" }
 
-// variablesIn finds the variables in some JSON, outside the fields with these names.
-func variablesIn(raw string, skipped ...string) (variables []variable) {
-	decoder := jsontext.NewDecoder(strings.NewReader(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	// fields has, by depth, the name of the field that is being read. It is "" in an array.
-	fields := map[int]string{}
-	for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
-		depth := decoder.StackDepth()
-		kind, read := decoder.StackIndex(depth)
-		switch {
-		case token.Kind() == '[':
-			delete(fields, depth)
-		case token.Kind() != '"':
-		case kind != '{' || read%2 == 0:
-			variables = append(variables, variablesOfField(fields[depth-1], fields[depth], token.String())...)
-		case slices.Contains(skipped, token.String()) && fields[depth-1] != "hooks": // The names of hooks are the user's.
-			_ = decoder.SkipValue() // The next read meets the same error.
-		default:
-			fields[depth] = token.String()
+// textField is a string in a spec. Its name is that of its field, and is "" in an array.
+type textField struct{ parent, name, text string }
+
+// textFields goes through the strings in some JSON, outside Argo's fields with these names.
+func textFields(raw string, skipped ...string) iter.Seq[textField] {
+	return func(yield func(textField) bool) {
+		decoder := jsontext.NewDecoder(strings.NewReader(raw), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
+		// names has, by depth, the name of the field that is being read.
+		names := map[int]string{}
+		for token, err := decoder.ReadToken(); err == nil; token, err = decoder.ReadToken() {
+			depth := decoder.StackDepth()
+			kind, read := decoder.StackIndex(depth)
+			switch {
+			case token.Kind() == '[':
+				delete(names, depth)
+			case token.Kind() != '"':
+			case kind != '{' || read%2 == 0:
+				if !yield(textField{names[depth-1], names[depth], token.String()}) {
+					return
+				}
+			default:
+				names[depth] = token.String()
+				if slices.Contains(skipped, names[depth]) && !isUsersName(decoder.StackPointer()) {
+					_ = decoder.SkipValue() // The next read meets the same error.
+				}
+			}
+		}
+	}
+}
+
+// isUsersName reports the name of a hook, or of a field in the item of a loop.
+func isUsersName(field jsontext.Pointer) bool {
+	return field.Parent().LastToken() == "hooks" || slices.Contains(slices.Collect(field.Tokens()), "withItems")
+}
+
+// expressions returns what Argo evaluates in the field. One that has a tag in it is only put together at run time.
+func (f textField) expressions() (expressions []string) {
+	namesTemplate := f.name == "template" || f.parent == "templateRef"
+	switch {
+	case namesTemplate && strings.Contains(f.text, "{{"): // Argo stores such a template only once it calls it.
+		return []string{f.text}
+	case f.name == "expression" || f.name == "fromExpression":
+		return []string{f.text}
+	case f.name == "parameter" || f.name == "from": // These need no braces.
+		return []string{strings.TrimSuffix(strings.TrimPrefix(f.text, "{{"), "}}")}
+	}
+	for _, tag := range tagPattern.FindAllStringSubmatch(f.text, -1) {
+		expressions = append(expressions, tag[1])
+	}
+	return expressions
+}
+
+// variablesIn finds the variables in some JSON.
+func variablesIn(raw string) (variables []variable) {
+	for field := range textFields(raw) {
+		expressions := field.expressions()
+		for _, expression := range expressions {
+			variables = append(variables, variablesOfExpression(expression)...)
+		}
+		if !slices.Contains(expressions, field.text) {
+			variables = append(variables, stepsOutsideTags(field.text)...)
 		}
 	}
 	return variables
 }
 
-func variablesOfField(parent, name, text string) (variables []variable) {
-	namesTemplate := name == "template" || parent == "templateRef"
-	switch {
-	case namesTemplate && strings.Contains(text, "{{"): // Argo stores such a template only once it calls it.
-		return []variable{anyVariable}
-	case name == "expression" || name == "fromExpression":
-		return variablesOfExpression(text)
-	case name == "parameter" || name == "from": // These need no braces.
-		return variablesOfExpression(strings.TrimSuffix(strings.TrimPrefix(text, "{{"), "}}"))
-	}
-	for _, tag := range tagPattern.FindAllStringSubmatch(text, -1) {
-		variables = append(variables, variablesOfExpression(tag[1])...)
-	}
-	// In any other text, a path counts if it names a step.
-	for _, v := range variablesOfExpression(strings.ReplaceAll(tagPattern.ReplaceAllString(text, " "), "{{", " ")) {
-		if v.isSteps() && len(v) > 1 {
-			variables = append(variables, v)
-		}
-	}
-	return variables
+// stepsOutsideTags counts a path in plain text if it names a step, since a newer Argo may evaluate more fields.
+func stepsOutsideTags(text string) []variable {
+	plain := strings.ReplaceAll(tagPattern.ReplaceAllString(text, " "), "{{", " ")
+	return slices.DeleteFunc(variablesOfExpression(plain), func(v variable) bool { return !v.isSteps() || len(v) == 1 })
 }
 
 func variablesOfExpression(expression string) (variables []variable) {

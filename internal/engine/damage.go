@@ -23,8 +23,12 @@ var properties = []func(inspection, *argo.Node) string{
 }
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
-// Argo can lose a failure, skip work or repeat it, so it must not be made to go on there.
+// Argo can lose a failure, skip work or repeat it, so it must not be made to go on there. The properties cover only
+// Workflows in which argo.Definition.Unsupported finds nothing.
 func (s *State) Damage(past Past) string {
+	if limit := s.limitInPlay(); limit != "" {
+		return limit
+	}
 	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
 	d.ahead = s.workAhead(d.failures)
 	replaced := s.rightlyReplaced()

@@ -11,14 +11,13 @@ import (
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 )
 
-// firstRuns gives the states that Argo stored before any user's action. It leaves out those with failFast, global
-// outputs, a maxDuration or a read of the clock or of the failures, which Damage does not trust, and those with a daemon
-// or a stop, for which it needs a Past.
+// firstRuns gives the states that Argo stored before any user's action. It leaves out those with failFast, a
+// maxDuration or an unsupported feature, which Damage does not trust, and those with a daemon or a stop, for which it
+// needs a Past.
 func firstRuns(visit func(name string, v version)) {
 	for name, runs := range recordedRuns() {
 		for _, v := range runs[0] {
-			reads := v.definition.GlobalOutputs || v.definition.ReadsClock() || v.definition.ReadsFailures()
-			neverPasses := reads || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
+			neverPasses := v.definition.Unsupported() != "" || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
 				return engine.FailsFast(v.definition, node) || v.definition.LimitsRetryTime(node)
 			})
 			if v.undisturbed() && !neverPasses && !v.workflow.Resubmitted() {

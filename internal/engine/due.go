@@ -8,8 +8,11 @@ import (
 
 // Due reports work that an undamaged run could still start in these groups, whatever has failed in them.
 // That is a rollback, a hook, another attempt, a branch that does not need what failed, or whatever would
-// follow if a template read no wrong value.
+// follow if no limit were in play and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
+	if s.limitInPlay() != "" {
+		return true
+	}
 	failures := s.Failures()
 	ruledOut := s.ruledOut(failures)
 	stale, replaced := s.stale(past), s.rightlyReplaced()
@@ -18,7 +21,7 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 			continue
 		}
 		// What is read of a step that has itself failed cannot be the cause of its failure.
-		misled := s.misleads(node, past) != "" && (node.Parent == nil || failures[node.Index].Cause == nil)
+		misled := s.misleads(node, past) != "" && failures[node.Index].Cause == nil
 		if misled || s.outOfDate(node, stale, failures) || s.mayLackHook(node) {
 			return true
 		}

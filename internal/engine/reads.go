@@ -13,12 +13,8 @@ func (d inspection) readsTrue(node *argo.Node) string { return d.misleads(node, 
 
 func (s *State) misleads(node *argo.Node, past Past) string {
 	switch {
-	case node.Index == 0:
-		return s.misleadsAnywhere()
 	case past.StoppedDaemons[node]:
 		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
-	case s.definition.ReadsFailures() && s.byMistake(node):
-		return fmt.Sprintf("`workflow.failures` could list %q, an attempt that Argo made by mistake", node.Label())
 	case s.unfulfilled(node) || !s.mayBeRead(node):
 		return ""
 	case node.Type == argo.TypeRetry && s.endsOnWrongAttempt(node):
@@ -27,30 +23,6 @@ func (s *State) misleads(node *argo.Node, past Past) string {
 		return fmt.Sprintf("%q has failed, and still has the outputs of an earlier run", node.Label())
 	case (node.Phase.Open() || node.Repaired()) && s.showsOpenness(node):
 		return fmt.Sprintf("its template may have read %q while the retry had that open", node.Label())
-	}
-	return ""
-}
-
-// misleadsAnywhere says what may have misled Argo, or may yet, even from inside an attempt that it has replaced.
-func (s *State) misleadsAnywhere() string {
-	if s.definition.GlobalOutputs {
-		return "it has global outputs, which a retry keeps from steps that it deletes"
-	}
-	for _, node := range s.graph.Nodes {
-		if node.Type.Group() && s.phase(node).Bad() && s.definition.ReadsFailures() {
-			return fmt.Sprintf("`workflow.failures` could lack a step of %q, which the retry may have deleted", node.Label())
-		}
-		if s.tripsFailFast(node) && s.phase(node.Boundary) != argo.Failed {
-			return fmt.Sprintf("failFast would have failed %q over %q", node.Boundary.Label(), node.Label())
-		}
-		// An open group takes a place, and Argo makes a step an Error if its hook then finds none.
-		if around := s.definition.Template(node.Boundary); node.Phase == argo.Error && around != nil && around.Parallelism != nil {
-			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())
-		}
-	}
-	// These run after either move.
-	if s.definition.HasExitHandler || s.definition.HasLifecycleHooks() {
-		return s.lostTime()
 	}
 	return ""
 }

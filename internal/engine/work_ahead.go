@@ -36,30 +36,6 @@ func (s *State) hooksAhead(call *argo.Node) bool {
 	return s.mayLackHook(call)
 }
 
-// hasTime holds unless the time that the hang took could make Argo give up work. Argo can succeed without such work
-// in too many ways to list, so time may count only if nothing is left for it to decide.
-func (d inspection) hasTime(node *argo.Node) string {
-	switch {
-	case !d.unfulfilled(node):
-	case d.definition.LimitsRetryTime(node):
-		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())
-	case node.Parent == nil && d.ahead[node.Index]:
-		return d.lostTime()
-	}
-	return ""
-}
-
-// lostTime says how the time that the hang took could bear on work that is yet to start, or gives "".
-func (s *State) lostTime() string {
-	switch {
-	case s.definition.Deadline != nil:
-		return "the hang has used up time before the deadline, which could cut the remaining work short"
-	case s.definition.ReadsClock():
-		return "the hang has used up time, on which the remaining work may depend"
-	}
-	return ""
-}
-
 // endsAfresh holds for a group that will end by the work that is still ahead in it, and not by what its earlier end left.
 func (d inspection) endsAfresh(node *argo.Node) string {
 	if !d.ahead[node.Index] || !node.Type.Group() {

@@ -10,7 +10,8 @@ import (
 
 // blockingGroup frees a retried Workflow with which Argo can do nothing, by one of two moves. It restores what
 // Argo can no longer reach, if that leaves a state which an undamaged run could have left. Otherwise it ends the
-// Workflow red, if a real failure has decided that. It never steers Argo through a damaged graph.
+// Workflow red, if a real failure has decided that. It never steers Argo through a damaged graph, and makes neither
+// move in a Workflow that uses more of Argo than the model covers.
 var blockingGroup = Rule{
 	Name:       v1alpha1.RuleBlockingGroup,
 	applies:    subject.mayBlock,
@@ -30,19 +31,24 @@ func checkBlockingGroups(in input) []Finding {
 		return !in.Reach().Stranded(node) || node.Daemoned
 	})
 	findings, obstacle := restore(in, unreachable)
+	if feature := in.Definition.Unsupported(); feature != "" {
+		return allHeld(findings, "the Workflow uses "+feature+", which may mean something else after a retry and a hang")
+	}
 	needsController := !in.State().AllReplaced(unreachable)
 	if obstacle != "" || len(findings) == 0 {
-		if ending := end(in, unreachable); ending != nil {
-			findings, obstacle, needsController = []Finding{*ending}, "", true
+		ending := end(in, unreachable)
+		if ending == nil {
+			return allHeld(findings, obstacle)
 		}
+		findings, needsController = []Finding{*ending}, true
 	}
-	switch {
-	case obstacle != "":
-	case needsController && !controllerHasLooked(in):
-		obstacle = "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
-	default:
-		return findings
+	if needsController && !controllerHasLooked(in) {
+		return allHeld(findings, "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do")
 	}
+	return findings
+}
+
+func allHeld(findings []Finding, obstacle string) []Finding {
 	for i := range findings {
 		findings[i] = findings[i].held(v1alpha1.ReasonUnproven, obstacle)
 	}

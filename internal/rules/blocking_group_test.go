@@ -104,6 +104,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-abandoned-output":         "hangs",
 		"v4.1.2/retry-hangs-all-rerun":                "hangs",
 		"v4.1.2/retry-hangs-buried-attempt":           "restored, Succeeded",
+		"v4.1.2/retry-hangs-closed-again":             "restored, Succeeded",
 		"v4.1.2/retry-hangs-cut-link":                 "hangs",
 		"v4.1.2/retry-hangs-dag":                      "restored, Succeeded",
 		"v4.1.2/retry-hangs-end-skips-exit-hook":      "restored, Failed",
@@ -176,7 +177,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"inherited-error":         `no link would pass the failure of "x" on to "d"`,
 		"stopped-step":            `"d3" may have been cut short by a stop`,
 		"attempt-against-policy":  `made by mistake`,
-		"extra-global":            `it has global outputs`,
+		"extra-global":            `uses "workflow.outputs.parameters.`,
 		"erased-rerun":            `was decided before`,
 		"erased-rerun-skipped":    `was decided before`,
 		"stale-exit-hook":         `was decided before`,
@@ -194,7 +195,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"stopped-rollback":        `"x" may have been cut short by a stop`,
 		"stopped-excused":         `may have been cut short by a stop`,
 		"stale-workflow-hook":     `hooks.done" was decided before`,
-		"stale-cache-hit":         `on which the remaining work may depend`,
+		"stale-cache-hit":         `uses the field "maxAge"`,
 		"unproven-daemon":         `the daemon "db" is no longer running`,
 		"daemon-omits":            `the daemon "db8" is no longer running`,
 		"deleted-exit-hook":       `deleted a hook of "x"`,
@@ -202,7 +203,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"read-while-open":         `was decided before`,
 		"reduced-while-open":      `was decided before`,
 		"needs-stopped-daemon":    `the daemon "db" is no longer running`,
-		"global-of-exit-handler":  `it has global outputs`,
+		"global-of-exit-handler":  `uses "workflow.outputs.parameters.`,
 		"old-outputs":             `"job" has failed, and still has the outputs`,
 		"slot-taken":              `links to a node that does not exist`,
 		"deleted-lifecycle-hook":  `deleted a hook of "x"`,
@@ -210,7 +211,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"read-before-repair":      `may have read "inner" while`,
 		"deadline-used-up":        `time before the deadline`,
 		"max-duration":            `time for the attempts of "mid"`,
-		"reads-failures":          `could lack a step of "job"`,
+		"reads-failures":          `uses "workflow.failures"`,
 		"late-exit-hook":          `time before the deadline`,
 		"late-failfast":           `time before the deadline`,
 		"late-hook":               `time before the deadline`,
@@ -222,7 +223,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"old-outputs-ahead":       `"job" would keep the outputs`,
 		"two-kinds-status":        `no link would pass the failure of "lint" on`,
 		"lost-failure-end-steps":  `is Succeeded although "lint(0)" in it failed`,
-		"failures-list-extra":     `could lack a step of "job(1)"`,
+		"failures-list-extra":     `uses "workflow.failures"`,
 		"hook-near-deadline":      `time before the deadline`,
 		"nested-attempt-flaky":    `"job(2)" has lost its last steps`,
 		"nested-error-excused":    `no link would pass the failure of "lint" on`,
@@ -232,23 +233,23 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"skipped-hook":            `deleted a hook of "scan"`,
 		"stale-when-of-group":     `"fallback" was decided before`,
 		"stale-when-late":         `"fallback" was decided before`,
-		"failures-by-argument":    `could lack a step of "job"`,
-		"failures-lack-pod":       `could lack a step of`,
-		"failures-lack-attempt":   `could lack a step of`,
+		"failures-by-argument":    `uses "workflow.failures"`,
+		"failures-lack-pod":       `uses "workflow.failures"`,
+		"failures-lack-attempt":   `uses "workflow.failures"`,
 		"slot-errs-hook":          `"build" may be an Error only because`,
 		"slot-errs-retry-end":     `"build" may be an Error only because`,
 		"exit-handler-deadline":   `time before the deadline`,
-		"duration-read":           `on which the remaining work may depend`,
-		"nested-tag":              `was decided before`,
-		"env-read":                `was decided before`,
+		"duration-read":           `uses "workflow.duration"`,
+		"nested-tag":              `put together at run time`,
+		"env-read":                `uses "$env.tasks.inner.status"`,
 		"daemon-hook":             `deleted a hook of "db"`,
 		"bare-parameter":          `would read an attempt that Argo made by mistake`,
-		"ref-failures":            `could lack a step of`,
-		"end-clock":               `on which the remaining work may depend`,
+		"ref-failures":            `put together at run time`,
+		"end-clock":               `uses "workflow.duration"`,
 		"end-deadline":            `time before the deadline`,
-		"hook-named-metrics":      `on which the remaining work may depend`,
+		"hook-named-metrics":      `uses "workflow.duration"`,
 		"failfast-lost-beside":    `failFast would have failed "stage"`,
-		"failfast-end-status":     `the link to the task "slow" is cut`,
+		"failfast-end-status":     `failFast would have failed "failfast-end-status"`,
 		"failfast-end-excused":    `failFast would have failed`,
 		"hook-only-plain":         `"verify" was decided before`,
 		"stop-then-succeeds":      `"verify" was decided before`,
@@ -289,6 +290,20 @@ func seenAs(node, phase string) edit {
 			}
 		}
 	}
+}
+
+func TestWhatFollowsAGroupStandsOnlyIfThatWasSeenToEndAlike(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-closed-again"
+	noLedger := merge(`{"metadata":{"annotations":{"wfmend.io/repairs":null}}}`)
+	startedBetweenRuns := func(c *mt.Case) {
+		c.Node(".report")["startedAt"] = argo.FormatTime(c.Memory.Earlier[0].FinishedAt.Add(time.Second))
+	}
+	cases := table{}
+	cases.add("in the ledger", "Failed")
+	cases.add("in memory", "Failed", noLedger, witnessed(recording))
+	cases.add("it had ended otherwise", "unproven", noLedger, witnessed(recording), seenAs(".build", "Error"))
+	cases.add("a run in between was not seen", "unproven", noLedger, witnessed(recording), startedBetweenRuns)
+	cases.run(t, recording, ".job(0)")
 }
 
 func TestARetryThatLeftNoTraceCountsIfItWasSeen(t *testing.T) {

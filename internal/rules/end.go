@@ -19,10 +19,6 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	if len(roots) == 0 || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
 		return nil
 	}
-	// The exit handler would not find the failed work in `workflow.failures`, since that is deleted or open.
-	if in.Definition.ReadsFailures() {
-		return nil
-	}
 	// Argo would not release a step's lock until the Workflow ends, and the exit handler may need it before that.
 	if in.Workflow.StepHoldsLock() {
 		return nil

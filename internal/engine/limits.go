@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"fmt"
+
+	"github.com/wfmend/wfmend/internal/argo"
+)
+
+// A limit counts what a retry and a hang have changed: the time, the open nodes, or the failed ones.
+
+const deadlineUsedUp = "the hang has used up time before the deadline, which could cut the remaining work short"
+
+// limitInPlay says how a limit may have decided a phase wrongly, or may yet decide what runs however the Workflow
+// ends. It gives "" if none can. Unlike the properties of Damage, it also counts the replaced attempts.
+func (s *State) limitInPlay() string {
+	for _, node := range s.graph.Nodes {
+		if s.tripsFailFast(node) && s.phase(node.Boundary) != argo.Failed {
+			return fmt.Sprintf("failFast would have failed %q over %q", node.Boundary.Label(), node.Label())
+		}
+		// An open group takes a place, and Argo makes a step an Error if its hook then finds none.
+		if around := s.definition.Template(node.Boundary); node.Phase == argo.Error && around != nil && around.Parallelism != nil {
+			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())
+		}
+	}
+	if s.definition.Deadline != nil && (s.definition.HasExitHandler || s.definition.HasLifecycleHooks()) {
+		return deadlineUsedUp
+	}
+	return ""
+}
+
+// hasTime holds unless the time that the hang took could make Argo give up work. Argo can succeed without such work
+// in too many ways to list, so time may count only if nothing is left for it to decide.
+func (d inspection) hasTime(node *argo.Node) string {
+	switch {
+	case d.unfulfilled(node) && d.definition.LimitsRetryTime(node):
+		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())
+	case node.Parent == nil && d.ahead[node.Index] && d.definition.Deadline != nil:
+		return deadlineUsedUp
+	}
+	return ""
+}
