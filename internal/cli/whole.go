@@ -30,15 +30,17 @@ func checkWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 
 func checkNodesWhole(workflow *argo.Workflow, graph *argo.Graph) error {
 	status := workflow.Status
-	if status.StartedAt.IsZero() && bytes.ContainsRune(status.Nodes, '"') {
+	// A Workflow that the cluster has stored, and that no controller has touched, is whole without a status.
+	untouched := !workflow.CreatedAt().IsZero() && workflow.Labels[argo.PhaseLabel] == "" && !workflow.LabelledCompleted()
+	// A memoized resubmit has its nodes before Argo starts it.
+	awaitsStart := workflow.Resubmitted() && (untouched || status.Phase == argo.Pending)
+	if status.StartedAt.IsZero() && bytes.ContainsRune(status.Nodes, '"') && !awaitsStart {
 		// YAML that is cut short still parses, and loses this field first.
 		return lacking(workflow, "it has nodes but no status.startedAt; is it cut short?")
 	}
 	if graph == nil || len(graph.Nodes) > 0 {
 		return nil
 	}
-	// A Workflow that the cluster has stored, and that no controller has touched, is whole without a status.
-	untouched := !workflow.CreatedAt().IsZero() && workflow.Labels[argo.PhaseLabel] == "" && !workflow.LabelledCompleted()
 	if status.Phase == "" && !untouched {
 		return partialCopyError("has no status, so there is nothing to judge")
 	}

@@ -1,6 +1,7 @@
 package input_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -92,6 +93,25 @@ func TestTruncatedYAMLIsNeverSilent(t *testing.T) {
 	} {
 		if got := findings(t, c.text[:strings.LastIndex(c.text, "\n"+c.before)], "-"); !strings.Contains(got, c.want) {
 			t.Errorf("%s: want %q in:\n%s", name, c.want, got)
+		}
+	}
+}
+
+func TestAMemoizedResubmitIsWholeBeforeArgoStartsIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		label, phase string
+		whole        bool
+	}{
+		"no controller has seen it": {whole: true},
+		"it is queued":              {label: "Pending", phase: "Pending", whole: true},
+		"it runs, and is cut short": {label: "Running"},
+	} {
+		text := fmt.Sprintf(`{"apiVersion": "argoproj.io/v1alpha1", "kind": "Workflow", "metadata": {
+			"name": "a", "creationTimestamp": "2026-01-01T00:00:00Z",
+			"labels": {"workflows.argoproj.io/resubmitted-from-workflow": "b", "workflows.argoproj.io/phase": %q}},
+			"status": {"phase": %q, "nodes": {"a": {"id": "a", "name": "a", "type": "Steps", "phase": "Pending"}}}}`, c.label, c.phase)
+		if got := findings(t, text, "-"); strings.Contains(got, "is it cut short?") == c.whole {
+			t.Errorf("%s: got:\n%s", name, got)
 		}
 	}
 }
