@@ -3,6 +3,7 @@ package argo
 import (
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -16,28 +17,18 @@ const ExitHook = "exit"
 
 var statusIs = regexp.MustCompile(`^\s*(?:workflow|(?:steps|tasks)(?:\.([-\w]+)|\[["']([-\w]+)["']\]))\.status\s*==\s*["'](\w+)["']\s*$`)
 
-// firesAt evaluates an expression that only compares statuses with phases, as far as the hook's own step decides it.
-func (h Hook) firesAt(step string, phase Phase) Truth {
-	fires := No
+// FiresAt is true only if the expression compares the status of the hook's own step with this phase, as one of its alternatives.
+func (h Hook) FiresAt(step string, phase Phase) bool {
+	fires := false
 	for term := range strings.SplitSeq(h.Expression, "||") {
 		match := statusIs.FindStringSubmatch(term)
-		switch {
-		case match == nil:
-			return Maybe
-		case match[1]+match[2] != step:
-			fires = max(fires, Maybe)
-		case Phase(match[3]) == phase:
-			fires = Yes
+		if match == nil {
+			return false
 		}
+		fires = fires || match[1]+match[2] == step && Phase(match[3]) == phase
 	}
 	return fires
 }
-
-// MayFireAt is false only if the hook surely does not fire in this phase of its step. A hook of the Workflow has the step "".
-func (h Hook) MayFireAt(step string, phase Phase) bool { return h.firesAt(step, phase) != No }
-
-// FiresAt is true only if the hook surely fires in this phase of its step.
-func (h Hook) FiresAt(step string, phase Phase) bool { return h.firesAt(step, phase) == Yes }
 
 // AllHooks has the step's hooks by name, with an `onExit` among them.
 func (s *Step) AllHooks() map[string]Hook {
@@ -58,18 +49,22 @@ func (n *Node) HookName() string {
 	return name
 }
 
-// Hook returns the declaration of a hook's node. It has no expression if none is found.
-func (d *Definition) Hook(node *Node) Hook {
-	if step := d.Step(node.Parent); step != nil {
-		return step.Hooks[node.HookName()]
-	}
-	return d.workflowHooks[node.HookName()]
-}
-
-// HasLifecycleHooks reports that the Workflow itself has a hook other than its exit handler.
-func (d *Definition) HasLifecycleHooks() bool {
+// hasHooks reports that a step has a hook, or that the Workflow has another than its exit handler.
+func (d *Definition) hasHooks() bool {
 	for name := range d.workflowHooks {
 		if name != ExitHook {
+			return true
+		}
+	}
+	return d.defaults.hasHooks() || slices.ContainsFunc(d.declared, (*Template).hasHooks)
+}
+
+func (t *Template) hasHooks() bool {
+	if t == nil {
+		return false
+	}
+	for _, step := range t.calls {
+		if len(step.AllHooks()) > 0 || step.Inline.hasHooks() {
 			return true
 		}
 	}

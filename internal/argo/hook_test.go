@@ -2,16 +2,16 @@ package argo
 
 import "testing"
 
-func TestAHookIsRuledOutOnlyByItsOwnStepsStatus(t *testing.T) {
+func TestAHookSurelyFiresOnlyOnItsOwnStepsStatus(t *testing.T) {
 	for expression, want := range map[string]bool{
-		`tasks.a.status == "Failed"`:                                 false,
-		`steps["a"].status == 'Failed' || steps.a.status == "Error"`: false,
-		`tasks.a.status == "Failed" || tasks.a.status == "Running"`:  true,
-		`tasks.other.status == "Failed"`:                             true,
-		`tasks.a.status != "Succeeded"`:                              true,
+		`tasks.a.status == "Failed"`:                                 true,
+		`steps["a"].status == 'Failed' || steps.a.status == "Error"`: true,
+		`tasks.a.status == "Running"`:                                false,
+		`tasks.other.status == "Failed"`:                             false,
+		`!(false || tasks.a.status == "Failed" || false)`:            false,
 	} {
-		if got := (Hook{Expression: expression}).MayFireAt("a", Running); got != want {
-			t.Errorf("%s may fire while the step runs: %t", expression, got)
+		if got := (Hook{Expression: expression}).FiresAt("a", Failed); got != want {
+			t.Errorf("%s surely fires once the step has failed: %t", expression, got)
 		}
 	}
 }

@@ -25,21 +25,25 @@ var (
 	// supportedVariables also stand for all that lies below them. A * is the name of a step.
 	supportedVariables = splitPaths(
 		"inputs outputs item retries pod.name node.name steps.name tasks.name",
-		"lastRetry.exitCode lastRetry.message lastRetry.status",
 		"steps.*.outputs steps.*.status steps.*.exitCode steps.*.ip tasks.*.outputs tasks.*.status tasks.*.exitCode tasks.*.ip",
-		"workflow.name workflow.namespace workflow.uid workflow.parameters workflow.labels workflow.annotations workflow.status",
+		"workflow.name workflow.namespace workflow.uid workflow.parameters workflow.status",
 		"workflow.creationTimestamp workflow.scheduledTime workflow.mainEntrypoint workflow.priority workflow.serviceAccountName",
 		// Expressions may also have these words, and these functions, whose results follow from their arguments.
 		"true false nil not and or in matches contains startsWith endsWith",
 		"int float string asInt asFloat len toJson jsonpath",
 		"sprig.default sprig.lower sprig.upper sprig.replace sprig.trim sprig.trimPrefix sprig.trimSuffix sprig.trunc",
 	)
+	// lastAttempt is read from the attempt that has ended only by a retryStrategy. A reopened attempt would read itself.
+	lastAttempt = splitPaths("lastRetry.exitCode lastRetry.message lastRetry.status")
 	// unsupportedFields are known to the rules, but their effect outlasts a retry or follows the clock.
 	unsupportedFields = []string{"globalName", "maxAge"}
 )
 
-// workFields say what a step does, which is its own affair, or what is measured. They decide nothing.
-var workFields = []string{"container", "containerSet", "data", "http", "initContainers", "metrics", "plugin", "resource", "script", "sidecars"}
+// workFields say what a step does, which is its own affair, or how it is described and measured. They decide nothing.
+var workFields = []string{
+	"container", "containerSet", "data", "http", "initContainers", "plugin", "podSpecPatch", "resource", "script", "sidecars",
+	"metadata", "metrics", "podMetadata", "workflowMetadata",
+}
 
 // literalPattern matches a string or a number in an expression.
 var literalPattern = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|(?:^|[^-.\w])-?\d[.\d]*`)
@@ -52,49 +56,86 @@ func splitPaths(lines ...string) (paths []variable) {
 }
 
 // Unsupported names something that the Workflow uses and that is on none of the lists, or gives "".
-func (d *Definition) Unsupported() string {
+func (d *Definition) Unsupported(graph *Graph) string {
 	for _, spec := range d.specs {
 		if field := supportedSpec.firstUnknown(spec); field != "" {
 			return "the field " + field
 		}
 	}
 	for _, raw := range d.sources {
-		if feature := firstUnsupported(raw); feature != "" {
+		if feature := firstUnsupported(string(raw)); feature != "" {
 			return feature
 		}
 	}
-	// Even a step's own work may not read this, since a retry deletes the failed pods that it should list.
-	if d.ReadsFailures() {
+	switch {
+	case d.ReadsFailures():
+		// Even a step's own work may not read this, since a retry deletes the failed pods that it should list.
 		return "`workflow.failures`, or a variable that may be it"
+	case d.hasHooks():
+		// A hook fires on what a pass happens to see, and a retry keeps, reopens or deletes it whatever becomes of its step.
+		return "a hook other than its exit handler"
+	case d.decidesByOwnStatus(graph):
+		return "`workflow.status` outside its exit handler"
 	}
 	return ""
 }
 
-func firstUnsupported(raw []byte) string {
-	for field := range textFields(string(raw), workFields...) {
+func firstUnsupported(raw string) string {
+	for field := range textFields(raw, workFields...) {
 		if slices.Contains(unsupportedFields, field.name) {
 			return fmt.Sprintf("the field %q", field.name)
 		}
-		for _, expression := range field.expressions() {
-			if name := firstUnsupportedName(expression); name != "" {
-				return name
+		for _, v := range field.names() {
+			switch {
+			case slices.Equal(v, anyVariable):
+				return "a name that is put together at run time"
+			case slices.ContainsFunc(supportedVariables, v.liesIn):
+			case field.parent != "retryStrategy" || !slices.ContainsFunc(lastAttempt, v.liesIn):
+				return fmt.Sprintf("%q", strings.Join(v, "."))
 			}
 		}
 	}
 	return ""
 }
 
-func firstUnsupportedName(expression string) string {
-	if strings.Contains(expression, "{{") {
-		return "a name that is put together at run time"
+// names returns the variables, functions and words that Argo evaluates in the field.
+func (f textField) names() (names []variable) {
+	for _, expression := range f.expressions() {
+		if strings.Contains(expression, "{{") {
+			return []variable{anyVariable}
+		}
+		withDots := indexing.ReplaceAllString(expression, ".$1")
+		names = append(names, variablesOfExpression(literalPattern.ReplaceAllString(withDots, " "))...)
 	}
-	withDots := indexing.ReplaceAllString(expression, ".$1")
-	for _, v := range variablesOfExpression(literalPattern.ReplaceAllString(withDots, " ")) {
-		if !slices.ContainsFunc(supportedVariables, v.liesIn) {
-			return fmt.Sprintf("%q", strings.Join(v, "."))
+	return names
+}
+
+// decidesByOwnStatus looks at the templates that have begun, since the status is empty only in the pass after a retry.
+func (d *Definition) decidesByOwnStatus(graph *Graph) bool {
+	seen := map[*Template]bool{}
+	for at := 0; at < len(graph.Nodes); at++ {
+		node := graph.Nodes[at]
+		template := d.Template(node)
+		switch {
+		case node.IsExitHook():
+			at = node.End - 1
+		case template != nil && !seen[template]:
+			seen[template] = true
+			if decidesByStatus(template.JSON + template.sharedJSON) {
+				return true
+			}
 		}
 	}
-	return ""
+	return false
+}
+
+func decidesByStatus(raw string) bool {
+	for field := range textFields(raw, workFields...) {
+		if slices.ContainsFunc(field.names(), func(v variable) bool { return v.mayBeWorkflowField("status") }) {
+			return true
+		}
+	}
+	return false
 }
 
 func (v variable) liesIn(pattern variable) bool {

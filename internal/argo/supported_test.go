@@ -2,10 +2,19 @@ package argo
 
 import "testing"
 
+func unsupported(definition *Definition) string {
+	return definition.Unsupported(&Graph{Nodes: []*Node{{Name: "wf"}}})
+}
+
 func TestOnlyListedFieldsAreSupported(t *testing.T) {
-	const builtName = "a name that is put together at run time"
+	const builtName, hook = "a name that is put together at run time", "a hook other than its exit handler"
 	for fields, want := range map[string]string{
-		`"podGC":{"strategy":"OnPodSuccess"}`:                                                        "",
+		`"podGC":{"strategy":"OnPodSuccess"}`:                                            "",
+		`"hooks":{"up":{"expression":"workflow.status == 'Running'"}}`:                   hook,
+		`"templateDefaults":{"steps":[[{"inline":{"dag":{"tasks":[{"onExit":"a"}]}}}]]}`: hook,
+		`"templateDefaults":{"steps":[[{"when":"{{workflow.status}} == Running"}]]}`:     "`workflow.status` outside its exit handler",
+		`"templateDefaults":{"steps":[[{"when":"{{lastRetry.status}} == Failed"}]]}`:     `"lastRetry.status"`,
+		`"podSpecPatch":"{{=lastRetry.exitCode == '137' ? 'more' : 'less'}}"`:            "",
 		`"rerunPolicy":"Always"`:                                                                     `the field "rerunPolicy"`,
 		`"templateDefaults":{"memoize":{"key":"k"}}`:                                                 "",
 		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                                   `the field "maxAge"`,
@@ -21,8 +30,8 @@ func TestOnlyListedFieldsAreSupported(t *testing.T) {
 		`"templateDefaults":{"container":{"args":["{{workflow.failures}}"]}}`:                        "`workflow.failures`, or a variable that may be it",
 		`"templateDefaults":{"steps":[[{"withItems":[{"script":"{{workflow.duration}}"}]}]]}`:        `"workflow.duration"`,
 	} {
-		if definition, _ := define(t, fields); definition.Unsupported() != want {
-			t.Errorf("with %s, got %q, want %q", fields, definition.Unsupported(), want)
+		if definition, _ := define(t, fields); unsupported(definition) != want {
+			t.Errorf("with %s, got %q, want %q", fields, unsupported(definition), want)
 		}
 	}
 }
@@ -43,7 +52,7 @@ func TestOnlyListedVariablesAndFunctionsAreSupported(t *testing.T) {
 		`{{steps.{{item}}.status}}`:                                  "a name that is put together at run time",
 	} {
 		definition, _ := define(t, `"arguments":{"parameters":[{"name":"a","value":"`+value+`"}]}`)
-		if got := definition.Unsupported(); got != want {
+		if got := unsupported(definition); got != want {
 			t.Errorf("with %s, got %q, want %q", value, got, want)
 		}
 	}

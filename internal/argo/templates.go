@@ -34,7 +34,9 @@ type Definition struct {
 
 	// templates has each node's, by Node.Index.
 	templates []*Template
-	defaults  *Template
+	// declared has those of the specs and the stored ones, whether or not a node has come of them.
+	declared []*Template
+	defaults *Template
 	// hasSteps says for each name whether a template of that name is one of steps or a DAG.
 	hasSteps map[string]bool
 	// sharedJSON has the volumes, the defaults and the arguments, in which any template's steps may be named.
@@ -86,6 +88,7 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 		d.sources = append(d.sources, raw)
 	}
 	for _, template := range byKey {
+		d.declared = append(d.declared, template)
 		d.noteGlobalOutputs(template)
 		d.hasSteps[template.Name] = d.hasSteps[template.Name] || template.HasSteps()
 	}

@@ -130,8 +130,6 @@ func (d inspection) addsUp(node *argo.Node) string {
 		return fmt.Sprintf("%q is Succeeded although %q in it failed", node.Label(), cause.Label())
 	case d.past.CutShort[node]:
 		return fmt.Sprintf("%q may have been cut short by a stop, and the retry did not run it again", node.Label())
-	case d.mayHaveLostHook(node):
-		return fmt.Sprintf("the retry may have deleted a hook of %q, which Argo would not run again", node.Label())
 	case d.phase(node) == argo.Succeeded && !node.Memoization.Hit && d.mayLackWork(node):
 		return fmt.Sprintf("the retry may have deleted work in %q, which Argo would not run again", node.Label())
 	}

@@ -17,7 +17,7 @@ import (
 func firstRuns(visit func(name string, v version)) {
 	for name, runs := range recordedRuns() {
 		for _, v := range runs[0] {
-			neverPasses := v.definition.Unsupported() != "" || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
+			neverPasses := v.definition.Unsupported(v.graph) != "" || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
 				return engine.FailsFast(v.definition, node) || v.definition.LimitsRetryTime(node)
 			})
 			if v.undisturbed() && !neverPasses && !v.workflow.Resubmitted() {
@@ -32,12 +32,12 @@ func (v version) damage() string { return engine.NewState(v.graph, v.definition)
 func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 	// In these, Argo damages the graph without any retry.
 	want := []string{
-		"v3.7.1/hook-counted-as-attempt", "v3.7.1/nested-output-error-hang", "v3.7.1/shape-inline",
+		"v3.7.1/nested-output-error-hang", "v3.7.1/shape-inline",
 		"v4.1.2/evicted-then-called-deleted", "v4.1.2/hang-unlinked-handled", "v4.1.2/hang-unlinked-omitted",
-		"v4.1.2/hook-counted-as-attempt", "v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-error-attempt",
+		"v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-error-attempt",
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
-		"v4.1.2/retry-hangs-lost-failure-end-steps", "v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
-		"v4.1.2/retry-hangs-old-success-hook", "v4.1.2/retry-hangs-two-kinds-status",
+		"v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
+		"v4.1.2/retry-hangs-two-kinds-in-dag", "v4.1.2/retry-hangs-two-kinds-status",
 		"v4.1.2/waiting-group-throttled",
 	}
 	states, damaged := 0, map[string]string{}

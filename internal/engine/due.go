@@ -6,9 +6,9 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// Due reports work that an undamaged run could still start in these groups, whatever has failed in them.
-// That is a rollback, a hook, another attempt, a branch that does not need what failed, or whatever would
-// follow if no limit were in play and no template read a wrong value.
+// Due reports work that an undamaged run could still start in these groups, whatever has failed in them. That is a
+// rollback, another attempt, a branch that does not need what failed, or whatever would follow if no limit were in
+// play, no decision were out of date, and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
 	if s.limitInPlay() != "" {
 		return true
@@ -22,32 +22,14 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 		}
 		// What is read of a step that has itself failed cannot be the cause of its failure.
 		misled := s.misleads(node, past) != "" && failures[node.Index].Cause == nil
-		if misled || s.outOfDate(node, stale, failures) || s.mayLackHook(node) {
+		if misled || stale[node.Index] || s.ranUndue(node) {
 			return true
 		}
 	}
-	for _, group := range groups {
-		if ruledOut[group.Index] {
-			continue
-		}
+	return slices.ContainsFunc(groups, func(group *argo.Node) bool {
 		// What is missing from a group that is itself the failure is the failed work, and nothing beside it.
-		if failures[group.Index].Cause != group && s.dueIn(group, failures) {
-			return true
-		}
-		step := s.definition.Step(group)
-		hooksRun := len(slices.DeleteFunc(group.MembersIn(argo.RoleHook), s.open))
-		// The items of a loop have the hooks, and so does a Retry node for its attempts.
-		if step != nil && hooksRun < len(step.AllHooks()) && group.Type != argo.TypeTaskGroup && group.Role != argo.RoleAttempt {
-			return true
-		}
-	}
-	return false
-}
-
-// HookIsDue reports that one of these nodes has ended without a hook that an undamaged run could have started.
-func (s *State) HookIsDue(nodes []*argo.Node) bool {
-	replaced := s.rightlyReplaced()
-	return slices.ContainsFunc(nodes, func(node *argo.Node) bool { return !replaced[node.Index] && s.mayLackHook(node) })
+		return !ruledOut[group.Index] && failures[group.Index].Cause != group && s.dueIn(group, failures)
+	})
 }
 
 // OwnFailures returns those of the groups that have failed over nothing that is still in them, and to which Argo can come.
@@ -57,14 +39,6 @@ func (s *State) OwnFailures(groups []*argo.Node) []*argo.Node {
 	return slices.DeleteFunc(slices.Clone(groups), func(group *argo.Node) bool {
 		return failures[group.Index].Cause != group || ruledOut[group.Index]
 	})
-}
-
-// outOfDate reports a failure, or a step that was left out, which an undamaged run would have decided again or never had.
-func (s *State) outOfDate(node *argo.Node, stale []bool, failures Failures) bool {
-	if s.ranUndue(node) {
-		return failures[node.Index].Cause != nil
-	}
-	return stale[node.Index] && s.phase(node) != argo.Succeeded
 }
 
 // ruledOut marks, by Node.Index, the step groups that follow a failed one, and all that is in them. A retry can leave
@@ -108,16 +82,6 @@ func (s *State) taskIsDue(group *argo.Node, failures Failures) bool {
 	}
 	_, phases := s.endsOfTasks(group, dag, failures)
 	return slices.ContainsFunc(dag.Required, func(task *argo.Task) bool {
-		return s.graph.Task(group, task.Name) == nil && (phases[task.Name] != argo.Omitted || firesIfOmitted(task))
+		return s.graph.Task(group, task.Name) == nil && phases[task.Name] != argo.Omitted
 	})
-}
-
-// firesIfOmitted reports a task with a lifecycle hook that Argo may run although the task does not.
-func firesIfOmitted(task *argo.Task) bool {
-	for name, hook := range task.Hooks {
-		if name != argo.ExitHook && hook.MayFireAt(task.Name, argo.Omitted) {
-			return true
-		}
-	}
-	return false
 }

@@ -22,6 +22,10 @@ type State struct {
 
 // Past is what the nodes no longer show of the runs before a retry.
 type Past struct {
+	// FirstRunEnd is zero unless the Workflow's first run was seen.
+	FirstRunEnd time.Time
+	// ReopenedBy is the latest start that a retry can have given to a group.
+	ReopenedBy time.Time
 	// Starts has the times at which reopened groups had begun.
 	Starts map[*argo.Node]time.Time
 	// PhaseSince has the time from which each ended group is known to have had the phase that it has now.

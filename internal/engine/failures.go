@@ -55,10 +55,22 @@ func (s *State) passedOn(node *argo.Node, failures Failures) argo.Phase {
 		return argo.Error
 	case failure.Cause == node: // The retry has deleted the step that failed.
 		return s.preferred
-	case (node.Type == argo.TypeStepGroup || node.Type == argo.TypeTaskGroup) && slices.ContainsFunc(node.Members, mayPassPreferred):
+	case node.Type != argo.TypeSteps && node.Type != argo.TypeRetry && slices.ContainsFunc(node.Members, mayPassPreferred):
 		return s.preferred
 	}
 	return failure.passedOn
+}
+
+// OfOneKind reports that the failures which count are all Failed or all Error. Otherwise a DAG takes whichever its search
+// of the links finds first, even an excused one, and a condition or a retryStrategy may go by that.
+func (s *State) OfOneKind() bool {
+	kinds, replaced := map[argo.Phase]bool{}, s.rightlyReplaced()
+	for at, failure := range s.Failures() {
+		if failure.Cause == s.graph.Nodes[at] && !replaced[at] {
+			kinds[failure.Phase] = true
+		}
+	}
+	return len(kinds) <= 1
 }
 
 func retriesGroup(retry *argo.Node) bool {

@@ -17,12 +17,12 @@ func (s *State) limitInPlay() string {
 		if s.tripsFailFast(node) && s.phase(node.Boundary) != argo.Failed {
 			return fmt.Sprintf("failFast would have failed %q over %q", node.Boundary.Label(), node.Label())
 		}
-		// An open group takes a place, and Argo makes a step an Error if its hook then finds none.
+		// An open group takes a place, and Argo can take its own limit for an error.
 		if around := s.definition.Template(node.Boundary); node.Phase == argo.Error && around != nil && around.Parallelism != nil {
 			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())
 		}
 	}
-	if s.definition.Deadline != nil && (s.definition.HasExitHandler || s.definition.HasLifecycleHooks()) {
+	if s.definition.Deadline != nil && s.definition.HasExitHandler {
 		return deadlineUsedUp
 	}
 	return ""

@@ -28,9 +28,6 @@ func (d inspection) isLinked(node *argo.Node) string {
 			return fmt.Sprintf("no link would pass the failure of %q on to what follows it", node.Label())
 		}
 	}
-	if endsOnLateHook(node) {
-		return fmt.Sprintf("what follows %q would be linked from its hook, and not from its last attempt", node.Label())
-	}
 	return ""
 }
 

@@ -36,19 +36,33 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 // kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters, so the
 // only one that is not marked is an Omitted task that would surely be omitted again.
 func (s *State) stale(past Past) []bool {
-	return s.decidedBefore(s.lastStarts(past, func(*argo.Node) bool { return true }))
+	started := s.lastStarts(past, func(*argo.Node) bool { return true })
+	return s.decidedBefore(started, func(node *argo.Node) time.Time { return s.earliestDecision(node, past) })
+}
+
+// earliestDecision is the earliest time at which Argo can have decided to run a node. Each retry gives the groups that
+// it keeps a new start, so one whose condition wfmend cannot evaluate again may date from the first run.
+func (s *State) earliestDecision(node *argo.Node, past Past) time.Time {
+	step := s.definition.Step(node)
+	if !node.Type.Group() || step == nil || node.StartedAt.After(past.ReopenedBy) {
+		return node.StartedAt
+	}
+	if step.When == "" && (s.task(node) == nil || s.runs(node) == argo.Yes) || node.StartedAt.Before(past.FirstRunEnd) {
+		return node.StartedAt
+	}
+	return past.FirstRunEnd
 }
 
 // decidedBefore takes, by Node.Index, when the last thing in each node began.
-func (s *State) decidedBefore(started []time.Time) []bool {
+func (s *State) decidedBefore(started []time.Time, decidedAt func(*argo.Node) time.Time) []bool {
 	// follows has the last start of the work that comes before each node.
 	follows := make([]time.Time, len(s.graph.Nodes))
 	stale := s.flags()
 	for _, node := range s.graph.Nodes {
-		if s.followsStep(node) {
+		if node.IsExitHook() {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
-		early := (isLeaf(node) || isDecided(node)) && !node.StartedAt.IsZero() && node.StartedAt.Before(follows[node.Index])
+		early := (isLeaf(node) || isDecided(node)) && !node.StartedAt.IsZero() && decidedAt(node).Before(follows[node.Index])
 		stale[node.Index] = stale[node.Index] || early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
 		s.markEarlyReaders(node, stale)
 		for _, member := range node.Members {
@@ -62,8 +76,7 @@ func (s *State) decidedBefore(started []time.Time) []bool {
 	return stale
 }
 
-// isDecided reports a node for which Argo has evaluated a condition, as it does only when it makes the node. A group
-// that a retry keeps has the retry's time as its start.
+// isDecided reports a node for which Argo has evaluated a condition, as it does only when it makes the node.
 func isDecided(node *argo.Node) bool {
 	return node.Role == argo.RoleStep || node.Role == argo.RoleItem || node.Role == argo.RoleHook
 }
@@ -80,7 +93,8 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 	}
 	asDecided := s.With(daemons)
 	started := s.lastStarts(Past{}, func(node *argo.Node) bool { return !s.isDaemon(node) })
-	stale, ignored := asDecided.decidedBefore(started), s.rightlyReplaced()
+	stale := asDecided.decidedBefore(started, func(node *argo.Node) time.Time { return node.StartedAt })
+	ignored := s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
 		ignored[node.Index] = ignored[node.Index] || inIgnored || node.Role == argo.RoleHook || s.byMistake(node)
@@ -95,11 +109,6 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 func (s *State) isDaemon(node *argo.Node) bool {
 	template := s.definition.Template(node)
 	return node.WasDaemon() || template != nil && template.Daemon
-}
-
-// followsStep reports a hook that a successful run may start once the step has ended.
-func (s *State) followsStep(node *argo.Node) bool {
-	return node.IsExitHook() || node.Role == argo.RoleHook && s.definition.Hook(node).MayFireAt(node.Parent.Call().Step, argo.Succeeded)
 }
 
 // isLeaf reports a node that has its result from no other, as a group does that found it in the cache.

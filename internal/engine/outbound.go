@@ -55,15 +55,6 @@ func (s *State) handsOnPhase(group *argo.Node, branches []argo.Phase) bool {
 	})
 }
 
-// endsOnLateHook reports a Retry node whose last child is a lifecycle hook, where a first run may have had an attempt.
-func endsOnLateHook(node *argo.Node) bool {
-	if node.Type != argo.TypeRetry || len(node.MembersIn(argo.RoleAttempt)) < 2 || len(node.Next) == 0 {
-		return false
-	}
-	last := node.Next[len(node.Next)-1]
-	return last.Role == argo.RoleHook && !last.IsExitHook()
-}
-
 // followedBy marks, by Node.Index, the nodes whose last steps lead to such a dependent of a task.
 func (s *State) followedBy(counts func(dag *argo.Node, dependent *argo.Task) bool) []bool {
 	// Argo links a step's own successor from its last attempt. It links that of the template around it from the

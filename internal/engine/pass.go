@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -44,9 +45,7 @@ type pass struct {
 	// openLeafAhead marks those from which `children` lead to an open node that has none.
 	openLeafAhead      []bool
 	assessed, inTheWay []bool
-	// visited marks the steps that the pass comes to, and whose hooks it would start.
-	visited []bool
-	branch  []argo.Phase
+	branch             []argo.Phase
 }
 
 // NextPass needs linear time, whatever the Workflow's shape.
@@ -87,7 +86,7 @@ func (s *State) newPass() *pass {
 		NextPass: NextPass{Closes: map[*argo.Node]argo.Phase{}},
 		State:    s, active: map[*argo.Node][]*argo.Node{}, failed: map[*argo.Node]bool{},
 		openAhead: s.flags(), openLeafAhead: s.flags(), assessed: s.flags(), inTheWay: s.flags(),
-		visited: s.flags(), branch: s.branches(),
+		branch: s.branches(),
 	}
 	for _, node := range slices.Backward(graph.Flow) {
 		p.openAhead[node.Index] = node.Dangling || slices.ContainsFunc(assessedAfter(node), func(next *argo.Node) bool {
@@ -123,20 +122,26 @@ func (p *pass) visit(call *argo.Node) (waits bool) {
 			waits = true
 		}
 	}
-	p.visited[call.Index] = true
 	if p.hookIsDue(call) {
 		p.advance(call)
 	}
 	return waits
 }
 
-// hookIsDue goes only by conditions that wfmend can evaluate. Argo has evaluated any other in each pass.
+// hookIsDue goes only by conditions that wfmend can evaluate. Argo has evaluated any other in each pass, and runs no
+// hook for a daemon that it stops.
 func (p *pass) hookIsDue(call *argo.Node) bool {
-	if call.Role != argo.RoleStep {
+	step, phase := p.definition.Step(call), p.phase(call)
+	if call.Role != argo.RoleStep || step == nil || phase != argo.Succeeded && !phase.Bad() || call.WasDaemon() {
 		return false
 	}
-	for name, hook := range p.missingHooks(call) {
-		if name == argo.ExitHook && hook.Expression == "" || name != argo.ExitHook && hook.FiresAt(call.Step, p.phase(call)) {
+	missing := maps.Clone(step.AllHooks())
+	for _, hook := range call.MembersIn(argo.RoleHook) {
+		delete(missing, hook.HookName())
+	}
+	for name, hook := range missing {
+		// In a DAG, the items of a loop have its exit hook.
+		if name == argo.ExitHook && hook.Expression == "" && call.Type != argo.TypeTaskGroup || name != argo.ExitHook && hook.FiresAt(call.Step, phase) {
 			return true
 		}
 	}

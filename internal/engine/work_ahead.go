@@ -17,23 +17,11 @@ func (s *State) workAhead(failures Failures) []bool {
 		last := node.LastAttempt()
 		mayRetry := last != nil && failures[last.Index].Cause != nil
 		inMember := slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
-			return member.Role != argo.RoleHook && (ahead[member.Index] || s.hooksAhead(member))
+			return member.Role != argo.RoleHook && ahead[member.Index]
 		})
 		ahead[node.Index] = isLeaf(node) || s.mayLackWork(node) || mayRetry || inMember
 	}
 	return ahead
-}
-
-// hooksAhead reports a step of which a hook may yet start, or has yet to end.
-func (s *State) hooksAhead(call *argo.Node) bool {
-	hooks := call.MembersIn(argo.RoleHook)
-	if slices.ContainsFunc(hooks, s.unfulfilled) {
-		return true
-	}
-	if step := s.definition.Step(call); step != nil && s.unfulfilled(call) {
-		return len(hooks) < len(step.AllHooks())
-	}
-	return s.mayLackHook(call)
 }
 
 // endsAfresh holds for a group that will end by the work that is still ahead in it, and not by what its earlier end left.
@@ -41,10 +29,8 @@ func (d inspection) endsAfresh(node *argo.Node) string {
 	if !d.ahead[node.Index] || !node.Type.Group() {
 		return ""
 	}
-	for _, hook := range node.MembersIn(argo.RoleHook) {
-		if d.followsStep(hook) {
-			return fmt.Sprintf("%q has run, and Argo would not run it again after the work that is left", hook.Label())
-		}
+	if handler := node.MembersIn(argo.RoleHook); len(handler) > 0 {
+		return fmt.Sprintf("%q has run, and Argo would not run it again after the work that is left", handler[0].Label())
 	}
 	if node.Outputs.Any() && d.mayBeRead(node) {
 		return fmt.Sprintf("%q would keep the outputs of an earlier run if it failed", node.Label())

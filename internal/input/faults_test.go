@@ -1,6 +1,7 @@
 package input_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -98,6 +99,8 @@ func TestTruncatedYAMLIsNeverSilent(t *testing.T) {
 }
 
 func TestAMemoizedResubmitIsWholeBeforeArgoStartsIt(t *testing.T) {
+	workflows, _, _ := sample("kind", "apiVersion")
+	healthy := string(must(json.Marshal(workflows[0])))
 	for name, c := range map[string]struct {
 		label, phase string
 		whole        bool
@@ -110,7 +113,7 @@ func TestAMemoizedResubmitIsWholeBeforeArgoStartsIt(t *testing.T) {
 			"name": "a", "creationTimestamp": "2026-01-01T00:00:00Z",
 			"labels": {"workflows.argoproj.io/resubmitted-from-workflow": "b", "workflows.argoproj.io/phase": %q}},
 			"status": {"phase": %q, "nodes": {"a": {"id": "a", "name": "a", "type": "Steps", "phase": "Pending"}}}}`, c.label, c.phase)
-		if got := findings(t, text, "-"); strings.Contains(got, "is it cut short?") == c.whole {
+		if got := findings(t, healthy+text, "-"); strings.Contains(got, "is it cut short?") == c.whole {
 			t.Errorf("%s: got:\n%s", name, got)
 		}
 	}

@@ -31,8 +31,8 @@ func checkBlockingGroups(in input) []Finding {
 		return !in.Reach().Stranded(node) || node.Daemoned
 	})
 	findings, obstacle := restore(in, unreachable)
-	if feature := in.Definition.Unsupported(); feature != "" {
-		return allHeld(findings, "the Workflow uses "+feature+", which may mean something else after a retry and a hang")
+	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
+		return allHeld(findings, unsupported(feature, obstacle))
 	}
 	needsController := !in.State().AllReplaced(unreachable)
 	if obstacle != "" || len(findings) == 0 {
@@ -46,6 +46,14 @@ func checkBlockingGroups(in input) []Finding {
 		return allHeld(findings, "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do")
 	}
 	return findings
+}
+
+func unsupported(feature, otherObstacle string) string {
+	obstacle := "the Workflow uses " + feature + ", which may mean something else after a retry and a hang"
+	if otherObstacle == "" {
+		return obstacle
+	}
+	return obstacle + "; besides, " + otherObstacle
 }
 
 func allHeld(findings []Finding, obstacle string) []Finding {

@@ -3,6 +3,7 @@ package rules_test
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -107,7 +108,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-closed-again":             "restored, Succeeded",
 		"v4.1.2/retry-hangs-cut-link":                 "hangs",
 		"v4.1.2/retry-hangs-dag":                      "restored, Succeeded",
-		"v4.1.2/retry-hangs-end-skips-exit-hook":      "restored, Failed",
+		"v4.1.2/retry-hangs-end-skips-exit-hook":      "hangs",
 		"v4.1.2/retry-hangs-end-skips-rerun":          "hangs",
 		"v4.1.2/retry-hangs-end-skips-stopped-branch": "hangs",
 		"v4.1.2/retry-hangs-error-excused":            "ended, Error",
@@ -117,11 +118,11 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-failed-target":            "hangs",
 		"v4.1.2/retry-hangs-holding-lock":             "hangs",
 		"v4.1.2/retry-hangs-hook-of-omitted":          "hangs",
-		"v4.1.2/retry-hangs-hook-attempts":            "restored, Failed",
-		"v4.1.2/retry-hangs-loop-last-failure":        "restored, Succeeded",
+		"v4.1.2/retry-hangs-hook-attempts":            "hangs",
+		"v4.1.2/retry-hangs-loop-last-failure":        "hangs",
 		"v4.1.2/retry-hangs-lost-failure-nested":      "hangs",
 		"v4.1.2/retry-hangs-lost-failure":             "hangs",
-		"v4.1.2/retry-hangs-hook-is-last-child":       "ended, Failed",
+		"v4.1.2/retry-hangs-hook-is-last-child":       "hangs",
 		"v4.1.2/retry-hangs-nested-attempt-closed":    "ended, Failed",
 		"v4.1.2/retry-hangs-nested-attempt-fails":     "ended, Failed",
 		"v4.1.2/retry-hangs-next-group-daemon":        "hangs",
@@ -133,7 +134,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-stranded-exit-hook":       "hangs",
 		"v4.1.2/retry-hangs-twice":                    "restored, Succeeded",
 		"v4.1.2/retry-hangs-two-kinds":                "restored, Succeeded",
-		"v4.1.2/retry-hangs-unproven-group":           "ended, Failed",
+		"v4.1.2/retry-hangs-unproven-group":           "hangs",
 		"v4.1.2/retry-hangs-withparam":                "restored, Succeeded",
 	} {
 		t.Run(recording, func(t *testing.T) {
@@ -145,6 +146,25 @@ func TestHowAHungRetryEnds(t *testing.T) {
 				t.Errorf("got %q, want %q", got, want)
 			}
 		})
+	}
+}
+
+// withoutHooks leaves the nodes of the hooks, but no step or spec that declares one.
+func withoutHooks(c *mt.Case) {
+	c.Workflow = mt.Decode([]byte(regexp.MustCompile(`"hooks":\{"\w+":\{(?:[^{}]|\{\})*\}\}`).ReplaceAllString(string(mt.JSON(c.Workflow)), `"hooks":{}`)))
+}
+
+func TestOnlyTheirHooksKeepTheseFromBeingFreed(t *testing.T) {
+	for recording, want := range map[string]string{
+		"v4.1.2/retry-hangs-loop-last-failure": "restored, Succeeded",
+		"v4.1.2/retry-hangs-unproven-group":    "ended, Failed",
+	} {
+		c := mt.Load(recording)
+		witnessed(recording)(c)
+		withoutHooks(c)
+		if got := ending(c); got != want {
+			t.Errorf("%s: got %q, want %q", recording, got, want)
+		}
 	}
 }
 
@@ -194,19 +214,19 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"error-attempt":           `no link would pass the failure of "x" on`,
 		"stopped-rollback":        `"x" may have been cut short by a stop`,
 		"stopped-excused":         `may have been cut short by a stop`,
-		"stale-workflow-hook":     `hooks.done" was decided before`,
+		"stale-workflow-hook":     `uses a hook`,
 		"stale-cache-hit":         `uses the field "maxAge"`,
 		"unproven-daemon":         `the daemon "db" is no longer running`,
 		"daemon-omits":            `the daemon "db8" is no longer running`,
-		"deleted-exit-hook":       `deleted a hook of "x"`,
-		"restart-exit-hook":       `deleted a hook of "t"`,
+		"deleted-exit-hook":       `uses a hook`,
+		"restart-exit-hook":       `uses a hook`,
 		"read-while-open":         `was decided before`,
 		"reduced-while-open":      `was decided before`,
 		"needs-stopped-daemon":    `the daemon "db" is no longer running`,
 		"global-of-exit-handler":  `uses "workflow.outputs.parameters.`,
 		"old-outputs":             `"job" has failed, and still has the outputs`,
 		"slot-taken":              `links to a node that does not exist`,
-		"deleted-lifecycle-hook":  `deleted a hook of "x"`,
+		"deleted-lifecycle-hook":  `uses a hook`,
 		"read-after-newline":      `was decided before`,
 		"read-before-repair":      `may have read "inner" while`,
 		"deadline-used-up":        `time before the deadline`,
@@ -214,8 +234,8 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"reads-failures":          `uses "workflow.failures"`,
 		"late-exit-hook":          `time before the deadline`,
 		"late-failfast":           `time before the deadline`,
-		"late-hook":               `time before the deadline`,
-		"wf-hook-deadline":        `time before the deadline`,
+		"late-hook":               `uses a hook`,
+		"wf-hook-deadline":        `uses a hook`,
 		"empty-retry-node":        `may have deleted work in "build"`,
 		"old-success-hook":        `"job.hooks.ok" has run`,
 		"old-exit-hook":           `"job.onExit" has run`,
@@ -224,13 +244,13 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"two-kinds-status":        `no link would pass the failure of "lint" on`,
 		"lost-failure-end-steps":  `is Succeeded although "lint(0)" in it failed`,
 		"failures-list-extra":     `uses "workflow.failures"`,
-		"hook-near-deadline":      `time before the deadline`,
+		"hook-near-deadline":      `uses a hook`,
 		"nested-attempt-flaky":    `"job(2)" has lost its last steps`,
 		"nested-error-excused":    `no link would pass the failure of "lint" on`,
 		"nested-error-status":     `no link would pass the failure of "lint" on`,
-		"running-hook-failfast":   `deleted a hook of "deploy"`,
-		"running-hook-link":       `deleted a hook of "deploy"`,
-		"skipped-hook":            `deleted a hook of "scan"`,
+		"running-hook-failfast":   `uses a hook`,
+		"running-hook-link":       `uses a hook`,
+		"skipped-hook":            `uses a hook`,
 		"stale-when-of-group":     `"fallback" was decided before`,
 		"stale-when-late":         `"fallback" was decided before`,
 		"failures-by-argument":    `uses "workflow.failures"`,
@@ -242,7 +262,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"duration-read":           `uses "workflow.duration"`,
 		"nested-tag":              `put together at run time`,
 		"env-read":                `uses "$env.tasks.inner.status"`,
-		"daemon-hook":             `deleted a hook of "db"`,
+		"daemon-hook":             `uses a hook`,
 		"bare-parameter":          `would read an attempt that Argo made by mistake`,
 		"ref-failures":            `put together at run time`,
 		"end-clock":               `uses "workflow.duration"`,
@@ -253,6 +273,13 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"failfast-end-excused":    `failFast would have failed`,
 		"hook-only-plain":         `"verify" was decided before`,
 		"stop-then-succeeds":      `"verify" was decided before`,
+		"when-two-retries":        `"fallback" was decided before`,
+		"failure-hook-goes-on":    `uses a hook`,
+		"own-status":              `outside its exit handler`,
+		"last-retry":              `uses "lastRetry.status"`,
+		"after-kept-fallback":     `"undo" was decided before`,
+		"two-kinds-in-dag":        `no link would pass the failure`,
+		"excused-error-passes":    `"check" has failed, and the retry did not run it again`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

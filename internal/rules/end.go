@@ -30,7 +30,7 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, asFailed.OwnFailures(waiting), unreachable, past) {
 		return nil
 	}
-	if asFailed.Due(waiting, past) || asError.Due(waiting, past) || withClosed(in, unreachable).HookIsDue(unreachable) {
+	if !asFailed.OfOneKind() || asFailed.Due(waiting, past) || asError.Due(waiting, past) {
 		return nil
 	}
 	command := wfmendCommand(in.Workflow, "retry")
@@ -99,8 +99,7 @@ func decidingFailure(in input, root *argo.Node, asFailed, asError *engine.State)
 	}
 	failure, other := asFailed.Failures()[root.Index], asError.Failures()[root.Index]
 	switch {
-	case root.Role == argo.RoleHook && !root.IsExitHook(),
-		failure.Cause == nil || failure.Cause != other.Cause,
+	case failure.Cause == nil || failure.Cause != other.Cause,
 		failure.Phase != other.Phase && in.Definition.ReadsStatus(),
 		wentPast(failure.Cause, root):
 		return engine.Failure{}

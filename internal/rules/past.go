@@ -14,6 +14,7 @@ import (
 func pastOf(in input) engine.Past {
 	runs := history.RunsBefore(in.Workflow, in.Earlier)
 	past := engine.Past{
+		FirstRunEnd: history.FirstRunEnd(in.Workflow, runs), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{},
 	}

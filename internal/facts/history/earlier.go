@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -138,4 +139,12 @@ func RunsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.
 		merged = append(merged, run)
 	}
 	return merged
+}
+
+// FirstRunEnd is zero unless a run was seen that began as the Workflow was created. runs must be as RunsBefore gives them.
+func FirstRunEnd(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) time.Time {
+	if len(runs) == 0 || runs[0].StartedAt.After(workflow.CreatedAt().Add(ResetSlack)) {
+		return time.Time{}
+	}
+	return runs[0].FinishedAt
 }

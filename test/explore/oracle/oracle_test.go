@@ -322,6 +322,12 @@ func TestTheExitHandlerOfAnEndedRunMustDoWhatItsTwinsDoes(t *testing.T) {
 	}
 }
 
+func TestAnEndedRunMustHaveRunEachStepOfItsTwin(t *testing.T) {
+	if diff := cmp.Diff(map[Outcome]int{SkippedWork: 1}, count(load(t, "ended-without-rollback"), Harm)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestAttemptsThatStartOverRepeatWork(t *testing.T) {
 	h := load(t, "attempts-under-failfast")
 	if diff := cmp.Diff(map[Outcome]int{RepeatedWork: 1}, count(h, Notable)); diff != "" {

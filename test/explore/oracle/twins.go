@@ -103,7 +103,9 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 		j.add(EndedGreen, "its twin is "+string(twin.workflow.Phase))
 	case j.green():
 		j.addPaths(SkippedWork, skipped)
-	case j.endedByOperator && twin.green() && len(skipped) == 0 && !j.history.Scenario.MustEndRed:
+	case j.endedByOperator && len(skipped) > 0:
+		j.addPaths(SkippedWork, skipped)
+	case j.endedByOperator && twin.green() && !j.history.Scenario.MustEndRed:
 		j.add(NeedlesslyRed, "")
 	}
 	if j.byWfmend() && (j.hung > 0 || j.freed > 0) {
