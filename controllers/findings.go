@@ -71,7 +71,11 @@ func (r *workflowReconciler) quietUntil(s *state, result *mend.Result) time.Time
 		return result.NextCheck
 	}
 	s.updateDelay = min(max(2*s.updateDelay, minUpdateDelay), maxUpdateDelay)
-	return time.Now().Add(s.updateDelay)
+	next := time.Now().Add(s.updateDelay)
+	if result.Quiet {
+		return argo.Earliest(next, result.NextCheck)
+	}
+	return next
 }
 
 func (r *workflowReconciler) endedDaemons(s *state) (count int) {

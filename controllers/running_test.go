@@ -228,3 +228,24 @@ func TestAHangIsFreedOnceArgosControllerIsSeenAtWorkOnAnotherWorkflow(t *testing
 		})
 	}
 }
+
+func TestAHangIsFreedOnTimeAlthoughADaemonHasEndedInALongRun(t *testing.T) {
+	for steps := 18; steps < 24; steps++ {
+		simulate(t, func(s *simulation) {
+			s.optIn("team")
+			s.start()
+			for _, pod := range recordings.LoadAged("v4.1.2/retry-hangs-omitted-daemon", time.Hour).Pods() {
+				s.replay(run, []recordings.Event{{Object: pod}})
+			}
+			for range steps {
+				moving := recordings.LoadAged("v4.1.2/retry-hangs-exhausted", 0).Workflow()
+				mt.At(moving.Object, "spec")["suspend"] = true
+				s.put(run, moving)
+				s.wait(10 * time.Second)
+			}
+			s.put(run, recordings.LoadAged("v4.1.2/retry-hangs-exhausted", 0).Workflow())
+			s.wait(32 * time.Second)
+			s.equal(fmt.Sprint("repaired after ", steps, " steps"), s.repaired(run), 1)
+		})
+	}
+}
