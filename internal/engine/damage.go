@@ -29,9 +29,7 @@ func (s *State) Damage(past Past) string {
 	if limit := s.limitInPlay(); limit != "" {
 		return limit
 	}
-	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
-	d.ahead = s.workAhead(d.failures)
-	replaced := s.rightlyReplaced()
+	d, replaced := s.inspect(past), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		// All that Argo still asks of a replaced attempt is whether it has ended.
 		if replaced[node.Index] && !node.Odd() && !s.unfulfilled(node) {
@@ -53,6 +51,12 @@ type inspection struct {
 	reach                  Reach
 	failures               Failures
 	stale, followed, ahead []bool
+}
+
+func (s *State) inspect(past Past) inspection {
+	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
+	d.ahead = s.workAhead(d.failures)
+	return d
 }
 
 // hasPlace holds for a node that its template calls for, where wfmend knows all that the template says.
@@ -128,10 +132,18 @@ func (d inspection) addsUp(node *argo.Node) string {
 		return ""
 	case cause != nil && !d.phase(node).Bad():
 		return fmt.Sprintf("%q is Succeeded although %q in it failed", node.Label(), cause.Label())
+	case cause == node && node.Type.Group() && !d.mayFailByItself(node):
+		return fmt.Sprintf("%q is %s although nothing in it failed", node.Label(), d.phase(node))
 	case d.past.CutShort[node]:
 		return fmt.Sprintf("%q may have been cut short by a stop, and the retry did not run it again", node.Label())
 	case d.phase(node) == argo.Succeeded && !node.Memoization.Hit && d.mayLackWork(node):
 		return fmt.Sprintf("the retry may have deleted work in %q, which Argo would not run again", node.Label())
 	}
 	return ""
+}
+
+// mayFailByItself reports a group from which a retry may have deleted the failure, or that could not gather its outputs.
+func (s *State) mayFailByItself(group *argo.Node) bool {
+	template := s.definition.Template(group)
+	return s.mayLackWork(group) || s.phase(group) == argo.Error && template != nil && template.Outputs.Any()
 }

@@ -13,16 +13,10 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 	if s.limitInPlay() != "" {
 		return true
 	}
-	failures := s.Failures()
-	ruledOut := s.ruledOut(failures)
-	stale, replaced := s.stale(past), s.rightlyReplaced()
+	d, replaced := s.inspect(past), s.rightlyReplaced()
+	failures, ruledOut := d.failures, s.ruledOut(d.failures)
 	for _, node := range s.graph.Nodes {
-		if replaced[node.Index] || ruledOut[node.Index] {
-			continue
-		}
-		// What is read of a step that has itself failed cannot be the cause of its failure.
-		misled := s.misleads(node, past) != "" && failures[node.Index].Cause == nil
-		if misled || stale[node.Index] || s.ranUndue(node) {
+		if !replaced[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node) {
 			return true
 		}
 	}
@@ -30,6 +24,13 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 		// What is missing from a group that is itself the failure is the failed work, and nothing beside it.
 		return !ruledOut[group.Index] && failures[group.Index].Cause != group && s.dueIn(group, failures)
 	})
+}
+
+// mayHaveMisled asks for those properties of Damage that bear on what Argo has decided, and not on how it would go on.
+func (d inspection) mayHaveMisled(node *argo.Node) bool {
+	// What is read of a step that has itself failed cannot be the cause of its failure.
+	misread := d.readsTrue(node) != "" && d.failures[node.Index].Cause == nil
+	return misread || d.stale[node.Index] || d.hasPlace(node) != "" || d.wasDue(node) != "" || d.addsUp(node) != ""
 }
 
 // OwnFailures returns those of the groups that have failed over nothing that is still in them, and to which Argo can come.

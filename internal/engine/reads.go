@@ -9,19 +9,17 @@ import (
 )
 
 // readsTrue holds for a node of which a template reads nothing, or only what it would read in a first run.
-func (d inspection) readsTrue(node *argo.Node) string { return d.misleads(node, d.past) }
-
-func (s *State) misleads(node *argo.Node, past Past) string {
+func (d inspection) readsTrue(node *argo.Node) string {
 	switch {
-	case past.StoppedDaemons[node]:
+	case d.past.StoppedDaemons[node]:
 		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
-	case s.unfulfilled(node) || !s.mayBeRead(node):
+	case d.unfulfilled(node) || !d.mayBeRead(node):
 		return ""
-	case node.Type == argo.TypeRetry && s.endsOnWrongAttempt(node):
+	case node.Type == argo.TypeRetry && d.endsOnWrongAttempt(node):
 		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
-	case (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && s.phase(node).Bad() && node.Outputs.Any():
+	case (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && d.phase(node).Bad() && node.Outputs.Any():
 		return fmt.Sprintf("%q has failed, and still has the outputs of an earlier run", node.Label())
-	case (node.Phase.Open() || node.Repaired()) && s.showsOpenness(node):
+	case (node.Phase.Open() || node.Repaired()) && d.showsOpenness(node):
 		return fmt.Sprintf("its template may have read %q while the retry had that open", node.Label())
 	}
 	return ""

@@ -154,10 +154,11 @@ func withoutHooks(c *mt.Case) {
 	c.Workflow = mt.Decode([]byte(regexp.MustCompile(`"hooks":\{"\w+":\{(?:[^{}]|\{\})*\}\}`).ReplaceAllString(string(mt.JSON(c.Workflow)), `"hooks":{}`)))
 }
 
-func TestOnlyTheirHooksKeepTheseFromBeingFreed(t *testing.T) {
+func TestHowTheseWouldEndWithoutTheirHooks(t *testing.T) {
 	for recording, want := range map[string]string{
 		"v4.1.2/retry-hangs-loop-last-failure": "restored, Succeeded",
-		"v4.1.2/retry-hangs-unproven-group":    "ended, Failed",
+		// A stop had cut the attempt short, so no real failure decides the outcome.
+		"v4.1.2/retry-hangs-unproven-group": "hangs",
 	} {
 		c := mt.Load(recording)
 		witnessed(recording)(c)
@@ -165,6 +166,22 @@ func TestOnlyTheirHooksKeepTheseFromBeingFreed(t *testing.T) {
 		if got := ending(c); got != want {
 			t.Errorf("%s: got %q, want %q", recording, got, want)
 		}
+	}
+}
+
+// Argo fails a reopened template over a daemon that it had stopped itself, and continueOn then skips the rest of it.
+func TestAFailureWithoutACauseIsDamage(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-closed-again"
+	c := mt.Load(recording)
+	merge(`{"metadata":{"annotations":{"wfmend.io/repairs":null}}}`)(c)
+	witnessed(recording)(c)
+	seenAs(".build", "Failed")(c)
+	set(".build", "phase", "Failed")(c)
+	replace(`"name":"build","template":"build"`, `"name":"build","template":"build","continueOn":{"failed":true}`)(c)
+	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
+	result := mt.Must(c.Repair())
+	if evidence := fmt.Sprint(result.Findings[0].Evidence); len(result.Written) > 0 || !strings.Contains(evidence, "although nothing in it failed") {
+		t.Errorf("wrote %d nodes with the evidence %q", len(result.Written), evidence)
 	}
 }
 
