@@ -25,7 +25,7 @@ var (
 	// supportedVariables also stand for all that lies below them. A * is the name of a step.
 	supportedVariables = splitPaths(
 		"inputs outputs item retries pod.name node.name steps.name tasks.name",
-		"steps.*.outputs steps.*.status steps.*.exitCode steps.*.ip tasks.*.outputs tasks.*.status tasks.*.exitCode tasks.*.ip",
+		"steps.*.outputs steps.*.exitCode steps.*.ip tasks.*.outputs tasks.*.exitCode tasks.*.ip",
 		"workflow.name workflow.namespace workflow.uid workflow.parameters workflow.status",
 		"workflow.creationTimestamp workflow.scheduledTime workflow.mainEntrypoint workflow.priority workflow.serviceAccountName",
 		// Expressions may also have these words, and these functions, whose results follow from their arguments.
@@ -57,6 +57,10 @@ func splitPaths(lines ...string) (paths []variable) {
 
 // Unsupported names something that the Workflow uses and that is on none of the lists, or gives "".
 func (d *Definition) Unsupported(graph *Graph) string {
+	if d.hasHooks() {
+		// A hook fires on what a pass happens to see, and a retry keeps, reopens or deletes it whatever becomes of its step.
+		return "a hook other than its exit handler"
+	}
 	for _, spec := range d.specs {
 		if field := supportedSpec.firstUnknown(spec); field != "" {
 			return "the field " + field
@@ -71,9 +75,6 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	case d.ReadsFailures():
 		// Even a step's own work may not read this, since a retry deletes the failed pods that it should list.
 		return "`workflow.failures`, or a variable that may be it"
-	case d.hasHooks():
-		// A hook fires on what a pass happens to see, and a retry keeps, reopens or deletes it whatever becomes of its step.
-		return "a hook other than its exit handler"
 	case d.decidesByOwnStatus(graph):
 		return "`workflow.status` outside its exit handler"
 	}

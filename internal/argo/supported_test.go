@@ -19,8 +19,7 @@ func TestOnlyListedFieldsAreSupported(t *testing.T) {
 		`"templateDefaults":{"memoize":{"key":"k"}}`:                                                 "",
 		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                                   `the field "maxAge"`,
 		`"templateDefaults":{"outputs":{"artifacts":[{"globalName":"a"}]}}`:                          `the field "globalName"`,
-		`"hooks":{"slow":{"expression":"float(workflow.duration) > 60"}}`:                            `"workflow.duration"`,
-		`"hooks":{"metrics":{"expression":"float(workflow.duration) > 60"}}`:                         `"workflow.duration"`,
+		`"hooks":{"exit":{"expression":"float(workflow.duration) > 60"}}`:                            `"workflow.duration"`,
 		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                            `"lastRetry.duration"`,
 		`"retryStrategy":{"expression":"asInt(lastRetry.exitCode) > 1"}`:                             "",
 		`"hooks":{"exit":{"templateRef":{"name":"{{workflow.parameters.library}}","template":"a"}}}`: builtName,
@@ -38,18 +37,19 @@ func TestOnlyListedFieldsAreSupported(t *testing.T) {
 
 func TestOnlyListedVariablesAndFunctionsAreSupported(t *testing.T) {
 	for value, want := range map[string]string{
-		`{{inputs.parameters.duration}} {{item.now}} now`:            "",
-		`{{ tasks.build-2.outputs.parameters.tag }}`:                 "",
-		`{{=tasks['build-2'].status == 'not now' ? -1.5 : retries}}`: "",
-		`{{=sprig.trim(inputs.parameters.a) in ['x', \"y\"]}}`:       "",
-		`{{tasks.build.finishedAt}}`:                                 `"tasks.build.finishedAt"`,
-		`{{=toJson(tasks.build)}}`:                                   `"tasks.build"`,
-		`{{=tasks[inputs.parameters.step].status}}`:                  `"tasks"`,
-		`{{=1+now().Hour()}}`:                                        `"now"`,
-		`{{=sprig.randInt(0, 2)}}`:                                   `"sprig.randInt"`,
-		`{{=$env['workflow']}}`:                                      `"$env.workflow"`,
-		`{{workflow.aNewVariable}}`:                                  `"workflow.aNewVariable"`,
-		`{{steps.{{item}}.status}}`:                                  "a name that is put together at run time",
+		`{{inputs.parameters.duration}} {{item.now}} now`:              "",
+		`{{ tasks.build-2.outputs.parameters.tag }}`:                   "",
+		`{{=tasks['build-2'].exitCode == 'not now' ? -1.5 : retries}}`: "",
+		`{{=sprig.trim(inputs.parameters.a) in ['x', \"y\"]}}`:         "",
+		`{{tasks.build.status}}`:                                       `"tasks.build.status"`,
+		`{{tasks.build.finishedAt}}`:                                   `"tasks.build.finishedAt"`,
+		`{{=toJson(tasks.build)}}`:                                     `"tasks.build"`,
+		`{{=tasks[inputs.parameters.step].status}}`:                    `"tasks"`,
+		`{{=1+now().Hour()}}`:                                          `"now"`,
+		`{{=sprig.randInt(0, 2)}}`:                                     `"sprig.randInt"`,
+		`{{=$env['workflow']}}`:                                        `"$env.workflow"`,
+		`{{workflow.aNewVariable}}`:                                    `"workflow.aNewVariable"`,
+		`{{steps.{{item}}.status}}`:                                    "a name that is put together at run time",
 	} {
 		definition, _ := define(t, `"arguments":{"parameters":[{"name":"a","value":"`+value+`"}]}`)
 		if got := unsupported(definition); got != want {

@@ -55,7 +55,7 @@ func textFields(raw string, skipped ...string) iter.Seq[textField] {
 				}
 			default:
 				names[depth] = token.String()
-				if slices.Contains(skipped, names[depth]) && !isUsersName(decoder.StackPointer()) {
+				if slices.Contains(skipped, names[depth]) && !inItem(decoder.StackPointer()) {
 					_ = decoder.SkipValue() // The next read meets the same error.
 				}
 			}
@@ -63,9 +63,9 @@ func textFields(raw string, skipped ...string) iter.Seq[textField] {
 	}
 }
 
-// isUsersName reports the name of a hook, or of a field in the item of a loop.
-func isUsersName(field jsontext.Pointer) bool {
-	return field.Parent().LastToken() == "hooks" || slices.Contains(slices.Collect(field.Tokens()), "withItems")
+// inItem reports a field in the item of a loop, whose name is the user's.
+func inItem(field jsontext.Pointer) bool {
+	return slices.Contains(slices.Collect(field.Tokens()), "withItems")
 }
 
 // expressions returns what Argo evaluates in the field. One that has a tag in it is only put together at run time.

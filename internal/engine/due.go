@@ -28,9 +28,8 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 
 // mayHaveMisled asks for those properties of Damage that bear on what Argo has decided, and not on how it would go on.
 func (d inspection) mayHaveMisled(node *argo.Node) bool {
-	// What is read of a step that has itself failed cannot be the cause of its failure.
-	misread := d.readsTrue(node) != "" && d.failures[node.Index].Cause == nil
-	return misread || d.stale[node.Index] || d.hasPlace(node) != "" || d.wasDue(node) != "" || d.addsUp(node) != ""
+	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue}
+	return d.stale[node.Index] || slices.ContainsFunc(properties, func(property func(*argo.Node) string) bool { return property(node) != "" })
 }
 
 // OwnFailures returns those of the groups that have failed over nothing that is still in them, and to which Argo can come.
@@ -61,6 +60,9 @@ func (s *State) ruledOut(failures Failures) []bool {
 
 func (s *State) dueIn(group *argo.Node, failures Failures) bool {
 	failed := failures[group.Index].Cause != nil
+	if !failed && s.mayErr(group) {
+		return true
+	}
 	switch group.Type {
 	case argo.TypeDAG:
 		return s.taskIsDue(group, failures)
@@ -74,6 +76,12 @@ func (s *State) dueIn(group *argo.Node, failures Failures) bool {
 	default:
 		return false
 	}
+}
+
+// mayErr reports a template that has yet to gather its outputs, and ends in Error if one has no value.
+func (s *State) mayErr(group *argo.Node) bool {
+	template := s.definition.Template(group)
+	return (group.Type == argo.TypeSteps || group.Type == argo.TypeDAG) && template != nil && template.Outputs.Any() && !group.Outputs.Any()
 }
 
 func (s *State) taskIsDue(group *argo.Node, failures Failures) bool {

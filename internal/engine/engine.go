@@ -5,6 +5,7 @@ package engine
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -18,6 +19,8 @@ type State struct {
 	phases []argo.Phase
 	// preferred is the failure that a task passes on where it may pass on either.
 	preferred argo.Phase
+	// firstStarts has, by Node.Index, the oldest start of each node or of anything in it.
+	firstStarts func() []time.Time
 }
 
 // Past is what the nodes no longer show of the runs before a retry.
@@ -38,7 +41,7 @@ type Past struct {
 
 // NewState has the stored phases.
 func NewState(graph *argo.Graph, definition *argo.Definition) *State {
-	s := &State{graph, definition, make([]argo.Phase, len(graph.Nodes)), argo.Failed}
+	s := &State{graph, definition, make([]argo.Phase, len(graph.Nodes)), argo.Failed, sync.OnceValue(func() []time.Time { return firstStarts(graph) })}
 	for _, node := range graph.Nodes {
 		s.phases[node.Index] = node.Phase
 	}
@@ -47,7 +50,7 @@ func NewState(graph *argo.Graph, definition *argo.Definition) *State {
 
 // With returns the state in which these nodes have other phases.
 func (s *State) With(changes map[*argo.Node]argo.Phase) *State {
-	changed := &State{s.graph, s.definition, slices.Clone(s.phases), s.preferred}
+	changed := &State{s.graph, s.definition, slices.Clone(s.phases), s.preferred, s.firstStarts}
 	for node, phase := range changes {
 		changed.phases[node.Index] = phase
 	}
@@ -56,7 +59,7 @@ func (s *State) With(changes map[*argo.Node]argo.Phase) *State {
 
 // Preferring returns the state in which a task passes this failure on, wherever its last steps may have had it.
 func (s *State) Preferring(failure argo.Phase) *State {
-	return &State{s.graph, s.definition, s.phases, failure}
+	return &State{s.graph, s.definition, s.phases, failure, s.firstStarts}
 }
 
 func (s *State) phase(node *argo.Node) argo.Phase { return s.phases[node.Index] }
@@ -77,6 +80,22 @@ func (s *State) task(node *argo.Node) *argo.Task {
 }
 
 func (s *State) flags() []bool { return make([]bool, len(s.graph.Nodes)) }
+
+func firstStarts(graph *argo.Graph) []time.Time {
+	starts := make([]time.Time, len(graph.Nodes))
+	for _, node := range slices.Backward(graph.Nodes) {
+		starts[node.Index] = argo.Earliest(starts[node.Index], node.StartedAt)
+		if node.Parent != nil {
+			starts[node.Parent.Index] = argo.Earliest(starts[node.Parent.Index], starts[node.Index])
+		}
+	}
+	return starts
+}
+
+// wasReset reports a group to which a retry has given a later start than that of something in it.
+func (s *State) wasReset(group *argo.Node) bool {
+	return s.firstStarts()[group.Index].Before(group.StartedAt)
+}
 
 // replaced marks, by Node.Index, the attempts that another has followed, and all that is in them.
 func (s *State) replaced() []bool {

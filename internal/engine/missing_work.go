@@ -43,7 +43,7 @@ func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) boo
 		}
 	}
 	count, known := s.loopLength(group, step)
-	return known && items < count || !known && group.Phase.Open()
+	return known && items < count || !known && (group.Phase.Open() || s.wasReset(group))
 }
 
 // loopLength also follows a withParam to the output of another step.

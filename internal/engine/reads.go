@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -13,6 +14,8 @@ func (d inspection) readsTrue(node *argo.Node) string {
 	switch {
 	case d.past.StoppedDaemons[node]:
 		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
+	case node.WasDaemon() && node.Boundary != nil && node.StartedAt.Before(cmp.Or(d.past.Starts[node.Boundary], node.Boundary.StartedAt)):
+		return fmt.Sprintf("a retry reopened the template around the daemon %q, and did not start that again", node.Label())
 	case d.unfulfilled(node) || !d.mayBeRead(node):
 		return ""
 	case node.Type == argo.TypeRetry && d.endsOnWrongAttempt(node):
@@ -52,14 +55,15 @@ func (s *State) markEarlyReaders(group *argo.Node, early []bool) {
 	if group.Type != argo.TypeDAG {
 		return
 	}
-	// upTo has, for each task, when it or any before it was open.
-	upTo, before := map[*argo.Node]openTime{}, map[*argo.Node]openTime{}
+	// before has, for each task, when any of those before it was open.
+	before := map[*argo.Node]openTime{}
 	s.eachInOrder(group, func(need, task *argo.Node) {
-		if _, known := upTo[need]; !known {
-			upTo[need] = before[need].with(s.readWhileOpen(need))
+		open := s.readWhileOpen(need)
+		early[task.Index] = early[task.Index] || open.includes(task.StartedAt) || before[need].includes(task.StartedAt)
+		if s.wasReset(need) {
+			open.Until = open.Until.Add(time.Second) // Argo can close it in the second, or the pass, in which it was read.
 		}
-		before[task] = before[task].with(upTo[need])
-		early[task.Index] = early[task.Index] || before[task].includes(task.StartedAt)
+		before[task] = before[task].with(before[need]).with(open)
 	})
 }
 

@@ -232,7 +232,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"stopped-rollback":        `"x" may have been cut short by a stop`,
 		"stopped-excused":         `may have been cut short by a stop`,
 		"stale-workflow-hook":     `uses a hook`,
-		"stale-cache-hit":         `uses the field "maxAge"`,
+		"stale-cache-hit":         `"report" was decided before`,
 		"unproven-daemon":         `the daemon "db" is no longer running`,
 		"daemon-omits":            `the daemon "db8" is no longer running`,
 		"deleted-exit-hook":       `uses a hook`,
@@ -284,7 +284,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"ref-failures":            `put together at run time`,
 		"end-clock":               `uses "workflow.duration"`,
 		"end-deadline":            `time before the deadline`,
-		"hook-named-metrics":      `uses "workflow.duration"`,
+		"hook-named-metrics":      `uses a hook`,
 		"failfast-lost-beside":    `failFast would have failed "stage"`,
 		"failfast-end-status":     `failFast would have failed "failfast-end-status"`,
 		"failfast-end-excused":    `failFast would have failed`,
@@ -297,6 +297,12 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"after-kept-fallback":     `"undo" was decided before`,
 		"two-kinds-in-dag":        `no link would pass the failure`,
 		"excused-error-passes":    `"check" has failed, and the retry did not run it again`,
+		"daemoned-omits":          `reopened the template around the daemon "db"`,
+		"daemon-omits-handler":    `reopened the template around the daemon "db"`,
+		"read-as-it-closes":       `was decided before`,
+		"gathered-as-it-closes":   `was decided before`,
+		"misread-failure":         `would read an attempt that Argo made by mistake`,
+		"errs-over-outputs":       `has failed, and the retry did not run it again`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {
@@ -308,18 +314,6 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 				t.Errorf("wrote %d nodes with the evidence %q, want a hold since %s", len(result.Written), result.Findings[0].Evidence, want)
 			}
 		})
-	}
-}
-
-func TestACacheHitCanBeOutOfDateWithoutAMaxAge(t *testing.T) {
-	const recording = "v4.1.2/retry-hangs-stale-cache-hit"
-	c := mt.Load(recording)
-	witnessed(recording)(c)
-	replace(`,"maxAge":"1h"`, "")(c)
-	c.Policy = c.Policy.Without(v1alpha1.RuleStalled)
-	result := mt.Must(c.Repair())
-	if evidence := fmt.Sprint(result.Findings[0].Evidence); len(result.Written) > 0 || !strings.Contains(evidence, `"report" was decided before`) {
-		t.Errorf("wrote %d nodes with the evidence %q", len(result.Written), evidence)
 	}
 }
 
