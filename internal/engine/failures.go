@@ -61,12 +61,12 @@ func (s *State) passedOn(node *argo.Node, failures Failures) argo.Phase {
 	return failure.passedOn
 }
 
-// OfOneKind reports that the failures which count are all Failed or all Error. Otherwise a DAG takes whichever its search
-// of the links finds first, even an excused one, and a condition or a retryStrategy may go by that.
+// OfOneKind reports that the failures which count are all Failed or all Error, as the groups around them are. Otherwise a DAG
+// takes whichever its search of the links finds first, even an excused one, and a condition or a retryStrategy may go by that.
 func (s *State) OfOneKind() bool {
 	kinds, replaced := map[argo.Phase]bool{}, s.rightlyReplaced()
 	for at, failure := range s.Failures() {
-		if failure.Cause == s.graph.Nodes[at] && !replaced[at] {
+		if failure.Cause != nil && !replaced[at] {
 			kinds[failure.Phase] = true
 		}
 	}
