@@ -86,3 +86,10 @@ func (c *condition) add(t term) int {
 }
 
 func (c *condition) tasks() []string { return slices.Sorted(maps.Keys(c.operands)) }
+
+// TellsFailuresApart reports a task whose `depends` asks for a Failed task or for an Errored one.
+func (t *Task) TellsFailuresApart() bool {
+	return slices.ContainsFunc(t.condition.terms, func(operand term) bool {
+		return operand.result == "Failed" || operand.result == "Errored" || operand.result == "AllFailed"
+	})
+}

@@ -63,6 +63,12 @@ func (d *Definition) RetriedPhases(attempt *Node) []Phase {
 	return []Phase{Failed, Error}
 }
 
+// RetriesByPhaseAlone reports that, within its limit, Argo asks for nothing but one of the RetriedPhases.
+func (d *Definition) RetriesByPhaseAlone(attempt *Node) bool {
+	strategy := d.retryStrategy(attempt)
+	return strategy != nil && strategy.Expression == "" && strategy.Policy != "OnTransientError" && !bool(strategy.Backoff.MaxDuration)
+}
+
 // inherit merges templateDefaults in, field by field as Argo does.
 func (s *RetryStrategy) inherit(defaults *RetryStrategy) *RetryStrategy {
 	if s == nil || defaults == nil {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -20,14 +21,15 @@ var properties = []func(inspection, *argo.Node) string{
 	inspection.addsUp,
 	inspection.isLinked,
 	inspection.readsTrue,
+	inspection.failsAlike,
 }
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there. The properties cover only
 // Workflows in which argo.Definition.Unsupported finds nothing.
 func (s *State) Damage(past Past) string {
-	if limit := s.limitInPlay(); limit != "" {
-		return limit
+	if damage := cmp.Or(s.limitInPlay(), s.undueAttempt()); damage != "" {
+		return damage
 	}
 	d, replaced := s.inspect(past), s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
@@ -47,15 +49,17 @@ func (s *State) Damage(past Past) string {
 // inspection has what the properties share. Its slices are by Node.Index.
 type inspection struct {
 	*pass
-	past                   Past
-	reach                  Reach
-	failures               Failures
-	stale, followed, ahead []bool
+	past                        Past
+	reach                       Reach
+	failures                    Failures
+	stale, followed, ahead      []bool
+	mayFailEitherWay, toldApart []bool
 }
 
 func (s *State) inspect(past Past) inspection {
 	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
 	d.ahead = s.workAhead(d.failures)
+	d.mayFailEitherWay, d.toldApart = s.mayFailEitherWay(d.failures, d.ahead), s.toldApart()
 	return d
 }
 

@@ -33,7 +33,8 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 	// In these, Argo damages the graph without any retry.
 	want := []string{
 		"v3.7.1/nested-output-error-hang", "v3.7.1/shape-inline",
-		"v4.1.2/evicted-then-called-deleted", "v4.1.2/hang-unlinked-handled", "v4.1.2/hang-unlinked-omitted",
+		"v4.1.2/evicted-then-called-deleted", "v4.1.2/evicted-then-called-deleted-attempt",
+		"v4.1.2/hang-unlinked-handled", "v4.1.2/hang-unlinked-omitted",
 		"v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-error-attempt",
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
 		"v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",

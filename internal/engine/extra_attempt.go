@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -15,6 +16,24 @@ func (s *State) byMistake(attempt *argo.Node) bool {
 	before := s.graph.Member(attempt.Parent, argo.RoleAttempt, attempt.Number-1)
 	abandoned := attempt.Phase.Open() && !attempt.Parent.Phase.Open() && attempt.NextAttempt() == nil
 	return s.definition.PastRetryLimit(attempt) || before != nil && (abandoned || s.phase(before) == argo.Succeeded)
+}
+
+// undueAttempt names an attempt that counts although the one before it may not have called for another, or gives "".
+// A second retry makes Argo go on with an attempt that it began by mistake, and leaves no other sign of that.
+func (s *State) undueAttempt() string {
+	replaced := s.rightlyReplaced()
+	for _, attempt := range s.graph.Nodes {
+		next := attempt.NextAttempt()
+		if next == nil || s.byMistake(next) || replaced[attempt.Parent.Index] {
+			continue
+		}
+		retried := slices.Contains(s.definition.RetriedPhases(attempt), s.phase(attempt))
+		reopened := attempt.Phase.Open() || s.wasReset(attempt)
+		if !retried || reopened && !s.definition.RetriesByPhaseAlone(attempt) {
+			return fmt.Sprintf("Argo may have begun %q by mistake", next.Label())
+		}
+	}
+	return ""
 }
 
 // decidingAttempt returns the attempt with which an undamaged run would have stopped, or nil.

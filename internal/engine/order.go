@@ -33,8 +33,8 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 }
 
 // stale marks, by Node.Index, the steps that Argo ran or left out before something that they follow began. A retry
-// kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters, so the
-// only one that is not marked is an Omitted task that would surely be omitted again.
+// kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters. Even a
+// task that would be omitted again keeps its links from the old last steps, and inherits their failures.
 func (s *State) stale(past Past) []bool {
 	started := s.lastStarts(past, func(*argo.Node) bool { return true })
 	return s.decidedBefore(started, func(node *argo.Node) time.Time { return s.earliestDecision(node, past) })
@@ -63,7 +63,7 @@ func (s *State) decidedBefore(started []time.Time, decidedAt func(*argo.Node) ti
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
 		early := (isLeaf(node) || isDecided(node)) && !node.StartedAt.IsZero() && decidedAt(node).Before(follows[node.Index])
-		stale[node.Index] = stale[node.Index] || early && (s.phase(node) != argo.Omitted || s.omittedRuns(node) != argo.No)
+		stale[node.Index] = stale[node.Index] || early
 		s.markEarlyReaders(node, stale)
 		for _, member := range node.Members {
 			follows[member.Index] = follows[node.Index]
@@ -82,7 +82,7 @@ func isDecided(node *argo.Node) bool {
 }
 
 // Outdated returns the steps that a retry has kept, and that an undamaged run would have decided later or otherwise.
-// It leaves out hooks, containers, and attempts that do not count.
+// It leaves out hooks, containers, attempts that do not count, and tasks that would surely be omitted again.
 func (s *State) Outdated() (outdated []*argo.Node) {
 	// A daemon's phase changes after the steps that follow it are decided, and its next attempt may begin then too.
 	daemons := map[*argo.Node]argo.Phase{}
@@ -93,7 +93,12 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 	}
 	asDecided := s.With(daemons)
 	started := s.lastStarts(Past{}, func(node *argo.Node) bool { return !s.isDaemon(node) })
-	stale := asDecided.decidedBefore(started, func(node *argo.Node) time.Time { return node.StartedAt })
+	stale := asDecided.decidedBefore(started, func(node *argo.Node) time.Time {
+		if s.phase(node) == argo.Omitted && asDecided.omittedRuns(node) == argo.No {
+			return endOfTime
+		}
+		return node.StartedAt
+	})
 	ignored := s.rightlyReplaced()
 	for _, node := range s.graph.Nodes {
 		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
@@ -166,4 +171,31 @@ func (s *State) eachInOrder(group *argo.Node, visit func(before, after *argo.Nod
 			}
 		}
 	}
+}
+
+// WentOnAfter marks, by Node.Index, the nodes after which a pod began before this time and succeeded. Argo starts no
+// such pod once a run has been stopped.
+func (s *State) WentOnAfter(until time.Time) []bool {
+	hasSuccess := s.flags()
+	for _, node := range slices.Backward(s.graph.Nodes) {
+		if node.Type == argo.TypePod && node.Phase == argo.Succeeded && node.StartedAt.Before(until) {
+			hasSuccess[node.Index] = true
+		}
+		if node.Parent != nil && node.Role != argo.RoleHook && hasSuccess[node.Index] {
+			hasSuccess[node.Parent.Index] = true
+		}
+	}
+	wentOn := s.flags()
+	for _, node := range s.graph.Nodes {
+		for _, member := range node.Members {
+			wentOn[member.Index] = wentOn[node.Index]
+		}
+		var pairs [][2]*argo.Node
+		s.eachInOrder(node, func(before, after *argo.Node) { pairs = append(pairs, [2]*argo.Node{before, after}) })
+		for _, pair := range slices.Backward(pairs) {
+			before, after := pair[0].Index, pair[1].Index
+			wentOn[before] = wentOn[before] || wentOn[after] || hasSuccess[after]
+		}
+	}
+	return wentOn
 }

@@ -24,12 +24,12 @@ func (s *State) workAhead(failures Failures) []bool {
 	return ahead
 }
 
-// endsAfresh holds for a group that will end by the work that is still ahead in it, and not by what its earlier end left.
+// endsAfresh holds for a group that will end by its work as that now stands, and not by what its earlier end left.
 func (d inspection) endsAfresh(node *argo.Node) string {
-	if !d.ahead[node.Index] || !node.Type.Group() {
+	if !d.unfulfilled(node) || !node.Type.Group() {
 		return ""
 	}
-	if handler := node.MembersIn(argo.RoleHook); len(handler) > 0 {
+	if handler := node.MembersIn(argo.RoleHook); len(handler) > 0 && d.ahead[node.Index] {
 		return fmt.Sprintf("%q has run, and Argo would not run it again after the work that is left", handler[0].Label())
 	}
 	if node.Outputs.Any() && d.mayBeRead(node) {

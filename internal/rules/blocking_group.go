@@ -34,19 +34,29 @@ func checkBlockingGroups(in input) []Finding {
 	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
 		return allHeld(findings, unsupported(feature, obstacle))
 	}
-	needsController := !in.State().AllReplaced(unreachable)
-	if obstacle != "" || len(findings) == 0 {
-		ending := end(in, unreachable)
-		if ending == nil {
-			return allHeld(findings, obstacle)
+	if obstacle == "" && len(findings) > 0 {
+		if !in.State().AllReplaced(unreachable) && !controllerHasLooked(in) {
+			return allHeld(findings, noSignOfController)
 		}
-		findings, needsController = []Finding{*ending}, true
+		return findings
 	}
-	if needsController && !controllerHasLooked(in) {
-		return allHeld(findings, "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do")
+	past := pastOf(in)
+	switch ending := end(in, unreachable, past); {
+	case ending == nil:
+		return allHeld(findings, obstacle)
+	case !controllerHasLooked(in):
+		return []Finding{ending.held(v1alpha1.ReasonUnproven, noSignOfController)}
+	case end(in, unreachable, withUnseenStops(in, past)) == nil:
+		return []Finding{ending.likely(in.options, mayHaveBeenStopped)}
+	default:
+		return []Finding{*ending}
 	}
-	return findings
 }
+
+const (
+	noSignOfController = "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
+	mayHaveBeenStopped = "the run before the retry was not seen, so what failed may only have been cut short by a stop"
+)
 
 func unsupported(feature, otherObstacle string) string {
 	obstacle := "the Workflow uses " + feature + ", which may mean something else after a retry and a hang"

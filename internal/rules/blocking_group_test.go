@@ -40,10 +40,11 @@ func TestQuietIsNoProofThatTheControllerHasLooked(t *testing.T) {
 		return func(c *mt.Case) { c.ControllerActiveAt = timeOf(c, "", "startedAt").Add(offset) }
 	}
 	cases := table{}
-	cases.add("its first pass is stored", "Failed")
+	seen := witnessed("v4.1.2/retry-hangs-exhausted")
+	cases.add("its first pass is stored", "Failed", seen)
 	cases.add("as the retry leaves it on 4.x", "unproven", merge(`{"metadata":{"labels":null},"status":{"phase":null}}`), activeAfter(time.Minute))
 	cases.add("as the retry leaves it on 3.x", "unproven", before4)
-	cases.add("it has worked on another Workflow since", "Failed", before4, activeAfter(time.Minute))
+	cases.add("it has worked on another Workflow since", "Failed", seen, before4, activeAfter(time.Minute))
 	cases.add("it did so only before", "unproven", before4, activeAfter(-time.Minute))
 	cases.add("a node ended in the second of the retry", "unproven", before4,
 		func(c *mt.Case) { c.Node(".report")["finishedAt"] = c.Node("")["startedAt"] })
@@ -188,11 +189,26 @@ func TestAFailureWithoutACauseIsDamage(t *testing.T) {
 
 func TestAnEndedWorkflowSaysWhatFailedAndHowToRunItAgain(t *testing.T) {
 	c := mt.Load("retry-hangs-exhausted")
+	witnessed("v4.1.2/retry-hangs-exhausted")(c)
 	mt.Must(c.Repair())
 	const want = `wfmend: "suite(1)" failed, and the retry did not run its step "unit" again. To run it again: wfmend retry retry-hangs-exhausted -n out-412`
 	if got := c.Node("")["message"]; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+// After a retry, the attempts that a stop has failed look just like those whose work failed.
+func TestAFailureInARunThatWasNotSeenIsOnlyLikely(t *testing.T) {
+	const stopped, failed = "v4.1.2/retry-hangs-unseen-stop", "v4.1.2/retry-hangs-exhausted"
+	cases := table{}
+	cases.add("not seen", "likely")
+	cases.add("seen to be stopped", "", witnessed(stopped), acceptLikely)
+	cases.run(t, stopped, "")
+	cases = table{}
+	cases.add("not seen", "likely")
+	cases.add("accepted", "Failed", acceptLikely)
+	cases.add("seen to fail", "Failed", witnessed(failed))
+	cases.run(t, failed, "")
 }
 
 func TestNothingIsRestoredIntoADamagedGraph(t *testing.T) {
@@ -225,7 +241,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"restart-item":            `may have deleted work`,
 		"restart-param-item":      `may have deleted work`,
 		"restart-step-group":      `may have deleted work`,
-		"end-stale-failure":       `"page" was decided before`,
+		"end-stale-failure":       `"log" was decided before`,
 		"output-default":          `what follows "job" would read an attempt that Argo made by mistake`,
 		"status-of-extra-attempt": `what follows "job" would read an attempt that Argo made by mistake`,
 		"error-rollback":          `no link would pass the failure of "x" on`,
@@ -248,7 +264,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"read-after-newline":      `was decided before`,
 		"read-before-repair":      `may have read "inner" while`,
 		"deadline-used-up":        `time before the deadline`,
-		"max-duration":            `time for the attempts of "mid"`,
+		"max-duration":            `may have begun "mid(1)" by mistake`,
 		"reads-failures":          `uses "workflow.failures"`,
 		"late-exit-hook":          `time before the deadline`,
 		"late-failfast":           `time before the deadline`,
@@ -297,13 +313,20 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"last-retry":              `uses "lastRetry.status"`,
 		"after-kept-fallback":     `"undo" was decided before`,
 		"two-kinds-in-dag":        `no link would pass the failure`,
-		"excused-error-passes":    `"check" has failed, and the retry did not run it again`,
+		"excused-error-passes":    `the order of its links`,
 		"daemoned-omits":          `reopened the template around the daemon "db"`,
 		"daemon-omits-handler":    `reopened the template around the daemon "db"`,
 		"read-as-it-closes":       `was decided before`,
 		"gathered-as-it-closes":   `was decided before`,
 		"misread-failure":         `would read an attempt that Argo made by mistake`,
 		"errs-over-outputs":       `has failed, and the retry did not run it again`,
+		"hung-old-output":         `"build" would keep the outputs`,
+		"link-order":              `the order of its links may decide whether "stage"`,
+		"link-order-later":        `the order of its links may decide whether "stage"`,
+		"omitted-old-link":        `the order of its links may decide whether "stage"`,
+		"omitted-no-new-link":     `"alert" was decided before`,
+		"attempt-after-success":   `"job" is Failed although nothing in it failed`,
+		"attempt-after-error":     `may have begun "job(2)" by mistake`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

@@ -13,7 +13,7 @@ import (
 // end closes the root of a Workflow in which nothing can run, if a real failure has decided its outcome. Argo then
 // starts nothing but the exit handler, and cannot end the Workflow green. It gives nil if there is no such failure, or
 // if other work would still be due.
-func end(in input, unreachable []*argo.Node) *Finding {
+func end(in input, unreachable []*argo.Node, past engine.Past) *Finding {
 	roots := in.Graph.OpenTops(in.Workflow)
 	// Argo does not end a Workflow while a daemon runs, and only `wfmend free` may stop one.
 	if len(roots) == 0 || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
@@ -26,7 +26,7 @@ func end(in input, unreachable []*argo.Node) *Finding {
 	root := roots[0]
 	asFailed, asError := withFailures(in, argo.Failed), withFailures(in, argo.Error)
 	failure := decidingFailure(in, root, asFailed, asError)
-	waiting, past := waitingUnder(in, root), pastOf(in)
+	waiting := waitingUnder(in, root)
 	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, asFailed.OwnFailures(waiting), unreachable, past) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +19,9 @@ func pastOf(in input) engine.Past {
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{},
 	}
+	if in.Workflow.RetriedInPlace() {
+		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.
+	}
 	for _, node := range in.Graph.Nodes {
 		phase, endedAt := node.Phase, node.FinishedAt
 		if record, seen := in.Witnessed()[node]; seen && in.Outcomes()[node.Index].Witnessed {
@@ -28,6 +32,21 @@ func pastOf(in input) engine.Past {
 			past.StoppedDaemons[node] = node.Boundary.Phase.Open() && in.Reach()[node.Boundary.Index]
 		} else if phase.Bad() && !endedAt.After(in.Workflow.Status.StartedAt) {
 			past.CutShort[node] = history.MayHaveBeenStopped(node, endedAt, runs)
+		}
+	}
+	return past
+}
+
+// withUnseenStops also counts as cut short the reopened groups whose failure is only inferred. The retry has deleted
+// the pods and the messages that would tell a stop from a failure of the work, so only work that followed rules it out.
+func withUnseenStops(in input, past engine.Past) engine.Past {
+	past.CutShort = maps.Clone(past.CutShort)
+	wentOn := in.State().WentOnAfter(in.Workflow.Status.StartedAt)
+	for _, node := range in.Graph.Nodes {
+		outcome := in.Outcomes()[node.Index]
+		hadFailed := len(outcome.EndedAs) > 0 && !slices.Contains(outcome.EndedAs, argo.Succeeded)
+		if node.Phase.Open() && hadFailed && !outcome.Witnessed && !wentOn[node.Index] {
+			past.CutShort[node] = true
 		}
 	}
 	return past

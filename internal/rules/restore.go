@@ -33,7 +33,7 @@ func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle s
 			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
 		}
 	}
-	if damage := asTheyEnded.Damage(pastOf(in)); damage != "" {
+	if damage := asTheyEnded.Damage(withUnseenStops(in, pastOf(in))); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
 	}
 	for _, root := range in.Graph.OpenTops(in.Workflow) {

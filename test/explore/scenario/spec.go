@@ -120,7 +120,7 @@ type Synchronization struct {
 // Memoize lets the calls of a template share one result.
 type Memoize struct {
 	Key    string `json:"key"`
-	MaxAge string `json:"maxAge"`
+	MaxAge string `json:"maxAge,omitempty"`
 	Cache  Cache  `json:"cache"`
 }
 
