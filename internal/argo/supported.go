@@ -35,7 +35,8 @@ var (
 	)
 	// lastAttempt is read from the attempt that has ended only by a retryStrategy. A reopened attempt would read itself.
 	lastAttempt = splitPaths("lastRetry.exitCode lastRetry.message lastRetry.status")
-	// unsupportedFields are known to the rules, but their effect outlasts a retry or follows the clock.
+	// unsupportedFields are known to the rules, but their effect outlasts a retry or follows the clock. Argo
+	// writes a maxAge, empty or not, into every memoized template.
 	unsupportedFields = []string{"globalName", "maxAge"}
 )
 

@@ -22,6 +22,7 @@ var properties = []func(inspection, *argo.Node) string{
 	inspection.isLinked,
 	inspection.readsTrue,
 	inspection.failsAlike,
+	inspection.endedOverItsWork,
 }
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
@@ -49,15 +50,15 @@ func (s *State) Damage(past Past) string {
 // inspection has what the properties share. Its slices are by Node.Index.
 type inspection struct {
 	*pass
-	past                        Past
-	reach                       Reach
-	failures                    Failures
-	stale, followed, ahead      []bool
-	mayFailEitherWay, toldApart []bool
+	past                           Past
+	reach                          Reach
+	failures                       Failures
+	stale, followed, ahead, unread []bool
+	mayFailEitherWay, toldApart    []bool
 }
 
 func (s *State) inspect(past Past) inspection {
-	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed()}
+	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed(), unread: s.Unread()}
 	d.ahead = s.workAhead(d.failures)
 	d.mayFailEitherWay, d.toldApart = s.mayFailEitherWay(d.failures, d.ahead), s.toldApart()
 	return d

@@ -28,7 +28,7 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 
 // mayHaveMisled asks for those properties of Damage that bear on what Argo has decided, and not on how it would go on.
 func (d inspection) mayHaveMisled(node *argo.Node) bool {
-	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue}
+	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue, d.endedOverItsWork}
 	return d.stale[node.Index] || slices.ContainsFunc(properties, func(property func(*argo.Node) string) bool { return property(node) != "" })
 }
 

@@ -35,6 +35,8 @@ type Past struct {
 	PhaseSince map[*argo.Node]time.Time
 	// CutShort has the nodes whose failure may only be that their run was stopped.
 	CutShort map[*argo.Node]bool
+	// NewWork says, of each group that Argo has not closed, whether work in it began after Argo last did.
+	NewWork map[*argo.Node]argo.Truth
 	// StoppedDaemons has the daemons that have ended without a known crash, in templates with which Argo goes on.
 	StoppedDaemons map[*argo.Node]bool
 }

@@ -47,3 +47,20 @@ func (s *State) mayKeepOutbound(group *argo.Node) bool {
 	template := s.definition.Template(group)
 	return template == nil || template.FailFast || template.Outputs.Any()
 }
+
+// endedOverItsWork holds for a group that wfmend closes only as Argo once did. To close one over new work, Argo would
+// also gather its outputs or make another attempt, and a patch does neither.
+func (d inspection) endedOverItsWork(node *argo.Node) string {
+	newWork, known := d.past.NewWork[node]
+	if !known || d.unfulfilled(node) || d.unread[node.Index] {
+		return ""
+	}
+	if newWork == argo.Yes || newWork == argo.Maybe && node.Outputs.Any() {
+		return fmt.Sprintf("work in %q may have begun after Argo last closed it", node.Label())
+	}
+	last := d.decidingAttempt(node)
+	if newWork == argo.Maybe && last != nil && d.definition.MayRetry(last, d.phase(last)) {
+		return fmt.Sprintf("%q may have attempts left", node.Label())
+	}
+	return ""
+}

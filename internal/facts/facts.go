@@ -5,6 +5,7 @@ package facts
 
 import (
 	"sync"
+	"time"
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
@@ -22,6 +23,7 @@ type Facts struct {
 	NodePods    func() Pods
 	Lineage     func() *history.Lineage
 	Witnessed   func() history.Witnessed
+	FirstRunEnd func() time.Time
 	DaemonJudge func() *daemons.Judge
 	Daemons     func() daemons.Fates
 	Outcomes    func() outcomes.Outcomes
@@ -50,6 +52,7 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 		return history.MatchEarlierRuns(workflow, graph, lineage(), snapshot.Earlier)
 	})
 	earlier := sync.OnceValue(func() []v1alpha1.EarlierRun { return history.RunsBefore(workflow, snapshot.Earlier) })
+	firstRunEnd := sync.OnceValue(func() time.Time { return history.FirstRunEnd(workflow, earlier()) })
 	daemonJudge := sync.OnceValue(func() *daemons.Judge {
 		return daemons.NewJudge(daemons.Evidence{
 			Graph: graph, Definition: definition, Lineage: lineage(), Pods: pods(), Objections: objections,
@@ -73,7 +76,7 @@ func New(snapshot Snapshot, daemonExitCodes []int) (*Facts, error) {
 	return &Facts{
 		Definition: definition, Objections: objections, NodePods: pods, Lineage: lineage, Witnessed: witnessed, DaemonJudge: daemonJudge, Daemons: fates,
 		Outcomes: phases, Spans: spans, Restarts: restarts, State: state, Reach: reach, NextPass: nextPass, Activity: activity,
-		DeadEnds: deadEnds, ranEarlier: func() bool { return len(earlier()) > 0 },
+		DeadEnds: deadEnds, FirstRunEnd: firstRunEnd, ranEarlier: func() bool { return len(earlier()) > 0 },
 	}, nil
 }
 

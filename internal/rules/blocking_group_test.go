@@ -211,6 +211,29 @@ func TestAFailureInARunThatWasNotSeenIsOnlyLikely(t *testing.T) {
 	cases.run(t, failed, "")
 }
 
+func TestOutputsThatMayBeOlderThanTheirWorkAreNotHandedToArgo(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-new-work"
+	failed := merge(`{"metadata":{"labels":{"workflows.argoproj.io/completed":"true"}},"status":{"phase":"Failed"}}`)
+	noLedger := merge(`{"metadata":{"annotations":{"wfmend.io/repairs":null}}}`)
+	for name, test := range map[string]struct {
+		edits []edit
+		want  string
+	}{
+		"hung, and no run was seen":   {[]edit{noLedger}, "may have begun after Argo last closed it"},
+		"failed":                      {[]edit{witnessed(recording), failed}, "its outputs may be older than its work"},
+		"failed, and no run was seen": {[]edit{noLedger, failed}, "its outputs may be older than its work"},
+	} {
+		c := mt.Load(recording)
+		for _, edit := range test.edits {
+			edit(c)
+		}
+		result := mt.Must(c.Repair())
+		if phase := c.Node("[0].pipe.job")["phase"]; phase != "Running" || !strings.Contains(fmt.Sprint(result.Findings), test.want) {
+			t.Errorf("%s: the group is %s, with the findings %v; want a hold since %s", name, phase, result.Findings, test.want)
+		}
+	}
+}
+
 func TestNothingIsRestoredIntoADamagedGraph(t *testing.T) {
 	const recording = "retry-hangs-nothing-downstream"
 	cases := table{}
@@ -327,6 +350,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"omitted-no-new-link":     `"alert" was decided before`,
 		"attempt-after-success":   `"job" is Failed although nothing in it failed`,
 		"attempt-after-error":     `may have begun "job(2)" by mistake`,
+		"new-work":                `work in "job" may have begun after Argo last closed it`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

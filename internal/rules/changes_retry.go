@@ -16,12 +16,13 @@ func unlessRetryChanges(in input, finding Finding) Finding {
 	if in.Workflow.Status.Phase == argo.Succeeded || !group.Type.Group() || finding.Verdict != v1alpha1.VerdictRepair {
 		return finding
 	}
-	if danger := misleadsRetry(in, group); danger != "" {
+	newWork := hasNewWork(in, group)
+	if danger := misleadsRetry(in, group, newWork); danger != "" {
 		finding.heldForArgoRetry = in.Outcomes()[group.Index].Likely == ""
 		return finding.held(v1alpha1.ReasonChangesRetry, danger)
 	}
 	// With its links whole, a group that had ended before a retry only gets back what the next retry would have found then.
-	hadEnded := finding.Basis == v1alpha1.BasisWitnessed || in.Reopened(group) && !inAbandonedAttempt(group)
+	hadEnded := finding.Basis == v1alpha1.BasisWitnessed || in.Reopened(group) && !inAbandonedAttempt(group) && newWork != argo.Yes
 	if hadEnded || !in.Restarts().ResumesFailure(group) {
 		return finding
 	}
@@ -35,7 +36,10 @@ func unlessRetryChanges(in input, finding Finding) Finding {
 
 // misleadsRetry says how the next `argo retry` could end in a wrong success once the group is closed, or gives "".
 // The open groups are what would keep that retry from going on, so closing them is no safer than a Restore.
-func misleadsRetry(in input, group *argo.Node) string {
+func misleadsRetry(in input, group *argo.Node, newWork argo.Truth) string {
+	if newWork != argo.No && group.Outputs.Any() {
+		return "its outputs may be older than its work; once this is closed, another `argo retry` would go on with them"
+	}
 	if in.Restarts().Unlinks(group) {
 		return "a retry has deleted steps from which later tasks are linked; once this is closed, another `argo retry` could overlook a failure"
 	}

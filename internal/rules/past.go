@@ -15,14 +15,17 @@ import (
 func pastOf(in input) engine.Past {
 	runs := history.RunsBefore(in.Workflow, in.Earlier)
 	past := engine.Past{
-		FirstRunEnd: history.FirstRunEnd(in.Workflow, runs), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
+		FirstRunEnd: in.FirstRunEnd(), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
-		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{},
+		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}, NewWork: map[*argo.Node]argo.Truth{},
 	}
 	if in.Workflow.RetriedInPlace() {
 		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.
 	}
 	for _, node := range in.Graph.Nodes {
+		if node.Type.Group() && !node.ClosedByArgo() {
+			past.NewWork[node] = hasNewWork(in, node)
+		}
 		phase, endedAt := node.Phase, node.FinishedAt
 		if record, seen := in.Witnessed()[node]; seen && in.Outcomes()[node.Index].Witnessed {
 			phase, endedAt = argo.Phase(record.Phase), record.FinishedAt
@@ -35,6 +38,22 @@ func pastOf(in input) engine.Past {
 		}
 	}
 	return past
+}
+
+// hasNewWork says whether a group has work that began after Argo last closed it. The group's own start cannot tell,
+// since each retry moves that.
+func hasNewWork(in input, group *argo.Node) argo.Truth {
+	switch {
+	case in.Outcomes()[group.Index].Witnessed:
+		return argo.No
+	case in.Lineage().WorkedThisRun(group):
+		return argo.Yes
+	case in.FirstRunEnd().IsZero():
+		return argo.Maybe
+	case in.Lineage().LastStart(group).After(in.FirstRunEnd()):
+		return argo.Yes
+	}
+	return argo.No
 }
 
 // withUnseenStops also counts as cut short the reopened groups whose failure is only inferred. The retry has deleted

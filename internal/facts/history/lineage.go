@@ -150,3 +150,6 @@ func (l *Lineage) FirstStart(node *argo.Node) time.Time { return l.past[node.Ind
 
 // ReplacedAt is the start of the attempt that replaced this open group, or one around it, or zero.
 func (l *Lineage) ReplacedAt(node *argo.Node) time.Time { return l.past[node.Index].replacedAt }
+
+// LastStart is when the newest work in the node began, or zero.
+func (l *Lineage) LastStart(node *argo.Node) time.Time { return l.past[node.Index].lastStart }

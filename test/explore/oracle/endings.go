@@ -78,7 +78,7 @@ func (j *runJudge) judgeHang() {
 		j.add(LeftHanging, j.lastRefusal())
 	case !afterArgoRetry:
 		j.add(FreedOther, j.command)
-	case j.helped:
+	case j.helped || j.freed == 0:
 		j.add(FreedRetry, "")
 	default:
 		j.add(FreedByOperator, "")

@@ -113,7 +113,7 @@ func (g *generator) callee(at position, followed bool) *Template {
 	}
 	// Which item of a loop fills the cache is a race, so no twin could be compared.
 	if at.copies == 1 && g.uses(memoization, 0.35) {
-		template.Memoize = &Memoize{Key: own, Cache: Cache{Named{"results"}}}
+		template.Memoize = &Memoize{Key: own, MaxAge: "1h", Cache: Cache{Named{"results"}}}
 	}
 	return template
 }

@@ -120,7 +120,7 @@ type Synchronization struct {
 // Memoize lets the calls of a template share one result.
 type Memoize struct {
 	Key    string `json:"key"`
-	MaxAge string `json:"maxAge,omitempty"`
+	MaxAge string `json:"maxAge"`
 	Cache  Cache  `json:"cache"`
 }
 
