@@ -61,3 +61,15 @@ func (s *State) loopLength(group *argo.Node, step *argo.Step) (count int, known 
 	}
 	return source.Outputs.Items(reference)
 }
+
+// lacksWorkWithin marks, by Node.Index, the groups that may lack work, and those around them.
+func (s *State) lacksWorkWithin() []bool {
+	lacks := s.flags()
+	for _, node := range slices.Backward(s.graph.Nodes) {
+		lacks[node.Index] = lacks[node.Index] || s.mayLackWork(node)
+		if node.Parent != nil && lacks[node.Index] {
+			lacks[node.Parent.Index] = true
+		}
+	}
+	return lacks
+}

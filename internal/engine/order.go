@@ -37,17 +37,20 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 // task that would be omitted again keeps its links from the old last steps, and inherits their failures.
 func (s *State) stale(past Past) []bool {
 	started := s.lastStarts(past, func(*argo.Node) bool { return true })
-	return s.decidedBefore(started, func(node *argo.Node) time.Time { return s.earliestDecision(node, past) })
+	lacksWork := s.lacksWorkWithin()
+	return s.decidedBefore(started, func(node *argo.Node) time.Time { return s.earliestDecision(node, past, lacksWork[node.Index]) })
 }
 
 // earliestDecision is the earliest time at which Argo can have decided to run a node. Each retry gives the groups that
-// it keeps a new start, so one whose condition wfmend cannot evaluate again may date from the first run.
-func (s *State) earliestDecision(node *argo.Node, past Past) time.Time {
+// it keeps a new start, so they may date from the first run. If that was not seen, only the steps in a group can date it,
+// and only if the retry deleted none, and wfmend can evaluate the group's own condition again.
+func (s *State) earliestDecision(node *argo.Node, past Past, lacksWork bool) time.Time {
 	step := s.definition.Step(node)
-	if !node.Type.Group() || step == nil || node.StartedAt.After(past.ReopenedBy) {
+	if !node.Type.Group() || step == nil || node.StartedAt.After(past.ReopenedBy) || node.StartedAt.Before(past.FirstRunEnd) {
 		return node.StartedAt
 	}
-	if step.When == "" && (s.task(node) == nil || s.runs(node) == argo.Yes) || node.StartedAt.Before(past.FirstRunEnd) {
+	isDue := step.When == "" && (s.task(node) == nil || s.runs(node) == argo.Yes)
+	if past.FirstRunEnd.IsZero() && isDue && !lacksWork {
 		return node.StartedAt
 	}
 	return past.FirstRunEnd

@@ -234,6 +234,20 @@ func TestOutputsThatMayBeOlderThanTheirWorkAreNotHandedToArgo(t *testing.T) {
 	}
 }
 
+// With later starts, the tasks after the group are not out of date, so only the work that is due stands against End.
+func TestWorkThatIsDueInAStrandedGroupPreventsEnd(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-due-in-stranded"
+	c := mt.Load(recording)
+	witnessed(recording)(c)
+	afterRetry := argo.FormatTime(timeOf(c, "", "startedAt").Add(5 * time.Second))
+	for _, node := range []string{".y", ".y(0)", ".z"} {
+		c.Node(node)["startedAt"] = afterRetry
+	}
+	if got := ending(c); got != "hangs" {
+		t.Errorf("got %q, want it to be held", got)
+	}
+}
+
 func TestNothingIsRestoredIntoADamagedGraph(t *testing.T) {
 	const recording = "retry-hangs-nothing-downstream"
 	cases := table{}
@@ -351,6 +365,9 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"attempt-after-success":   `"job" is Failed although nothing in it failed`,
 		"attempt-after-error":     `may have begun "job(2)" by mistake`,
 		"new-work":                `work in "job" may have begun after Argo last closed it`,
+		"old-input":               `"job" was decided before`,
+		"end-old-input":           `"job" was decided before`,
+		"due-in-stranded":         `its work never ran`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {
