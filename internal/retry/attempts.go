@@ -121,6 +121,21 @@ func (p *planner) removeExtraAttempts() error {
 	return nil
 }
 
+// checkHooksOfAttempts refuses to go on in an attempt beside which a hook fires. The attempt has less work left than in
+// a first run, and if it ends before the hook, Argo begins another by mistake and so repeats what has succeeded.
+func (p *planner) checkHooksOfAttempts() error {
+	for _, hook := range p.Graph.Nodes {
+		retry := hook.Parent
+		if hook.Role != argo.RoleHook || hook.IsExitHook() || retry == nil || retry.Type != argo.TypeRetry || p.fates[retry.Index] != reopen {
+			continue
+		}
+		if retry.FinishedAt.IsZero() || hook.StartedAt.Before(retry.FinishedAt) {
+			return fmt.Errorf("a hook runs beside the attempts of %q, which can make Argo begin one too many, so it must start over; to allow that, add --from %s", p.name(retry), p.name(retry))
+		}
+	}
+	return nil
+}
+
 func (p *planner) templateGoesOn(step *argo.Node) bool {
 	return step.Role != argo.RoleHook && step.Boundary != nil && p.fates[step.Boundary.Index] == reopen
 }

@@ -91,7 +91,7 @@ func (p *planner) cut() error {
 		return err
 	}
 	p.removeOrphans(root)
-	return nil
+	return p.checkHooksOfAttempts()
 }
 
 // apply never weakens a fate, since a member can be picked for several reasons.

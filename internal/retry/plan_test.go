@@ -312,6 +312,7 @@ func TestRefusals(t *testing.T) {
 		"without Argo noticing":                                      {c: mt.Load("hang-controller-down")},
 		"kubectl delete pod stray":                                   {c: etl(), edit: func(in *retry.Input) { in.Pods = []*argo.Pod{{Name: "stray", NodeID: "gone"}} }},
 		"to repeat that too, add --from stage.report":                {c: mt.Load("retry-hangs-stale-output")},
+		`a hook runs beside the attempts of "steps2"`:                {c: mt.Load("v4.0.10/retry-hook-beside-attempt"), edit: func(in *retry.Input) { in.From = []string{"work4"} }},
 		"waiting to start":                                           {c: hung(`status: {phase: Pending}`)},
 		"has moved in the last":                                      {c: hung(`{}`), edit: func(in *retry.Input) { in.Now = mt.Must(time.Parse(time.RFC3339, finished)) }},
 		`"side" still holds the lock ns/m`:                           {c: hung(`status: {synchronization: {mutex: {holding: [{mutex: ns/m, holder: ns/w/w.side}]}}}`)},

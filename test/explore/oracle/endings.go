@@ -116,7 +116,7 @@ func (j *runJudge) judgeRetry() {
 	var repeated, unserved []history.Path
 	for _, pod := range j.startedAfter(0) {
 		// A step that had succeeded before anything failed cannot follow a failure.
-		if j.plainRetry() && j.before.succeeded(pod.path) && j.before.pods[pod.path].ended < j.firstFailure {
+		if j.plainRetry() && j.before.succeeded(pod.path) && !j.before.omitted(pod.path) && j.before.pods[pod.path].ended < j.firstFailure {
 			repeated = append(repeated, pod.path)
 		}
 		if j.followsStoppedDaemon(pod.path) {

@@ -55,6 +55,12 @@ func (r *run) succeeded(path history.Path) bool {
 	return pod != nil && pod.fate == history.PodSucceeded && (node == nil || !node.Phase.Red())
 }
 
+// omitted reports a step that the run left out, although a pod of an earlier run may have done it.
+func (r *run) omitted(path history.Path) bool {
+	node := r.workflow.Nodes[path]
+	return node != nil && node.Phase == history.Omitted
+}
+
 func (r *run) byWfmend() bool { return strings.HasPrefix(r.command, scenario.WfmendRetry) }
 
 // followsFreeing reports that wfmend had freed an earlier run, and so had a hand in what this one started from.
