@@ -35,9 +35,6 @@ var (
 	)
 	// lastAttempt is read from the attempt that has ended only by a retryStrategy. A reopened attempt would read itself.
 	lastAttempt = splitPaths("lastRetry.exitCode lastRetry.message lastRetry.status")
-	// unsupportedFields are known to the rules, but their effect outlasts a retry or follows the clock. Argo
-	// writes a maxAge, empty or not, into every memoized template.
-	unsupportedFields = []string{"globalName", "maxAge"}
 )
 
 // workFields say what a step does, which is its own affair, or how it is described and measured. They decide nothing.
@@ -84,8 +81,12 @@ func (d *Definition) Unsupported(graph *Graph) string {
 
 func firstUnsupported(raw string) string {
 	for field := range textFields(raw, workFields...) {
-		if slices.Contains(unsupportedFields, field.name) {
-			return fmt.Sprintf("the field %q", field.name)
+		// The rules know these two, but their effect outlasts a retry.
+		switch {
+		case field.name == "globalName":
+			return `the field "globalName"`
+		case field.parent == "memoize":
+			return "memoization"
 		}
 		for _, v := range field.names() {
 			switch {
