@@ -14,6 +14,10 @@ import (
 // stoppedMessage marks a node whose pod is to be deleted, so that an interrupted run can be completed.
 const stoppedMessage = v1alpha1.MessagePrefix + " stopped by `wfmend free`"
 
+// lockStaysHeld is so because Argo releases a step's lock only when it comes to that step, or completes the Workflow.
+const lockStaysHeld = "A step keeps its lock until the Workflow has ended. If the exit handler needs that lock, it hangs too, " +
+	"and another `wfmend free` ends it unfinished."
+
 // end fails the Workflow from the top. Argo then starts nothing but the exit handler, and cannot end the
 // Workflow as Succeeded. The groups below stay as they are, since nothing proves how they would have ended.
 func (p *Plan) end() {
@@ -27,6 +31,9 @@ func (p *Plan) end() {
 	for _, top := range tops {
 		p.edit.closeNode(top, p.failure(), p.endMessage(), p.now)
 		p.say("mark %s as %s", p.nameTop(top), p.failure())
+	}
+	if hang.Workflow.StepHoldsLock() && hang.Definition.HasExitHandler && !slices.ContainsFunc(tops, (*argo.Node).IsExitHook) {
+		p.costs = append(p.costs, lockStaysHeld)
 	}
 	awaited := slices.DeleteFunc(slices.Clone(hang.Graph.Nodes), func(node *argo.Node) bool { return !hang.Workflow.AwaitsTaskResult(node) })
 	if p.completeResults(awaited); len(awaited) > 0 {
@@ -152,7 +159,6 @@ func (p *Plan) stopDaemon(daemon *argo.Node) {
 	}
 }
 
-// closePod also closes the nodes of a containerSet's containers, since Argo will not see the pod again.
 // cutShortAs is Failed for a pod in which a container of the user's has failed already, and otherwise Error.
 func cutShortAs(pod *argo.Pod) argo.Phase {
 	if slices.ContainsFunc(pod.Ended, func(end argo.Container) bool { return end.ExitCode != 0 && !argo.IsExecutor(end.Name) }) {
@@ -161,6 +167,7 @@ func cutShortAs(pod *argo.Pod) argo.Phase {
 	return argo.Error
 }
 
+// closePod also closes the nodes of a containerSet's containers, since Argo will not see the pod again.
 func (p *Plan) closePod(node *argo.Node, phase argo.Phase) {
 	for _, open := range append(node.Containers(), node) {
 		if open.Phase.Open() {

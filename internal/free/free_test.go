@@ -206,6 +206,30 @@ func TestAnExitHandlerIsEndedOnlyOnceItHasHadItsTurn(t *testing.T) {
 	}
 }
 
+func TestAPlanWarnsOfALockThatTheExitHandlerCannotGet(t *testing.T) {
+	const (
+		exitHandler = `{"spec":{"onExit":"bye"}}`
+		lock        = `{"status":{"synchronization":{"mutex":{"holding":[{"mutex":"ns/Mutex/m","holder":"ns/w/step"}]}}}}`
+	)
+	for name, tc := range map[string]struct {
+		changes []string
+		warns   bool
+	}{
+		"both":            {[]string{exitHandler, lock}, true},
+		"no lock":         {[]string{exitHandler}, false},
+		"no exit handler": {[]string{lock}, false},
+	} {
+		c := mt.Load("hang-missing-output-steps")
+		for _, change := range tc.changes {
+			c.Merge(change)
+		}
+		cost := mt.Must(free.NewPlan(mt.Must(c.Diagnose()), c.Now)).Summary().Cost
+		if strings.Contains(cost, "If the exit handler needs that lock") != tc.warns {
+			t.Errorf("%s: the cost is %q", name, cost)
+		}
+	}
+}
+
 func TestAnInterruptedEndIsCompleted(t *testing.T) {
 	c := mt.Load("daemon-failfast-hang")
 	run(t, c) // The case's pod is still there.

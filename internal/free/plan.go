@@ -29,6 +29,8 @@ type Plan struct {
 
 	hang *mend.Hang
 	now  time.Time
+	// costs has what these writes cost beyond what the stall's advice says.
+	costs []string
 	// unfinished has the pods that exist and have not finished, by node id.
 	unfinished map[string]*argo.Pod
 	edit       edit
@@ -193,8 +195,9 @@ type Summary struct {
 // Summary keeps nothing of the Workflow in memory.
 func (p *Plan) Summary() Summary {
 	found := p.Stall
+	cost := strings.TrimSpace(found.Advice + " " + strings.Join(p.costs, " "))
 	return Summary{
-		Reason: found.Reason, Evidence: found.Evidence, Action: found.Remedy.Action, Steps: p.Steps, Cost: found.Advice,
+		Reason: found.Reason, Evidence: found.Evidence, Action: found.Remedy.Action, Steps: p.Steps, Cost: cost,
 		ThenRetry: !found.Remedy.Final && p.hang.Definition.Shutdown == "",
 	}
 }
