@@ -131,6 +131,9 @@ func (n *Node) Odd() bool { return n.Oddity != 0 }
 // Repaired reports whether wfmend wrote the node's phase and times. A retry clears the mark.
 func (n *Node) Repaired() bool { return strings.HasPrefix(n.Message, v1alpha1.MessagePrefix) }
 
+// IsLeaf reports a node that has its result from no other, as a group does that found it in the cache.
+func (n *Node) IsLeaf() bool { return !n.Type.Group() || n.Memoization.Hit }
+
 // WasDaemon reports whether the node became a ready daemon: Argo records a podIP for no other.
 func (n *Node) WasDaemon() bool { return n.Type == TypePod && n.PodIP != "" }
 

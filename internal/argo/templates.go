@@ -233,6 +233,12 @@ func (d *Definition) Template(node *Node) *Template {
 	return d.templates[node.Index]
 }
 
+// IsDaemon also knows a daemon that never became ready, and the Retry node or the loop around one.
+func (d *Definition) IsDaemon(node *Node) bool {
+	template := d.Template(node)
+	return node.WasDaemon() || template != nil && template.Daemon
+}
+
 // Step returns the step or task that led to the node, or nil.
 func (d *Definition) Step(node *Node) *Step {
 	call := node.Call()

@@ -49,7 +49,7 @@ func (s *State) passedOn(node *argo.Node, failures Failures) argo.Phase {
 		return member.Role != argo.RoleHook && (own.passedOn == s.preferred || member.Type == argo.TypeRetry && own.Phase == s.preferred)
 	}
 	switch {
-	case isLeaf(node) || node.Type == argo.TypeRetry && !retriesGroup(node):
+	case node.IsLeaf() || node.Type == argo.TypeRetry && !retriesGroup(node):
 		return failure.Phase
 	case failure.Cause == node && failure.Phase == argo.Error:
 		return argo.Error
@@ -75,7 +75,7 @@ func (s *State) OfOneKind() bool {
 
 func retriesGroup(retry *argo.Node) bool {
 	last := retry.LastAttempt()
-	return last != nil && !isLeaf(last)
+	return last != nil && !last.IsLeaf()
 }
 
 func (s *State) failureInside(group *argo.Node, failures Failures) Failure {

@@ -65,7 +65,7 @@ func (s *State) decidedBefore(started []time.Time, decidedAt func(*argo.Node) ti
 		if node.IsExitHook() {
 			follows[node.Index] = argo.Latest(follows[node.Index], started[node.Parent.Index])
 		}
-		early := (isLeaf(node) || isDecided(node)) && !node.StartedAt.IsZero() && decidedAt(node).Before(follows[node.Index])
+		early := (node.IsLeaf() || isDecided(node)) && !node.StartedAt.IsZero() && decidedAt(node).Before(follows[node.Index])
 		stale[node.Index] = stale[node.Index] || early
 		s.markEarlyReaders(node, stale)
 		for _, member := range node.Members {
@@ -90,12 +90,12 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 	// A daemon's phase changes after the steps that follow it are decided, and its next attempt may begin then too.
 	daemons := map[*argo.Node]argo.Phase{}
 	for _, node := range s.graph.Nodes {
-		if s.isDaemon(node) {
+		if s.definition.IsDaemon(node) {
 			daemons[node] = argo.Running
 		}
 	}
 	asDecided := s.With(daemons)
-	started := s.lastStarts(Past{}, func(node *argo.Node) bool { return !s.isDaemon(node) })
+	started := s.lastStarts(Past{}, func(node *argo.Node) bool { return !s.definition.IsDaemon(node) })
 	stale := asDecided.decidedBefore(started, func(node *argo.Node) time.Time {
 		if s.phase(node) == argo.Omitted && asDecided.omittedRuns(node) == argo.No {
 			return endOfTime
@@ -113,25 +113,16 @@ func (s *State) Outdated() (outdated []*argo.Node) {
 	return outdated
 }
 
-// isDaemon also knows a daemon that never became ready, and the Retry node or the loop around one.
-func (s *State) isDaemon(node *argo.Node) bool {
-	template := s.definition.Template(node)
-	return node.WasDaemon() || template != nil && template.Daemon
-}
-
-// isLeaf reports a node that has its result from no other, as a group does that found it in the cache.
-func isLeaf(node *argo.Node) bool { return !node.Type.Group() || node.Memoization.Hit }
-
 // lastStarts gives, by Node.Index, when the last thing that counts began in each node, or a group got its phase. An
 // attempt made by mistake changes no outcome. Nor does a hook change that of its step, but it can fail the template.
 func (s *State) lastStarts(past Past, counts func(*argo.Node) bool) []time.Time {
 	started := make([]time.Time, len(s.graph.Nodes))
 	for _, node := range slices.Backward(s.graph.Nodes) {
 		started[node.Index] = argo.Latest(started[node.Index], past.Starts[node])
-		if node.Role != argo.RoleStepGroup && !s.isDaemon(node) {
+		if node.Role != argo.RoleStepGroup && !s.definition.IsDaemon(node) {
 			started[node.Index] = argo.Latest(started[node.Index], past.PhaseSince[node])
 		}
-		if isLeaf(node) && counts(node) {
+		if node.IsLeaf() && counts(node) {
 			started[node.Index] = stillAtWork(node)
 		}
 		if node.Parent != nil && node.Parent.Type.Group() && node.Role != argo.RoleHook && !s.byMistake(node) {

@@ -19,7 +19,7 @@ func (s *State) workAhead(failures Failures) []bool {
 		inMember := slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
 			return member.Role != argo.RoleHook && ahead[member.Index]
 		})
-		ahead[node.Index] = isLeaf(node) || s.mayLackWork(node) || mayRetry || inMember
+		ahead[node.Index] = node.IsLeaf() || s.mayLackWork(node) || mayRetry || inMember
 	}
 	return ahead
 }

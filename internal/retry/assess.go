@@ -37,7 +37,7 @@ func (p *planner) containsForced(node *argo.Node) bool {
 }
 
 func (p *planner) falseSuccess(node *argo.Node) bool {
-	if p.phase(node) != argo.Succeeded || isLeaf(node) {
+	if p.phase(node) != argo.Succeeded || node.IsLeaf() {
 		return false
 	}
 	causes, known := p.causes(node)
@@ -114,6 +114,3 @@ func (p *planner) isDaemon(node *argo.Node) bool {
 	}
 	return node.PodIP != "" || node.Type == argo.TypePod && isDeclared
 }
-
-// isLeaf reports a node that can only be run again as a whole.
-func isLeaf(node *argo.Node) bool { return !node.Type.Group() || node.Memoization.Hit }

@@ -18,7 +18,7 @@ func (p *planner) decidingAttempt(retry *argo.Node) *argo.Node {
 		if p.phase(attempt) == argo.Succeeded {
 			return attempt
 		}
-		if deciding == nil || isLeaf(attempt) || p.replaces(attempt, deciding) {
+		if deciding == nil || attempt.IsLeaf() || p.replaces(attempt, deciding) {
 			deciding = attempt
 		}
 	}
@@ -62,7 +62,7 @@ func (p *planner) canResumeAttempt(retry *argo.Node) bool {
 	if attempt == nil {
 		return false
 	}
-	if isLeaf(attempt) {
+	if attempt.IsLeaf() {
 		return p.phase(attempt) == argo.Succeeded && !p.due(attempt)
 	}
 	return !p.onlyAsWhole(attempt)

@@ -106,7 +106,7 @@ func (p *planner) apply(choice pick) {
 }
 
 func (p *planner) onlyAsWhole(node *argo.Node) bool {
-	if isLeaf(node) || p.named[node.Index] || p.decidedAgain(node) || p.isDaemon(node) || p.changes.reshapes(node) {
+	if node.IsLeaf() || p.named[node.Index] || p.decidedAgain(node) || p.isDaemon(node) || p.changes.reshapes(node) {
 		return true
 	}
 	return node.Type == argo.TypeRetry && !p.canResumeAttempt(node)

@@ -20,7 +20,7 @@ func (p *planner) markInProgress() []bool {
 	isFirstRun := p.isFirstRun()
 	neverClosed, inProgress := make([]bool, count), make([]bool, count)
 	for _, node := range p.Graph.Nodes {
-		if node.Parent == nil || isLeaf(node) {
+		if node.Parent == nil || node.IsLeaf() {
 			continue
 		}
 		neverClosed[node.Index] = !node.ClosedByArgo() && (node.Parent.Parent == nil || neverClosed[node.Parent.Index])

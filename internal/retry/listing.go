@@ -104,14 +104,14 @@ func (p *planner) failedByItself(node *argo.Node) bool {
 func alwaysRuns(reason Reason) bool { return reason.Cause == ExitHandler || reason.Cause == Hook }
 
 func (p *planner) isWork(node *argo.Node) bool {
-	if isLeaf(node) {
+	if node.IsLeaf() {
 		return true
 	}
 	if node.Type != argo.TypeRetry {
 		return false
 	}
 	attempt := p.decidingAttempt(node)
-	return attempt == nil || isLeaf(attempt)
+	return attempt == nil || attempt.IsLeaf()
 }
 
 func (p *planner) missingSteps(group *argo.Node) (steps []Step) {
@@ -131,7 +131,7 @@ func (p *planner) missingSteps(group *argo.Node) (steps []Step) {
 
 // unreachedSteps names the steps that a template has no node for. They may run when it starts over.
 func (p *planner) unreachedSteps(group *argo.Node) (names []string) {
-	if isLeaf(group) || group.Type != argo.TypeDAG && group.Type != argo.TypeSteps {
+	if group.IsLeaf() || group.Type != argo.TypeDAG && group.Type != argo.TypeSteps {
 		return nil
 	}
 	for _, template := range append(group.MembersIn(argo.RoleStepGroup), group) {

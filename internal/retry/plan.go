@@ -190,7 +190,7 @@ func (p *planner) endingOf(node *argo.Node, closed map[*argo.Node]Ending) Ending
 // the one that is retried.
 func (p *planner) allSucceededIn(group *argo.Node, closed map[*argo.Node]Ending) bool {
 	mayCount := group.Role == argo.RoleAttempt && (p.fates[group.Parent.Index] != keep || p.phase(group.Parent) != argo.Succeeded)
-	if isLeaf(group) || mayCount || len(group.Members) == 0 {
+	if group.IsLeaf() || mayCount || len(group.Members) == 0 {
 		return false
 	}
 	causes, known := p.causes(group)

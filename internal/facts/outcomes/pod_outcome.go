@@ -27,9 +27,10 @@ type leaves struct {
 // outcome never guesses: the phase of a pod's node decides what `argo retry` runs.
 func (l leaves) outcome(node *argo.Node) Outcome {
 	switch {
-	case node.Type == argo.TypeContainer && node.Parent != nil && !l.isDaemon(node.Parent):
+	case node.Type == argo.TypeContainer && node.Parent != nil && !l.definition.IsDaemon(node.Parent):
 		return containerOutcome(node, l.pods[node.Parent])
-	case node.Type == argo.TypeContainer || node.Type == argo.TypePod && l.isDaemon(node):
+	case node.Type == argo.TypeContainer || node.Type == argo.TypePod && l.definition.IsDaemon(node):
+		// From 3.7 on, Argo fails a daemon that never became ready even if its pod succeeds.
 		return contradicted("it is a daemon, whose exit does not tell a stop from a crash")
 	case node.Type != argo.TypePod:
 		return contradicted(fmt.Sprintf("nothing records how a %s node ended", node.Type))
@@ -55,12 +56,6 @@ const mayBeCutShort = "it exited with 0, but its pod had been deleted or evicted
 // cutShort matters because a program that traps SIGTERM can exit with 0.
 func cutShort(pod *argo.Pod, end time.Time) bool {
 	return pod.Failure != "" || !pod.DeletedAt.IsZero() && pod.DeletedAt.Before(end)
-}
-
-// isDaemon includes one that never became ready. From 3.7 on, Argo fails it even if its pod succeeds.
-func (l leaves) isDaemon(node *argo.Node) bool {
-	template := l.definition.Template(node)
-	return node.WasDaemon() || template != nil && template.Daemon
 }
 
 // withoutFinishedPod can prove a failure, but no success: after the work has exited with 0, the executor
