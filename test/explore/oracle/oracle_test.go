@@ -316,9 +316,11 @@ func TestAnArgoRetryOfAFreedRunIsJudgedToo(t *testing.T) {
 	}
 }
 
-func TestTheExitHandlerOfAnEndedRunMustDoWhatItsTwinsDoes(t *testing.T) {
-	if diff := cmp.Diff(map[Outcome]int{UnwantedWork: 1, SkippedWork: 1}, count(load(t, "ended-into-wrong-exit-step"), Harm)); diff != "" {
-		t.Errorf("(-want +got):\n%s", diff)
+func TestTheExitHandlerOfAFreedRunMustDoWhatItsTwinsDoes(t *testing.T) {
+	for _, name := range []string{"ended-into-wrong-exit-step", "restored-into-wrong-exit-step"} {
+		if diff := cmp.Diff(map[Outcome]int{UnwantedWork: 1, SkippedWork: 1}, count(load(t, name), Harm)); diff != "" {
+			t.Errorf("%s (-want +got):\n%s", name, diff)
+		}
 	}
 }
 

@@ -21,7 +21,7 @@ func TwinsNeeded(h *history.History, alsoArgo bool) []history.Twin {
 			continue
 		}
 		retried := r.byWfmend() || r.followsFreeing() || alsoArgo && r.number > 0
-		wentOn := r.freed > 0 && (r.green() || r.endedByOperator || len(r.startedAfter(r.freed)) > 0)
+		wentOn := r.freed > 0 && (r.green() || r.endedByOperator || len(r.startedAfter(r.freed)) > 0 || r.letGoOn() && len(r.exitSteps(r.freed)) > 0)
 		stuck := r.byWfmend() && (r.hung > 0 || r.freed > 0)
 		if wentOn || stuck || retried && r.green() {
 			twins = append(twins, r.twin(h.Scenario, history.Same))
@@ -111,16 +111,19 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 	if j.byWfmend() && (j.hung > 0 || j.freed > 0) {
 		j.add(RetryHung, j.command)
 	}
-	if j.endedByOperator && !twin.green() {
+	if (j.endedByOperator || j.letGoOn()) && j.green() == twin.green() {
 		j.compareExitHandler(twin)
 	}
 	j.compareStarted(twin)
 }
 
-// compareExitHandler judges the exit handler that ran after the operator had failed the root. It can read how the
-// Workflow ended, and must do what its twin's does.
+// letGoOn reports that wfmend freed the run without failing its root.
+func (r *run) letGoOn() bool { return r.freed > 0 && r.endedRed == 0 }
+
+// compareExitHandler judges the exit handler that ran after a Restore, or after the operator had failed the root.
+// It can read how the Workflow ended, and must do what its twin's does.
 func (j *runJudge) compareExitHandler(twin *run) {
-	own, due := j.exitSteps(j.endedRed), twin.exitSteps(0)
+	own, due := j.exitSteps(cmp.Or(j.endedRed, j.freed)), twin.exitSteps(0)
 	if len(j.exitSteps(0)) > len(own) {
 		return // It had begun before.
 	}
