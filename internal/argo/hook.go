@@ -9,7 +9,8 @@ import (
 
 // Hook is a template that runs once, as soon as its expression holds. An exit hook needs none.
 type Hook struct {
-	Expression string `json:"expression"`
+	Expression  string      `json:"expression"`
+	TemplateRef TemplateRef `json:"templateRef"`
 }
 
 // ExitHook is the name under which a step has its exit hook.

@@ -9,7 +9,7 @@ func define(t *testing.T, fields string) (*Definition, *Template) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	spec := `{` + fields + `,"templates":[{"name":"main","steps":[[{"name":"claim","template":"work"}]]}]}`
+	spec := `{` + fields + `,"templates":[{"name":"main","steps":[[{"name":"claim","template":"work"}]]},{"name":"work"}]}`
 	definition, err := NewDefinition(&Workflow{Spec: []byte(spec)}, graph)
 	if err != nil {
 		t.Fatal(err)

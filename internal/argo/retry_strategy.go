@@ -63,10 +63,16 @@ func (d *Definition) RetriedPhases(attempt *Node) []Phase {
 	return []Phase{Failed, Error}
 }
 
-// RetriesByPhaseAlone reports that, within its limit, Argo asks for nothing but one of the RetriedPhases.
+// RetriesByPhaseAlone reports that, within a known limit or without one, Argo asks for nothing but one of the RetriedPhases.
 func (d *Definition) RetriesByPhaseAlone(attempt *Node) bool {
 	strategy := d.retryStrategy(attempt)
-	return strategy != nil && strategy.Expression == "" && strategy.Policy != "OnTransientError" && !bool(strategy.Backoff.MaxDuration)
+	if strategy == nil {
+		return false
+	}
+	if _, known := strategy.Limit.int(); !known && strategy.Limit != "" {
+		return false
+	}
+	return strategy.Expression == "" && strategy.Policy != "OnTransientError" && !bool(strategy.Backoff.MaxDuration)
 }
 
 // inherit merges templateDefaults in, field by field as Argo does.

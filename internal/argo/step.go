@@ -11,11 +11,9 @@ import (
 
 // Step is a step or a DAG task.
 type Step struct {
-	Name        string `json:"name"`
-	Template    string `json:"template"`
-	TemplateRef struct {
-		Template string `json:"template"`
-	} `json:"templateRef"`
+	Name         string           `json:"name"`
+	Template     string           `json:"template"`
+	TemplateRef  TemplateRef      `json:"templateRef"`
 	Inline       *Template        `json:"inline"`
 	Arguments    jsontext.Value   `json:"arguments"`
 	When         string           `json:"when"`

@@ -75,6 +75,8 @@ func (d *Definition) Unsupported(graph *Graph) string {
 		return "`workflow.failures`, or a variable that may be it"
 	case d.decidesByOwnStatus(graph):
 		return "`workflow.status` outside its exit handler"
+	case d.lacksTemplate:
+		return "a template that Argo has not stored in it"
 	}
 	return ""
 }

@@ -23,7 +23,7 @@ func TestOnlyListedFieldsAreSupported(t *testing.T) {
 		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                            `"lastRetry.duration"`,
 		`"retryStrategy":{"expression":"asInt(lastRetry.exitCode) > 1"}`:                             "",
 		`"hooks":{"exit":{"templateRef":{"name":"{{workflow.parameters.library}}","template":"a"}}}`: builtName,
-		`"hooks":{"exit":{"templateRef":{"name":"library","template":"a"}}}`:                         "",
+		`"hooks":{"exit":{"templateRef":{"name":"library","template":"a"}}}`:                         "a template that Argo has not stored in it",
 		`"metrics":{"prometheus":[{"gauge":{"value":"{{workflow.duration}}"}}]}`:                     "",
 		`"templateDefaults":{"container":{"args":["took {{workflow.duration}} {{ .Values }}"]}}`:     "",
 		`"templateDefaults":{"container":{"args":["{{workflow.failures}}"]}}`:                        "`workflow.failures`, or a variable that may be it",

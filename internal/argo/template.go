@@ -15,6 +15,15 @@ type TemplateRef struct {
 	ClusterScope bool   `json:"clusterScope"`
 }
 
+// key is that of the template in the Workflow's storedTemplates.
+func (r TemplateRef) key() string {
+	scope := "namespaced/"
+	if r.ClusterScope {
+		scope = "cluster/"
+	}
+	return scope + r.Name + "/" + r.Template
+}
+
 // Template is what a node was asked to do.
 type Template struct {
 	Name           string         `json:"name"`

@@ -37,6 +37,8 @@ type Definition struct {
 	// declared has those of the specs and the stored ones, whether or not a node has come of them.
 	declared []*Template
 	defaults *Template
+	// lacksTemplate reports a call of a template that the Workflow does not hold.
+	lacksTemplate bool
 	// hasSteps says for each name whether a template of that name is one of steps or a DAG.
 	hasSteps map[string]bool
 	// sharedJSON has the volumes, the defaults and the arguments, in which any template's steps may be named.
@@ -92,6 +94,7 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 		d.noteGlobalOutputs(template)
 		d.hasSteps[template.Name] = d.hasSteps[template.Name] || template.HasSteps()
 	}
+	d.lacksTemplate = lacksTemplate(byKey, d.workflowHooks)
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)
 		if template == nil {
@@ -204,11 +207,7 @@ func (d *Definition) UnknownField(node *Node) string {
 // resolve needs the templates of the nodes around this one to be resolved already.
 func (d *Definition) resolve(node *Node, byKey map[string]*Template) *Template {
 	if ref := node.TemplateRef; ref != nil {
-		scope := "namespaced/"
-		if ref.ClusterScope {
-			scope = "cluster/"
-		}
-		return byKey[scope+ref.Name+"/"+ref.Template]
+		return byKey[ref.key()]
 	}
 	if step := d.Step(node); step != nil && step.Inline != nil {
 		return step.Inline

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,19 +22,20 @@ var properties = []func(inspection, *argo.Node) string{
 	inspection.readsTrue,
 	inspection.failsAlike,
 	inspection.endedOverItsWork,
+	inspection.endedAlike,
 }
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there. The properties cover only
 // Workflows in which argo.Definition.Unsupported finds nothing.
 func (s *State) Damage(past Past) string {
-	if damage := cmp.Or(s.limitInPlay(), s.undueAttempt()); damage != "" {
+	if damage := s.limitInPlay(); damage != "" {
 		return damage
 	}
-	d, replaced := s.inspect(past), s.rightlyReplaced()
+	d, settled := s.inspect(past), s.settled(past)
 	for _, node := range s.graph.Nodes {
-		// All that Argo still asks of a replaced attempt is whether it has ended.
-		if replaced[node.Index] && !node.Odd() && !s.unfulfilled(node) {
+		// All that Argo still asks of such an attempt is whether it has ended.
+		if settled[node.Index] && !node.Odd() && !s.unfulfilled(node) {
 			continue
 		}
 		for _, property := range properties {
@@ -44,7 +44,7 @@ func (s *State) Damage(past Past) string {
 			}
 		}
 	}
-	return ""
+	return s.undueAttempt(past)
 }
 
 // inspection has what the properties share. Its slices are by Node.Index.
@@ -55,12 +55,14 @@ type inspection struct {
 	failures                       Failures
 	stale, followed, ahead, unread []bool
 	mayFailEitherWay, toldApart    []bool
+	hasFailure, lacksWork          []bool
 }
 
 func (s *State) inspect(past Past) inspection {
 	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed(), unread: s.Unread()}
 	d.ahead = s.workAhead(d.failures)
 	d.mayFailEitherWay, d.toldApart = s.mayFailEitherWay(d.failures, d.ahead), s.toldApart()
+	d.hasFailure, d.lacksWork = s.failureWithin(), s.lacksWorkWithin()
 	return d
 }
 

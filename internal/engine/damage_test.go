@@ -27,7 +27,13 @@ func firstRuns(visit func(name string, v version)) {
 	}
 }
 
-func (v version) damage() string { return engine.NewState(v.graph, v.definition).Damage(engine.Past{}) }
+func (v version) damage() string {
+	firstRun := engine.Past{ReplacedInItsRun: map[*argo.Node]bool{}}
+	for _, node := range v.graph.Nodes {
+		firstRun.ReplacedInItsRun[node] = node.NextAttempt() != nil
+	}
+	return engine.NewState(v.graph, v.definition).Damage(firstRun)
+}
 
 func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 	// In these, Argo damages the graph without any retry.

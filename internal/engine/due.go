@@ -10,13 +10,13 @@ import (
 // rollback, another attempt, a branch that does not need what failed, or whatever would follow if no limit were in
 // play, no decision were out of date, and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
-	if s.limitInPlay() != "" || s.undueAttempt() != "" {
+	if s.limitInPlay() != "" || s.undueAttempt(past) != "" {
 		return true
 	}
-	d, replaced := s.inspect(past), s.rightlyReplaced()
+	d, settled := s.inspect(past), s.settled(past)
 	failures, ruledOut := d.failures, s.ruledOut(d.failures)
 	for _, node := range s.graph.Nodes {
-		if !replaced[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node) {
+		if !settled[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node) {
 			return true
 		}
 	}
@@ -28,7 +28,7 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 
 // mayHaveMisled asks for those properties of Damage that bear on what Argo has decided, and not on how it would go on.
 func (d inspection) mayHaveMisled(node *argo.Node) bool {
-	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue, d.endedOverItsWork}
+	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue, d.endedOverItsWork, d.endedAlike}
 	// Argo never comes to the work that is left in a stranded group, although a first run would.
 	stranded := !d.reach[node.Index] && d.ahead[node.Index] && !d.unread[node.Index]
 	return stranded || d.stale[node.Index] || slices.ContainsFunc(properties, func(property func(*argo.Node) string) bool { return property(node) != "" })

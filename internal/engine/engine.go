@@ -33,6 +33,10 @@ type Past struct {
 	Starts map[*argo.Node]time.Time
 	// PhaseSince has the time from which each ended group is known to have had the phase that it has now.
 	PhaseSince map[*argo.Node]time.Time
+	// EndedInFirstRun has the groups that were seen to end before any retry, and in which nothing has begun since.
+	EndedInFirstRun map[*argo.Node]bool
+	// ReplacedInItsRun has the attempts that are known to have begun in the same run as the next one.
+	ReplacedInItsRun map[*argo.Node]bool
 	// CutShort has the nodes whose failure may only be that their run was stopped.
 	CutShort map[*argo.Node]bool
 	// NewWork says, of each group that Argo has not closed, whether work in it began after Argo last did.

@@ -20,20 +20,33 @@ func (s *State) byMistake(attempt *argo.Node) bool {
 
 // undueAttempt names an attempt that counts although the one before it may not have called for another, or gives "".
 // A second retry makes Argo go on with an attempt that it began by mistake, and leaves no other sign of that.
-func (s *State) undueAttempt() string {
-	replaced := s.rightlyReplaced()
+func (s *State) undueAttempt(past Past) string {
+	settled := s.settled(past)
 	for _, attempt := range s.graph.Nodes {
 		next := attempt.NextAttempt()
-		if next == nil || s.byMistake(next) || replaced[attempt.Parent.Index] {
+		if next == nil || s.byMistake(next) || settled[attempt.Parent.Index] {
 			continue
 		}
 		retried := slices.Contains(s.definition.RetriedPhases(attempt), s.phase(attempt))
-		reopened := attempt.Phase.Open() || s.wasReset(attempt)
-		if !retried || reopened && !s.definition.RetriesByPhaseAlone(attempt) {
+		// A retry deletes the work by which to check why an attempt failed.
+		canBeChecked := attempt.ClosedByArgo() && s.definition.RetriesByPhaseAlone(attempt)
+		if !retried || !settled[attempt.Index] && !canBeChecked {
 			return fmt.Sprintf("Argo may have begun %q by mistake", next.Label())
 		}
 	}
 	return ""
+}
+
+// settled marks, by Node.Index, the replaced attempts that no retry can have made Argo misjudge, and all that is in them.
+// Any other has used up an attempt, so it matters why it failed.
+func (s *State) settled(past Past) []bool {
+	settled := s.flags()
+	for _, node := range s.graph.Nodes {
+		next := node.NextAttempt()
+		own := next != nil && (s.byMistake(node) || !s.byMistake(next) && past.ReplacedInItsRun[node])
+		settled[node.Index] = own || node.Parent != nil && settled[node.Parent.Index]
+	}
+	return settled
 }
 
 // decidingAttempt returns the attempt with which an undamaged run would have stopped, or nil.

@@ -10,13 +10,17 @@ import (
 // A DAG that has both a Failed and an Error in it takes whichever its search of the links finds first. A retry changes
 // the order of the links, since Argo adds each node that it makes again after those that were kept.
 
-// failsAlike holds for a DAG in which that order cannot decide what runs.
+// failsAlike holds for an open DAG in which that order cannot decide what runs.
 func (d inspection) failsAlike(node *argo.Node) string {
-	kept := node.Type == argo.TypeDAG && !node.StartedAt.After(d.past.ReopenedBy)
-	if kept && d.unfulfilled(node) && d.mayFailEitherWay[node.Index] && d.toldApart[node.Index] && d.mayInherit(node) {
+	if d.unfulfilled(node) && d.mayFailEitherWay[node.Index] && d.goesByLinkOrder(node) {
 		return fmt.Sprintf("the order of its links may decide whether %q ends as Failed or as Error", node.Label())
 	}
 	return ""
+}
+
+// goesByLinkOrder reports a DAG that a retry may have kept, and whose kind of failure is inherited and matters.
+func (d inspection) goesByLinkOrder(node *argo.Node) bool {
+	return node.Type == argo.TypeDAG && d.mayBeKept(node) && d.toldApart[node.Index] && d.mayInherit(node)
 }
 
 // mayInherit reports a DAG with a target that is or may be left out. Any other target has a phase of its own.
@@ -37,7 +41,7 @@ func (s *State) mayFailEitherWay(failures Failures, ahead []bool) []bool {
 		failed[at] = failed[at] || failures[at].Phase == argo.Failed
 		errored[at] = errored[at] || failures[at].Phase == argo.Error || s.unfulfilled(node) && s.mayErr(node)
 		either[at] = ahead[at] || failed[at] && errored[at]
-		if node.Parent != nil && node.Role != argo.RoleHook && !replaced[at] {
+		if node.Parent != nil && node.Role != argo.RoleHook && (node.Role != argo.RoleAttempt || !replaced[at]) {
 			failed[node.Parent.Index] = failed[node.Parent.Index] || failed[at]
 			errored[node.Parent.Index] = errored[node.Parent.Index] || errored[at]
 		}

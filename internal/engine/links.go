@@ -43,7 +43,40 @@ func (d inspection) tasksAreLinked(group *argo.Node) string {
 			}
 		}
 	}
-	return ""
+	return d.leftOutAreLinked(group)
+}
+
+// leftOutAreLinked holds for a DAG whose skipped and omitted tasks have each link from a task with a failure in it. They
+// inherit even an excused one that way, and can fail the DAG with it.
+func (d inspection) leftOutAreLinked(group *argo.Node) (damage string) {
+	if !d.mayInherit(group) {
+		return ""
+	}
+	d.eachInOrder(group, func(before, after *argo.Node) {
+		if damage == "" && d.hasFailure[before.Index] && d.phase(after).LeftOut() && !d.isLinkedFrom(after, before) {
+			damage = fmt.Sprintf("no link would pass the failure in %q on to %q", before.Label(), after.Label())
+		}
+	})
+	return damage
+}
+
+func (s *State) isLinkedFrom(node, before *argo.Node) bool {
+	sources := s.linkSources(before)
+	return len(sources) > 0 && !slices.ContainsFunc(sources, func(source *argo.Node) bool { return !slices.Contains(source.Next, node) })
+}
+
+// failureWithin marks, by Node.Index, the nodes that have failed, excused or not, and those around them. It leaves out
+// what another attempt has replaced, and the attempts that Argo made by mistake.
+func (s *State) failureWithin() []bool {
+	has, replaced := s.flags(), s.rightlyReplaced()
+	for _, node := range slices.Backward(s.graph.Nodes) {
+		has[node.Index] = has[node.Index] || s.phase(node).Bad()
+		counts := node.Role != argo.RoleAttempt || !replaced[node.Index] && !s.byMistake(node)
+		if node.Parent != nil && has[node.Index] && counts {
+			has[node.Parent.Index] = true
+		}
+	}
+	return has
 }
 
 // hidesFailure reports a failed task whose dependent, which has no node or was left out, would not inherit that failure.

@@ -30,7 +30,8 @@ func checkBlockingGroups(in input) []Finding {
 	unreachable := slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
 		return !in.Reach().Stranded(node) || node.Daemoned
 	})
-	findings, obstacle := restore(in, unreachable)
+	proven := provenPast(in)
+	findings, obstacle := restore(in, unreachable, proven)
 	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
 		return allHeld(findings, unsupported(feature, obstacle))
 	}
@@ -40,14 +41,15 @@ func checkBlockingGroups(in input) []Finding {
 		}
 		return findings
 	}
-	past := pastOf(in)
-	switch ending := end(in, unreachable, past); {
-	case ending == nil:
+	likely := likelyPast(in)
+	ending, isProven := end(in, unreachable, likely), end(in, unreachable, proven) != nil
+	switch {
+	case ending == nil, !isProven && canRestore(in, unreachable, likely):
 		return allHeld(findings, obstacle)
 	case !controllerHasLooked(in):
 		return []Finding{ending.held(v1alpha1.ReasonUnproven, noSignOfController)}
-	case end(in, unreachable, withUnseenStops(in, past)) == nil:
-		return []Finding{ending.likely(in.options, mayHaveBeenStopped)}
+	case !isProven:
+		return []Finding{ending.likely(in.options, runWasNotSeen)}
 	default:
 		return []Finding{*ending}
 	}
@@ -55,7 +57,7 @@ func checkBlockingGroups(in input) []Finding {
 
 const (
 	noSignOfController = "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
-	mayHaveBeenStopped = "the run before the retry was not seen, so what failed may only have been cut short by a stop"
+	runWasNotSeen      = "the run before the retry was not seen, so what failed may only have been cut short by a stop, or be an attempt that Argo made by mistake"
 )
 
 func unsupported(feature, otherObstacle string) string {

@@ -115,6 +115,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-error-beside-skipped":     "hangs",
 		"v4.1.2/retry-hangs-error-excused":            "ended, Error",
 		"v4.1.2/retry-hangs-error-in-steps":           "hangs",
+		"v4.1.2/retry-hangs-excused-skipped-link":     "ended, Failed",
 		"v4.1.2/retry-hangs-exhausted":                "ended, Failed",
 		"v4.1.2/retry-hangs-extra-attempt-ran":        "hangs",
 		"v4.1.2/retry-hangs-failed-target":            "hangs",
@@ -211,6 +212,20 @@ func TestAFailureInARunThatWasNotSeenIsOnlyLikely(t *testing.T) {
 	cases.run(t, failed, "")
 }
 
+// With two retries, the attempt may have been replaced in a run that a retry had damaged.
+func TestAnAttemptIsRestoredOnlyIfItWasSeenToBeReplacedInItsRun(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-buried-attempt"
+	c := mt.Load(recording)
+	acceptLikely(c)
+	if got := ending(c); got != "hangs" {
+		t.Errorf("not seen: got %q, want it to be held", got)
+	}
+	witnessed(recording)(c)
+	if got := ending(c); got != "restored, Succeeded" {
+		t.Errorf("seen: got %q, want it to be restored", got)
+	}
+}
+
 func TestOutputsThatMayBeOlderThanTheirWorkAreNotHandedToArgo(t *testing.T) {
 	const recording = "v4.1.2/retry-hangs-new-work"
 	failed := merge(`{"metadata":{"labels":{"workflows.argoproj.io/completed":"true"}},"status":{"phase":"Failed"}}`)
@@ -301,7 +316,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"read-after-newline":      `was decided before`,
 		"read-before-repair":      `may have read "inner" while`,
 		"deadline-used-up":        `time before the deadline`,
-		"max-duration":            `may have begun "mid(1)" by mistake`,
+		"max-duration":            `has used up time for the attempts of "mid"`,
 		"reads-failures":          `uses "workflow.failures"`,
 		"late-exit-hook":          `time before the deadline`,
 		"late-failfast":           `time before the deadline`,
@@ -360,14 +375,20 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"hung-old-output":         `"build" would keep the outputs`,
 		"link-order":              `the order of its links may decide whether "stage"`,
 		"link-order-later":        `the order of its links may decide whether "stage"`,
-		"omitted-old-link":        `the order of its links may decide whether "stage"`,
-		"omitted-no-new-link":     `"alert" was decided before`,
+		"omitted-old-link":        `no link would pass the failure in "job" on to "alert"`,
+		"omitted-no-new-link":     `no link would pass the failure in "job" on to "alert"`,
 		"attempt-after-success":   `"job" is Failed although nothing in it failed`,
-		"attempt-after-error":     `may have begun "job(2)" by mistake`,
+		"attempt-after-error":     `may have decided that "job(1)" ended as Error`,
 		"new-work":                `work in "job" may have begun after Argo last closed it`,
 		"old-input":               `"job" was decided before`,
 		"end-old-input":           `"job" was decided before`,
 		"due-in-stranded":         `its work never ran`,
+		"closed-link-order":       `the order of its links may have decided that "stage" ended as Error`,
+		"replaced-link-order":     `the order of its links may have decided that "stage(0)" ended as Error`,
+		"replaced-stale":          `was decided before`,
+		"unstored-template":       `a template that Argo has not stored`,
+		"inner-excused-link":      `no link would pass the failure in "build" on to "ship"`,
+		"limit-parameter":         `may have begun "job(2)" by mistake`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

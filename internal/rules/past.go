@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"maps"
 	"slices"
 	"time"
 
@@ -11,6 +10,31 @@ import (
 	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
+// provenPast allows for the worst in the runs that were not seen.
+func provenPast(in input) engine.Past {
+	past := pastOf(in)
+	addUnseenStops(in, past.CutShort)
+	return past
+}
+
+// likelyPast assumes that a run which was not seen was the first, and ended by itself.
+func likelyPast(in input) engine.Past {
+	past := pastOf(in)
+	if !past.FirstRunEnd.IsZero() {
+		return past
+	}
+	for _, node := range in.Graph.Nodes {
+		if in.Outcomes()[node.Index].Witnessed || in.Lineage().WorkedThisRun(node) {
+			continue
+		}
+		past.EndedInFirstRun[node] = true
+		if node.NextAttempt() != nil && in.Definition.RetriesByPhaseAlone(node) {
+			past.ReplacedInItsRun[node] = true
+		}
+	}
+	return past
+}
+
 // pastOf gathers what both moves must know of the runs before the retry, and the nodes no longer show.
 func pastOf(in input) engine.Past {
 	runs := history.RunsBefore(in.Workflow, in.Earlier)
@@ -18,6 +42,7 @@ func pastOf(in input) engine.Past {
 		FirstRunEnd: in.FirstRunEnd(), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}, NewWork: map[*argo.Node]argo.Truth{},
+		EndedInFirstRun: map[*argo.Node]bool{}, ReplacedInItsRun: history.ReplacedInTheirRun(in.Workflow, in.Graph, in.Lineage(), runs),
 	}
 	if in.Workflow.RetriedInPlace() {
 		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.
@@ -30,6 +55,10 @@ func pastOf(in input) engine.Past {
 		if record, seen := in.Witnessed()[node]; seen && in.Outcomes()[node.Index].Witnessed {
 			phase, endedAt = argo.Phase(record.Phase), record.FinishedAt
 			past.Starts[node] = record.StartedAt
+		}
+		seenEnd := node.ClosedByArgo() || in.Outcomes()[node.Index].Witnessed
+		if node.Type.Group() && seenEnd && !past.FirstRunEnd.IsZero() && !endedAt.After(past.FirstRunEnd) {
+			past.EndedInFirstRun[node] = true
 		}
 		if node.WasDaemon() && node.Boundary != nil && !phase.Open() && !in.Daemons()[node].Crashed {
 			past.StoppedDaemons[node] = node.Boundary.Phase.Open() && in.Reach()[node.Boundary.Index]
@@ -56,19 +85,17 @@ func hasNewWork(in input, group *argo.Node) argo.Truth {
 	return argo.No
 }
 
-// withUnseenStops also counts as cut short the reopened groups whose failure is only inferred. The retry has deleted
+// addUnseenStops counts as cut short the reopened groups whose failure is only inferred. The retry has deleted
 // the pods and the messages that would tell a stop from a failure of the work, so only work that followed rules it out.
-func withUnseenStops(in input, past engine.Past) engine.Past {
-	past.CutShort = maps.Clone(past.CutShort)
+func addUnseenStops(in input, cutShort map[*argo.Node]bool) {
 	wentOn := in.State().WentOnAfter(in.Workflow.Status.StartedAt)
 	for _, node := range in.Graph.Nodes {
 		outcome := in.Outcomes()[node.Index]
 		hadFailed := len(outcome.EndedAs) > 0 && !slices.Contains(outcome.EndedAs, argo.Succeeded)
 		if node.Phase.Open() && hadFailed && !outcome.Witnessed && !wentOn[node.Index] {
-			past.CutShort[node] = true
+			cutShort[node] = true
 		}
 	}
-	return past
 }
 
 // phasesSince finds when each group first ended as it stands, with no other ending since. A group that a retry reopens

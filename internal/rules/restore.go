@@ -5,11 +5,12 @@ import (
 	"maps"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // restore gives the open nodes that Argo can no longer reach their true phases, all at once. It also says what
 // stands against that, if anything does. Argo acts on what is written, so nothing that is only likely will do.
-func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle string) {
+func restore(in input, unreachable []*argo.Node, past engine.Past) (findings []Finding, obstacle string) {
 	phases, hadEnded := map[*argo.Node]argo.Phase{}, map[*argo.Node]argo.Phase{}
 	for _, node := range unreachable {
 		finding := closing(in, node)
@@ -33,7 +34,7 @@ func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle s
 			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
 		}
 	}
-	if damage := asTheyEnded.Damage(withUnseenStops(in, pastOf(in))); damage != "" {
+	if damage := asTheyEnded.Damage(past); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
 	}
 	for _, root := range in.Graph.OpenTops(in.Workflow) {
@@ -45,6 +46,12 @@ func restore(in input, unreachable []*argo.Node) (findings []Finding, obstacle s
 		return findings, "Argo would still not go on"
 	}
 	return findings, ""
+}
+
+// canRestore lets a caller ask whether Restore lacks nothing but a proof of the past.
+func canRestore(in input, unreachable []*argo.Node, past engine.Past) bool {
+	findings, obstacle := restore(in, unreachable, past)
+	return len(findings) > 0 && obstacle == ""
 }
 
 // failedSinceRetry reports a failure of this run. Argo ends the Workflow over that with its own message.

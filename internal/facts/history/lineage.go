@@ -21,7 +21,9 @@ type Lineage struct {
 	resubmitted bool
 	// retries has the times at which groups were reset, in order. A later retry may have overwritten some.
 	retries []time.Time
-	past    []past
+	// hasRepairs reports that wfmend has closed a group, and so may have overwritten such a time.
+	hasRepairs bool
+	past       []past
 }
 
 // past is what can be trusted of the past of a node and everything in it.
@@ -70,6 +72,7 @@ func TraceLineage(workflow *argo.Workflow, graph *argo.Graph) *Lineage {
 		if l.Reopened(node) || node.Type.Group() && !node.Repaired() && l.RanBefore(node, node.StartedAt) {
 			l.retries = append(l.retries, node.StartedAt)
 		}
+		l.hasRepairs = l.hasRepairs || node.Type.Group() && node.Repaired()
 	}
 	slices.SortFunc(l.retries, time.Time.Compare)
 	return l
@@ -121,6 +124,9 @@ func (l *Lineage) RetriedBetween(after, until time.Time) bool {
 	at, _ := slices.BinarySearchFunc(l.retries, after.Add(time.Nanosecond), time.Time.Compare)
 	return at < len(l.retries) && !l.retries[at].After(until)
 }
+
+// MayHideRetries reports that a repair may have overwritten the only sign of a retry.
+func (l *Lineage) MayHideRetries() bool { return l.hasRepairs }
 
 // began stands in for the start that a memoized resubmit leaves out of an attempt that it runs again.
 func began(node *argo.Node) time.Time {

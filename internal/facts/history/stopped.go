@@ -67,6 +67,7 @@ func MayHaveBeenStopped(node *argo.Node, failedAt time.Time, runs []v1alpha1.Ear
 	for _, run := range slices.Backward(runs) {
 		switch {
 		case failedAt.Before(run.StartedAt):
+		case failedAt.Equal(run.StartedAt) && run.StoppedAfter.IsZero(): // The run before may have ended in that second.
 		case !run.StoppedAfter.IsZero():
 			return signalled || !failedAt.Before(run.StoppedAfter)
 		default:

@@ -52,3 +52,11 @@ func TestWhichFailuresAStopMayHaveCaused(t *testing.T) {
 		})
 	}
 }
+
+func TestAStopCountsIfTheNextRunBeganInTheSameSecond(t *testing.T) {
+	pod, stopped := endedRun(`"shutdown": "Stop"`, 1, 10)
+	next := v1alpha1.EarlierRun{StartedAt: pod.FinishedAt, FinishedAt: pod.FinishedAt.Add(time.Minute), EndedByItself: true}
+	if !history.MayHaveBeenStopped(pod, pod.FinishedAt, []v1alpha1.EarlierRun{stopped, next}) {
+		t.Error("the failure is taken for one of the later run")
+	}
+}

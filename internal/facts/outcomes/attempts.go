@@ -24,7 +24,7 @@ func (s *surroundings) fromNextAttempt(attempt *argo.Node) constraint {
 			return succeeded("the steps after it ran, which they do only once it has succeeded")
 		}
 		return constraint{}
-	case wasLast(attempt) || s.retriedBefore(next, attempt):
+	case wasLast(attempt) || s.retriedBefore(next, attempt) || s.lineage.MayHideRetries():
 		return constraint{}
 	}
 	return constraint{s.definition.RetriedPhases(attempt), fmt.Sprintf("Argo replaced it with the attempt %q", next.Label())}

@@ -1,0 +1,41 @@
+name: replaced-stale
+about: An attempt fails over a kept decision, so Argo makes another that a fresh run does not.
+actions: [{command: argo retry}]
+spec:
+  entrypoint: main
+  templates:
+  - name: main
+    steps:
+    - [{name: stage, template: stage}, {name: mid, template: mid}]
+    - [{name: publish, template: ok}]
+  - name: stage
+    retryStrategy: {limit: "1", retryPolicy: OnError}
+    dag:
+      tasks:
+      - {name: job, template: job}
+      - {name: side, template: once}
+      - {name: fallback, template: fallback, depends: "job.Failed"}
+      - {name: zverify, template: verify, depends: "job && side"}
+      - {name: afinish, template: finish, depends: "fallback && side"}
+  - name: job
+    retryStrategy: {limit: "0"}
+    steps:
+    - [{name: work, template: once}]
+  - name: fallback
+    steps:
+    - [{name: push, template: push}]
+  - {name: push, pod: {}}
+  - {name: finish, pod: {failure: executor}}
+  - {name: verify, pod: {failure: exit, exitCode: 1, tries: [0]}}
+  - name: mid
+    dag:
+      tasks:
+      - {name: inner, template: inner}
+      - {name: b, template: ok, depends: inner}
+      - {name: c, template: once, depends: b}
+  - name: inner
+    dag:
+      tasks:
+      - {name: a, template: ok}
+  - {name: once, pod: {failure: exit, exitCode: 1, runs: [0]}}
+  - {name: ok, pod: {}}
