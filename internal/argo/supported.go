@@ -75,10 +75,18 @@ func (d *Definition) Unsupported(graph *Graph) string {
 		return "`workflow.failures`, or a variable that may be it"
 	case d.decidesByOwnStatus(graph):
 		return "`workflow.status` outside its exit handler"
+	case slices.ContainsFunc(graph.Nodes, d.isDependentDaemon):
+		// While it runs it inherits failures as a skipped task does, and the model leaves that out.
+		return "a daemon that depends on another task"
 	case d.lacksTemplate:
 		return "a template that Argo has not stored in it"
 	}
 	return ""
+}
+
+func (d *Definition) isDependentDaemon(node *Node) bool {
+	step := d.Step(node)
+	return step != nil && d.IsDaemon(node) && (step.Depends != "" || len(step.Dependencies) > 0)
 }
 
 func firstUnsupported(raw string) string {

@@ -23,6 +23,7 @@ var properties = []func(inspection, *argo.Node) string{
 	inspection.failsAlike,
 	inspection.endedOverItsWork,
 	inspection.endedAlike,
+	inspection.excusesAlike,
 }
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one

@@ -28,7 +28,7 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 
 // mayHaveMisled asks for those properties of Damage that bear on what Argo has decided, and not on how it would go on.
 func (d inspection) mayHaveMisled(node *argo.Node) bool {
-	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue, d.endedOverItsWork, d.endedAlike}
+	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue, d.endedOverItsWork, d.endedAlike, d.excusesAlike}
 	// Argo never comes to the work that is left in a stranded group, although a first run would.
 	stranded := !d.reach[node.Index] && d.ahead[node.Index] && !d.unread[node.Index]
 	return stranded || d.stale[node.Index] || slices.ContainsFunc(properties, func(property func(*argo.Node) string) bool { return property(node) != "" })

@@ -20,10 +20,36 @@ func (d inspection) endedAlike(node *argo.Node) string {
 		return fmt.Sprintf("the order of its links may have decided that %q ended as %s", node.Label(), d.phase(node))
 	case failed && d.definition.LimitsRetryTime(node):
 		return fmt.Sprintf("the time before the retry may have counted against the attempts of %q", node.Label())
+	case node.Type == argo.TypeRetry && d.endedByMistake(node):
+		return fmt.Sprintf("%q is %s over an attempt that Argo made by mistake", node.Label(), d.phase(node))
 	case !failed && node.Type == argo.TypeDAG:
 		return d.leftOutAreLinked(node)
 	}
 	return ""
+}
+
+// excusesAlike holds for a step that continueOn excuses as it would in a first run. An error of the controller's own, such
+// as an output without a value, fails the step group all the same, but only in the pass in which it happens.
+func (d inspection) excusesAlike(node *argo.Node) string {
+	group, step := node.Parent, d.definition.Step(node)
+	if group == nil || group.Type != argo.TypeStepGroup || !d.mayBeKept(group) || step == nil || !step.Excuses(d.phase(node)) {
+		return ""
+	}
+	if d.failedByItsWork(node) || d.past.EndedInFirstRun[group] && d.phase(group) == argo.Succeeded {
+		return ""
+	}
+	return fmt.Sprintf("%q may have had an error that continueOn excuses only after a retry", node.Label())
+}
+
+// failedByItsWork reports a failed pod, or a group that has only passed a failure on.
+func (d inspection) failedByItsWork(node *argo.Node) bool {
+	if last := node.LastAttempt(); last != nil {
+		return d.failedByItsWork(last)
+	}
+	if !node.Type.Group() {
+		return node.Type == argo.TypePod
+	}
+	return d.phase(node) != argo.Error || d.failures[node.Index].Cause != node
 }
 
 // mayBeKept is false for a group that Argo has made since the last retry.

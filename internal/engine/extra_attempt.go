@@ -70,6 +70,12 @@ func (s *State) rightlyReplaced() []bool {
 	return replaced
 }
 
+// endedByMistake reports a closed Retry node that has another phase than the attempt which should have decided it.
+func (s *State) endedByMistake(retry *argo.Node) bool {
+	deciding := s.decidingAttempt(retry)
+	return deciding != nil && deciding != retry.LastAttempt() && !s.open(deciding) && s.phase(deciding) != s.phase(retry)
+}
+
 // endsOnWrongAttempt reports a closed Retry node whose last attempt, from which Argo reads the status and the outputs,
 // may not be the one that decided it.
 func (s *State) endsOnWrongAttempt(retry *argo.Node) bool {

@@ -134,6 +134,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-no-outbound":              "hangs",
 		"v4.1.2/retry-hangs-nothing-downstream":       "restored, starts gate",
 		"v4.1.2/retry-hangs-output-error":             "restored, Succeeded",
+		"v4.1.2/retry-hangs-output-error-rollback":    "hangs",
 		"v4.1.2/retry-hangs-stranded-exit-hook":       "hangs",
 		"v4.1.2/retry-hangs-twice":                    "restored, Succeeded",
 		"v4.1.2/retry-hangs-two-kinds":                "restored, Succeeded",
@@ -389,6 +390,12 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"unstored-template":       `a template that Argo has not stored`,
 		"inner-excused-link":      `no link would pass the failure in "build" on to "ship"`,
 		"limit-parameter":         `may have begun "job(2)" by mistake`,
+		"output-error-excused":    `"report" may have had an error that continueOn excuses only after a retry`,
+		"output-error-attempt":    `"report" may have had an error that continueOn`,
+		"suspend-error-excused":   `may have had an error that continueOn`,
+		"remade-attempt":          `was decided before`,
+		"daemon-inherits":         `a daemon that depends on another task`,
+		"success-past-limit":      `is Succeeded over an attempt that Argo made by mistake`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -8,23 +9,31 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// ReplacedInTheirRun finds the attempts that are known to have begun in the same run as the next one, so that no retry
-// came between. That run must be the current one, or have been seen. runs must be as RunsBefore gives them.
+// ReplacedInTheirRun finds the attempts that are known to have begun in the same run as the next one, and not to have run
+// again since. That run must be the current one, or have been seen. runs must be as RunsBefore gives them.
 func ReplacedInTheirRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRun) map[*argo.Node]bool {
-	replaced, starts := map[*argo.Node]bool{}, startsByArgo(graph, runs)
+	replaced, spans := map[*argo.Node]bool{}, spansByArgo(graph, runs)
 	firstRunEnd := FirstRunEnd(workflow, runs)
+	// A node that a retry deletes comes back under the same id, so its record counts only if no run went unseen.
+	allSeen := hasNoGaps(workflow, graph, runs)
 	for _, attempt := range graph.Nodes {
 		next := attempt.NextAttempt()
 		if next == nil {
 			continue
 		}
-		nextStart := argo.Earliest(starts[next], lineage.FirstStart(next))
-		replacedBy := func(end time.Time) bool { return !nextStart.IsZero() && nextStart.Before(end) }
+		nextStart := lineage.FirstStart(next)
+		if allSeen {
+			nextStart = argo.Earliest(nextStart, spans[next].start)
+		}
+		lastRan := argo.Latest(spans[attempt].end, lineage.LastStart(attempt))
+		replacedBy := func(runEnd time.Time) bool {
+			return !nextStart.IsZero() && nextStart.Before(runEnd) && !lastRan.After(runEnd)
+		}
 		beganAfter := func(runStart time.Time) bool {
 			if attempt.Type.Group() {
 				runStart = runStart.Add(ResetSlack) // A retry gives its own time to the groups that it reopens.
 			}
-			return starts[attempt].After(runStart)
+			return spans[attempt].start.After(runStart)
 		}
 		inEarlierRun := slices.ContainsFunc(runs, func(run v1alpha1.EarlierRun) bool { return beganAfter(run.StartedAt) && replacedBy(run.FinishedAt) })
 		inThisRun := beganAfter(lineage.RunStart()) && !workflow.RetriedInPlace()
@@ -33,20 +42,34 @@ func ReplacedInTheirRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lin
 	return replaced
 }
 
-// startsByArgo has the oldest start with which Argo is known to have closed each node.
-func startsByArgo(graph *argo.Graph, runs []v1alpha1.EarlierRun) map[*argo.Node]time.Time {
-	starts := map[*argo.Node]time.Time{}
+// hasNoGaps reports that no node began between two of these runs, or between the last and the current one.
+func hasNoGaps(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) bool {
+	nextRun := workflow.Status.StartedAt
+	for _, run := range slices.Backward(runs) {
+		if startedBetween(graph, run.FinishedAt, nextRun) {
+			return false
+		}
+		nextRun = run.StartedAt
+	}
+	return true
+}
+
+// span is from the oldest start to the newest end with which Argo is known to have closed a node.
+type span struct{ start, end time.Time }
+
+func spansByArgo(graph *argo.Graph, runs []v1alpha1.EarlierRun) map[*argo.Node]span {
+	spans := map[*argo.Node]span{}
 	for _, node := range graph.Nodes {
 		if node.ClosedByArgo() {
-			starts[node] = node.StartedAt
+			spans[node] = span{node.StartedAt, node.FinishedAt}
 		}
 	}
 	for _, run := range runs {
 		for _, record := range run.Groups {
-			if node := graph.ByID[record.Node]; node != nil {
-				starts[node] = argo.Earliest(starts[node], record.StartedAt)
-			}
+			node := graph.ByID[record.Node]
+			end := cmp.Or(record.FinishedAt, run.FinishedAt) // A group in which a run worked can have stayed open.
+			spans[node] = span{argo.Earliest(spans[node].start, record.StartedAt), argo.Latest(spans[node].end, end)}
 		}
 	}
-	return starts
+	return spans
 }
