@@ -22,7 +22,7 @@ func retryDamage(result *mend.Result) retry.Damage {
 	if !result.Workflow.Completed() || !result.Workflow.Status.Phase.Bad() {
 		return retry.Damage{}
 	}
-	plan, err := retry.New(retry.Input{Workflow: result.Workflow, Graph: result.Graph, Proven: provenEndings(result)})
+	plan, err := retry.New(retry.Input{Workflow: result.Workflow, Graph: result.Graph, Proven: provenEndings(result.Findings)})
 	if err != nil {
 		return retry.Damage{}
 	}

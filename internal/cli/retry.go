@@ -13,6 +13,7 @@ import (
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/nodestore"
 	"github.com/wfmend/wfmend/internal/retry"
+	"github.com/wfmend/wfmend/internal/rules"
 )
 
 // The outcomes of `retry`.
@@ -125,10 +126,16 @@ func (j *Job) planRetry(ctx context.Context, found item, options RetryOptions) (
 	if err != nil {
 		return nil, err
 	}
-	if _, err := judged.StoredLedger(); err != nil {
+	ledger, err := judged.StoredLedger()
+	if err != nil {
 		return nil, err
 	}
-	in.Proven = provenEndings(judged)
+	snapshot := rules.Snapshot{Workflow: workflow, Graph: graph, Pods: objects.Pods, Earlier: ledger.For(workflow.Run()).Earlier}
+	earlier, err := rules.JudgeEarlierRuns(snapshot, in.Now)
+	if err != nil {
+		return nil, err
+	}
+	in.Past, in.Proven = earlier.Past, provenEndings(slices.Concat(earlier.Stranded, judged.Findings))
 	if found.cluster != nil {
 		in.Claims, _ = found.cluster.Claims(ctx, workflow) // Without them, the plan goes by the Workflow's status.
 	}
@@ -171,9 +178,9 @@ func (p *plannedRetry) objects(ctx context.Context) (objects retry.Leftovers, er
 }
 
 // provenEndings has the repairs of open nodes, without which the retry would repeat all that follows those.
-func provenEndings(result *mend.Result) map[string]retry.Ending {
+func provenEndings(findings []rules.Finding) map[string]retry.Ending {
 	endings := map[string]retry.Ending{}
-	for _, finding := range result.Findings {
+	for _, finding := range findings {
 		// On a running Workflow a repair can also be a decision to end it, which says nothing of the past.
 		if why := finding.Proof(); why != "" && finding.Node.Phase.Open() && finding.Node.PartOf() != nil {
 			endings[finding.Node.ID] = retry.Ending{Phase: finding.To, Why: why, StartedAt: finding.StartedAt, FinishedAt: finding.FinishedAt}

@@ -48,16 +48,30 @@ func (d inspection) tasksAreLinked(group *argo.Node) string {
 
 // leftOutAreLinked holds for a DAG whose skipped and omitted tasks have each link from a task with a failure in it. They
 // inherit even an excused one that way, and can fail the DAG with it.
-func (d inspection) leftOutAreLinked(group *argo.Node) (damage string) {
-	if !d.mayInherit(group) {
-		return ""
+func (d inspection) leftOutAreLinked(group *argo.Node) string {
+	if lost := d.lostLinks(group); len(lost) > 0 {
+		return lost[0].String()
+	}
+	return ""
+}
+
+// lostLink should lead from a task with a failure in it to one that was left out.
+type lostLink struct{ before, after *argo.Node }
+
+func (l lostLink) String() string {
+	return fmt.Sprintf("no link would pass the failure in %q on to %q", l.before.Label(), l.after.Label())
+}
+
+func (d inspection) lostLinks(group *argo.Node) (lost []lostLink) {
+	if group.Type != argo.TypeDAG || !d.mayInherit(group) {
+		return nil
 	}
 	d.eachInOrder(group, func(before, after *argo.Node) {
-		if damage == "" && d.hasFailure[before.Index] && d.phase(after).LeftOut() && !d.isLinkedFrom(after, before) {
-			damage = fmt.Sprintf("no link would pass the failure in %q on to %q", before.Label(), after.Label())
+		if d.hasFailure[before.Index] && d.phase(after).LeftOut() && !d.isLinkedFrom(after, before) {
+			lost = append(lost, lostLink{before, after})
 		}
 	})
-	return damage
+	return lost
 }
 
 func (s *State) isLinkedFrom(node, before *argo.Node) bool {

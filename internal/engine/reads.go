@@ -11,18 +11,32 @@ import (
 
 // readsTrue holds for a node of which a template reads nothing, or only what it would read in a first run.
 func (d inspection) readsTrue(node *argo.Node) string {
-	switch {
-	case d.past.StoppedDaemons[node]:
+	if d.past.StoppedDaemons[node] {
 		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
-	case node.WasDaemon() && node.Boundary != nil && node.StartedAt.Before(cmp.Or(d.past.Starts[node.Boundary], node.Boundary.StartedAt)):
-		return fmt.Sprintf("a retry reopened the template around the daemon %q, and did not start that again", node.Label())
+	}
+	if damage := d.ranWithout(node); damage != "" {
+		return damage
+	}
+	switch {
 	case d.unfulfilled(node) || !d.mayBeRead(node):
 		return ""
 	case node.Type == argo.TypeRetry && d.endsOnWrongAttempt(node):
 		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
 	case (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && d.phase(node).Bad() && node.Outputs.Any():
 		return fmt.Sprintf("%q has failed, and still has the outputs of an earlier run", node.Label())
-	case (node.Phase.Open() || node.Repaired()) && d.showsOpenness(node):
+	}
+	return d.readWhileReopened(node)
+}
+
+func (d inspection) ranWithout(daemon *argo.Node) string {
+	if daemon.WasDaemon() && daemon.Boundary != nil && daemon.StartedAt.Before(cmp.Or(d.past.Starts[daemon.Boundary], daemon.Boundary.StartedAt)) {
+		return fmt.Sprintf("a retry reopened the template around the daemon %q, and did not start that again", daemon.Label())
+	}
+	return ""
+}
+
+func (d inspection) readWhileReopened(node *argo.Node) string {
+	if (node.Phase.Open() || node.Repaired()) && d.mayBeRead(node) && d.showsOpenness(node) {
 		return fmt.Sprintf("its template may have read %q while the retry had that open", node.Label())
 	}
 	return ""

@@ -24,7 +24,9 @@ func (p *planner) markInProgress() []bool {
 			continue
 		}
 		neverClosed[node.Index] = !node.ClosedByArgo() && (node.Parent.Parent == nil || neverClosed[node.Parent.Index])
-		inProgress[node.Index] = neverClosed[node.Index] && (isFirstRun || workedThisRun[node.Index])
+		// Argo can have made a step group, and hung before it began any step in it.
+		isNextUp := node.Role == argo.RoleStepGroup && inProgress[node.Parent.Index]
+		inProgress[node.Index] = neverClosed[node.Index] && (isFirstRun || workedThisRun[node.Index] || isNextUp)
 	}
 	return inProgress
 }

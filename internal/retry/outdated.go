@@ -12,15 +12,20 @@ func (p *planner) markOutdated() {
 	if p.isFirstRun() {
 		return
 	}
-	phases := map[*argo.Node]argo.Phase{}
-	for _, node := range p.Graph.Nodes {
-		phases[node] = p.phase(node)
-	}
-	for _, node := range engine.NewState(p.Graph, p.definition).With(phases).Outdated() {
+	for _, node := range p.state().Outdated() {
 		if p.counts(node) {
 			p.outdated[stepAround(node).Index] = true
 		}
 	}
+}
+
+// state has the phases as they really stand.
+func (p *planner) state() *engine.State {
+	phases := map[*argo.Node]argo.Phase{}
+	for _, node := range p.Graph.Nodes {
+		phases[node] = p.phase(node)
+	}
+	return engine.NewState(p.Graph, p.definition).With(phases)
 }
 
 // counts is false for what lies in an attempt with which the retry does not go on.

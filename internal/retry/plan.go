@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // Input is a Workflow, and what its user asks for.
@@ -22,6 +23,8 @@ type Input struct {
 	Claims map[string]time.Time
 	// Proven has how open nodes really ended, by id. Any other open node counts as unfinished.
 	Proven map[string]Ending
+	// Past is what the nodes no longer show of earlier runs.
+	Past engine.Past
 	// From names steps to run again even if they succeeded.
 	From []string
 	// Parameters has new values for parameters of the Workflow.
@@ -111,6 +114,9 @@ func New(in Input) (*Plan, error) {
 		return nil, err
 	}
 	if err := p.refuseOutdated(); err != nil {
+		return nil, err
+	}
+	if err := p.refuseMisjudged(); err != nil {
 		return nil, err
 	}
 	if err := p.refuseHeldLocks(); err != nil {

@@ -204,6 +204,13 @@ func TestWhatRunsAgain(t *testing.T) {
 				`status: {nodes: {w.sub: {message: "wfmend: was Running; its task never ran"}}}`),
 		},
 		{
+			name: "a step group that Argo had only made, in a template that may fail and that wfmend closed", want: "sub.b=missing last=missing",
+			c: merged(build(dag(`{name: sub, continueOn: {failed: true}}, {name: last, dependencies: [sub]}`)+`, {name: sub, steps: [[{name: a}], [{name: b}]]}`,
+				"^ DAG Error main .sub", ".sub Steps Failed sub .sub[0]", ".sub[0] StepGroup Succeeded sub .sub[0].a", ".sub[0].a Pod Succeeded pod .sub[1]",
+				".sub[1] StepGroup Failed sub"),
+				`status: {startedAt: "2027-01-15T12:05:00Z", nodes: {w.sub: {message: "wfmend: was Running"}, "w.sub[1]": {message: "wfmend: was Running"}, "w.sub[0].a": {startedAt: "2027-01-15T12:06:00Z"}}}`),
+		},
+		{
 			name: "no handled DAG in which something really failed", want: "bad=failed",
 			c: build(dag(`{name: sub}, {name: catch, depends: sub.Failed}, {name: bad}`)+`, {name: sub, dag: {tasks: [{name: a}]}}`,
 				"^ DAG Failed main .sub .bad", ".sub DAG Failed sub .sub.a", ".sub.a Pod Failed pod .catch", ".catch Pod Succeeded pod", ".bad Pod Failed pod"),

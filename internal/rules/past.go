@@ -42,7 +42,8 @@ func pastOf(in input) engine.Past {
 		FirstRunEnd: in.FirstRunEnd(), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}, NewWork: map[*argo.Node]argo.Truth{},
-		EndedInFirstRun: map[*argo.Node]bool{}, ReplacedInItsRun: history.ReplacedInTheirRun(in.Workflow, in.Graph, in.Lineage(), runs),
+		EndedInFirstRun:  history.EndedInFirstRun(in.Workflow, in.Graph, in.Lineage(), runs),
+		ReplacedInItsRun: history.ReplacedInTheirRun(in.Workflow, in.Graph, in.Lineage(), runs),
 	}
 	if in.Workflow.RetriedInPlace() {
 		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.
@@ -55,10 +56,6 @@ func pastOf(in input) engine.Past {
 		if record, seen := in.Witnessed()[node]; seen && in.Outcomes()[node.Index].Witnessed {
 			phase, endedAt = argo.Phase(record.Phase), record.FinishedAt
 			past.Starts[node] = record.StartedAt
-		}
-		seenEnd := node.ClosedByArgo() || in.Outcomes()[node.Index].Witnessed
-		if node.Type.Group() && seenEnd && !past.FirstRunEnd.IsZero() && !endedAt.After(past.FirstRunEnd) {
-			past.EndedInFirstRun[node] = true
 		}
 		if node.WasDaemon() && node.Boundary != nil && !phase.Open() && !in.Daemons()[node].Crashed {
 			past.StoppedDaemons[node] = node.Boundary.Phase.Open() && in.Reach()[node.Boundary.Index]

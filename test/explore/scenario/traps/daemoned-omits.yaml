@@ -3,6 +3,7 @@ about: After the retry the daemon is gone, so Argo omits the failed test.
 mustEndRed: true
 actions:
 - {command: argo retry}
+- {command: wfmend retry}
 spec:
   entrypoint: main
   templates:

@@ -1,6 +1,6 @@
 name: output-error-excused
 about: A step could not gather its outputs, which continueOn excuses only after a retry.
-actions: [{command: "argo retry"}]
+actions: [{command: "argo retry"}, {command: wfmend retry}]
 spec:
   entrypoint: main
   templates:

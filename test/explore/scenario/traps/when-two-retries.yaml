@@ -4,6 +4,7 @@ mustEndRed: true
 actions:
 - {command: argo retry}
 - {command: argo retry}
+- {command: wfmend retry}
 spec:
   entrypoint: main
   templates:

@@ -42,6 +42,19 @@ func ReplacedInTheirRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lin
 	return replaced
 }
 
+// EndedInFirstRun finds the groups that Argo closed in the first run, if that was seen, and in which nothing has run since.
+func EndedInFirstRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRun) map[*argo.Node]bool {
+	ended, firstRunEnd := map[*argo.Node]bool{}, FirstRunEnd(workflow, runs)
+	allSeen := hasNoGaps(workflow, graph, runs)
+	for node, span := range spansByArgo(graph, runs) {
+		closed := node != nil && node.Type.Group() && !span.start.IsZero() && (allSeen || node.ClosedByArgo())
+		if closed && !argo.Latest(span.end, lineage.LastStart(node)).After(firstRunEnd) {
+			ended[node] = true
+		}
+	}
+	return ended
+}
+
 // hasNoGaps reports that no node began between two of these runs, or between the last and the current one.
 func hasNoGaps(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) bool {
 	nextRun := workflow.Status.StartedAt

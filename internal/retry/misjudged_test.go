@@ -1,0 +1,73 @@
+package retry_test
+
+import (
+	"strings"
+	"testing"
+
+	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
+	"github.com/wfmend/wfmend/internal/retry"
+	"github.com/wfmend/wfmend/internal/rules"
+	"github.com/wfmend/wfmend/test/recordings"
+)
+
+// seen gives the end of a recording, with the runs before it known.
+func seen(recording string) retry.Input {
+	c := mt.Load(recording)
+	for _, run := range recordings.Load(recording).EarlierRuns() {
+		c.Witness(run.Object)
+	}
+	in := input(c)
+	earlier := mt.Must(rules.JudgeEarlierRuns(rules.Snapshot{Workflow: in.Workflow, Graph: in.Graph, Earlier: c.Memory.Earlier}, c.Now))
+	in.Past, in.Proven = earlier.Past, map[string]retry.Ending{}
+	for _, finding := range earlier.Stranded {
+		in.Proven[finding.Node.ID] = retry.Ending{Phase: finding.To, StartedAt: finding.StartedAt, FinishedAt: finding.FinishedAt}
+	}
+	return in
+}
+
+func TestWhatAnEarlierRetryHasSpoiltMustStartOver(t *testing.T) {
+	for recording, step := range map[string]string{
+		"closed-link-order":     "stage",
+		"daemon-inherits":       "stage.checks",
+		"daemoned-omits":        "stage.db",
+		"failfast-lost-beside":  "stage",
+		"inner-excused-link":    "build",
+		"limit-parameter":       "job",
+		"failures-lack-pod":     "checks",
+		"running-hook-link":     "deploy",
+		"omitted-no-new-link":   "job",
+		"output-error-excused":  "report",
+		"remade-attempt":        "stage",
+		"replaced-link-order":   "stage",
+		"replaced-stale":        "stage",
+		"success-past-limit":    "left",
+		"suspend-error-excused": "stage.nap",
+		"when-two-retries":      "fallback",
+	} {
+		t.Run(recording, func(t *testing.T) {
+			in := seen("v4.1.2/retry-hangs-" + recording)
+			if _, err := retry.New(in); err == nil || !strings.HasSuffix(err.Error(), "add --from "+step) {
+				t.Errorf("got %v, want to be asked for --from %s", err, step)
+			}
+			in.From = []string{step}
+			if _, err := retry.New(in); err != nil {
+				t.Errorf("with --from %s: %v", step, err)
+			}
+		})
+	}
+}
+
+// A repair gives a group its old times back, which hides that a condition read it while it was open.
+func TestAGroupThatMayHaveBeenReadWhileOpenMustStartOver(t *testing.T) {
+	if _, err := retry.New(seen("v4.1.2/retry-hangs-read-before-repair")); err == nil || !strings.HasSuffix(err.Error(), "add --from inner") {
+		t.Errorf("got %v, want to be asked for --from inner", err)
+	}
+}
+
+func TestAnOrdinaryHangIsRetriedUnasked(t *testing.T) {
+	for _, recording := range []string{"buried-attempt", "dag", "exhausted", "next-group", "twice", "withparam"} {
+		if _, err := retry.New(seen("v4.1.2/retry-hangs-" + recording)); err != nil {
+			t.Errorf("%s: %v", recording, err)
+		}
+	}
+}
