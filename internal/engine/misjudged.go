@@ -19,6 +19,10 @@ type Misjudgment struct {
 // Misjudged finds what an earlier retry has spoilt, beyond what is Outdated or missing. Another retry must not build on that.
 func (s *State) Misjudged(past Past) (found []Misjudgment) {
 	d, ignored := s.inspect(past), s.settled(past)
+	// Of the two retries, only Argo's leaves groups open, and keeps a condition while it runs again what that read.
+	byArgo := !past.FirstRunEnd.IsZero() || slices.ContainsFunc(s.graph.Nodes, func(node *argo.Node) bool {
+		return node.Parent != nil && node.Type.Group() && !node.ClosedByArgo()
+	})
 	for _, node := range s.graph.Nodes {
 		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
 		ignored[node.Index] = ignored[node.Index] || inIgnored || node.Role == argo.RoleHook || s.byMistake(node)
@@ -33,7 +37,7 @@ func (s *State) Misjudged(past Past) (found []Misjudgment) {
 				found = append(found, Misjudgment{link.before, link.String(), false})
 			}
 		}
-		if why := cmp.Or(d.decidedTooEarly(node), d.ledToUndueAttempt(node)); why != "" {
+		if why := cmp.Or(d.decidedTooEarly(node, byArgo), d.ledToUndueAttempt(node)); why != "" {
 			found = append(found, Misjudgment{node, why, true})
 		} else if why := d.misjudged(node); why != "" {
 			found = append(found, Misjudgment{node, why, false})
@@ -51,9 +55,9 @@ func (d inspection) trippedUnnoticed(node *argo.Node) string {
 }
 
 // decidedTooEarly covers what Outdated cannot see: a replaced attempt, and a condition whose time a retry has overwritten.
-func (d inspection) decidedTooEarly(node *argo.Node) string {
+func (d inspection) decidedTooEarly(node *argo.Node, retriedByArgo bool) string {
 	step := d.definition.Step(node)
-	hidden := step != nil && step.When != "" && node.Type.Group() && !d.past.FirstRunEnd.IsZero()
+	hidden := step != nil && step.When != "" && node.Type.Group() && retriedByArgo
 	if hidden && d.stale[node.Index] || d.unread[node.Index] && d.ranUndue(node) {
 		return fmt.Sprintf("%q was decided before the work that it follows had ended for good", node.Label())
 	}

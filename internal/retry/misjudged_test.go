@@ -3,6 +3,7 @@ package retry_test
 import (
 	"strings"
 	"testing"
+	"time"
 
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/retry"
@@ -54,6 +55,14 @@ func TestWhatAnEarlierRetryHasSpoiltMustStartOver(t *testing.T) {
 				t.Errorf("with --from %s: %v", step, err)
 			}
 		})
+	}
+}
+
+func TestAKeptConditionMustStartOverAlsoIfTheFirstRunWasNotSeen(t *testing.T) {
+	in := seen("v4.1.2/retry-hangs-when-two-retries")
+	in.Past.FirstRunEnd = time.Time{}
+	if _, err := retry.New(in); err == nil || !strings.HasSuffix(err.Error(), "add --from fallback") {
+		t.Errorf("got %v, want to be asked for --from fallback", err)
 	}
 }
 
