@@ -82,6 +82,10 @@ func (p *planner) interrupted(node *argo.Node) bool {
 	if node.Type == argo.TypeDAG && node.Phase == argo.Failed && node.ClosedByArgo() {
 		return !p.containsFailure[node.Index]
 	}
+	// It also fails a Retry node whose attempt goes on to succeed, or that had attempts left.
+	if node.Type == argo.TypeRetry {
+		return node.Phase.Bad() && node.StoppedByShutdown() && !p.isDaemon(node)
+	}
 	if !node.Phase.Bad() || !node.Type.Work() || node.Type == argo.TypeContainer || p.isDaemon(node) {
 		return false
 	}

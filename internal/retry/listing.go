@@ -62,7 +62,7 @@ func (l *listing) visit(node *argo.Node) {
 	for _, member := range members {
 		l.visit(member)
 	}
-	if l.failedByItself(node) {
+	if !l.isWork(node) && l.failedByItself(node) {
 		l.runs = append(l.runs, Step{Name: l.name(node), Node: node, Phase: l.phase(node), Reason: l.ownReason(node)})
 	}
 	l.runs = append(l.runs, l.missingSteps(node)...)
@@ -73,6 +73,9 @@ func (l *listing) visit(node *argo.Node) {
 
 func (l *listing) add(node *argo.Node) {
 	step := Step{Name: l.name(node), Node: node, Phase: l.phase(node)}
+	if l.fates[node.Index] == reopen && node.Type == argo.TypeRetry {
+		step.Phase = l.phase(l.decidingAttempt(node)) // Argo only has to close it over that attempt.
+	}
 	if l.fates[node.Index] != remove {
 		step.OldParameters = l.changes.usedBy(node)
 		l.kept = append(l.kept, step)

@@ -211,6 +211,12 @@ func TestWhatRunsAgain(t *testing.T) {
 				`status: {startedAt: "2027-01-15T12:05:00Z", nodes: {w.sub: {message: "wfmend: was Running"}, "w.sub[1]": {message: "wfmend: was Running"}, "w.sub[0].a": {startedAt: "2027-01-15T12:06:00Z"}}}`),
 		},
 		{
+			name: "what follows a Retry node that only a stop has failed, in a group that may fail", want: "sub.b=missing last=missing",
+			c: merged(build(dag(`{name: sub, continueOn: {failed: true}}, {name: last, dependencies: [sub]}`)+`, {name: sub, dag: {tasks: [{name: a}, {name: b, depends: a}]}}`,
+				"^ DAG Failed main .sub", ".sub DAG Failed sub .sub.a", ".sub.a Retry Failed pod .sub.a(0)", ".sub.a(0) Pod Succeeded pod"),
+				`status: {nodes: {w.sub.a: {message: "Stopped with strategy 'Terminate'"}}}`),
+		},
+		{
 			name: "no handled DAG in which something really failed", want: "bad=failed",
 			c: build(dag(`{name: sub}, {name: catch, depends: sub.Failed}, {name: bad}`)+`, {name: sub, dag: {tasks: [{name: a}]}}`,
 				"^ DAG Failed main .sub .bad", ".sub DAG Failed sub .sub.a", ".sub.a Pod Failed pod .catch", ".catch Pod Succeeded pod", ".bad Pod Failed pod"),
