@@ -57,7 +57,7 @@ func (d *Definition) hasHooks() bool {
 			return true
 		}
 	}
-	return d.defaults.hasHooks() || slices.ContainsFunc(d.declared, (*Template).hasHooks)
+	return d.defaults.hasHooks() || slices.ContainsFunc(slices.Collect(maps.Values(d.declared)), (*Template).hasHooks)
 }
 
 func (t *Template) hasHooks() bool {

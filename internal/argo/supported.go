@@ -78,7 +78,7 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	case slices.ContainsFunc(graph.Nodes, d.isDependentDaemon):
 		// While it runs it inherits failures as a skipped task does, and the model leaves that out.
 		return "a daemon that depends on another task"
-	case d.lacksTemplate:
+	case lacksTemplate(d.declared, d.workflowHooks):
 		return "a template that Argo has not stored in it"
 	}
 	return ""

@@ -34,11 +34,9 @@ type Definition struct {
 
 	// templates has each node's, by Node.Index.
 	templates []*Template
-	// declared has those of the specs and the stored ones, whether or not a node has come of them.
-	declared []*Template
+	// declared has those of the specs and the stored ones by Argo's key, whether or not a node has come of them.
+	declared map[string]*Template
 	defaults *Template
-	// lacksTemplate reports a call of a template that the Workflow does not hold.
-	lacksTemplate bool
 	// hasSteps says for each name whether a template of that name is one of steps or a DAG.
 	hasSteps map[string]bool
 	// sharedJSON has the volumes, the defaults and the arguments, in which any template's steps may be named.
@@ -90,11 +88,10 @@ func NewDefinition(workflow *Workflow, graph *Graph) (*Definition, error) {
 		d.sources = append(d.sources, raw)
 	}
 	for _, template := range byKey {
-		d.declared = append(d.declared, template)
 		d.noteGlobalOutputs(template)
 		d.hasSteps[template.Name] = d.hasSteps[template.Name] || template.HasSteps()
 	}
-	d.lacksTemplate = lacksTemplate(byKey, d.workflowHooks)
+	d.declared = byKey
 	for _, node := range graph.Nodes {
 		template := d.resolve(node, byKey)
 		if template == nil {

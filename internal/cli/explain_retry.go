@@ -7,6 +7,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/mend"
 	"github.com/wfmend/wfmend/internal/retry"
+	"github.com/wfmend/wfmend/internal/rules"
 )
 
 func adviseRetry(workflow *argo.Workflow, text string) []remark {
@@ -22,7 +23,11 @@ func retryDamage(result *mend.Result) retry.Damage {
 	if !result.Workflow.Completed() || !result.Workflow.Status.Phase.Bad() {
 		return retry.Damage{}
 	}
-	plan, err := retry.New(retry.Input{Workflow: result.Workflow, Graph: result.Graph, Proven: provenEndings(result.Findings)})
+	in, err := retryInput(result, rules.Snapshot{Workflow: result.Workflow, Graph: result.Graph}, result.Workflow.Status.FinishedAt)
+	if err != nil {
+		return retry.Damage{}
+	}
+	plan, err := retry.New(in)
 	if err != nil {
 		return retry.Damage{}
 	}

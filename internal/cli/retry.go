@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
@@ -118,24 +119,16 @@ func (j *Job) planRetry(ctx context.Context, found item, options RetryOptions) (
 		planned.leftovers = objects.In(graph)
 		return planned, nil
 	}
-	in := retry.Input{
-		Workflow: workflow, Graph: graph, Pods: objects.Pods, AllPods: found.cluster != nil && !found.cluster.noPods,
-		From: options.From, Parameters: options.Parameters, Now: j.Now(),
-	}
 	judged, err := j.mender(&target{item: found}).Judge(ctx, found.raw, j.Policy, &mend.Memory{})
 	if err != nil {
 		return nil, err
 	}
-	ledger, err := judged.StoredLedger()
+	in, err := retryInput(judged, rules.Snapshot{Workflow: workflow, Graph: graph, Pods: objects.Pods}, j.Now())
 	if err != nil {
 		return nil, err
 	}
-	snapshot := rules.Snapshot{Workflow: workflow, Graph: graph, Pods: objects.Pods, Earlier: ledger.For(workflow.Run()).Earlier}
-	earlier, err := rules.JudgeEarlierRuns(snapshot, in.Now)
-	if err != nil {
-		return nil, err
-	}
-	in.Past, in.Proven = earlier.Past, provenEndings(slices.Concat(earlier.Stranded, judged.Findings))
+	in.AllPods = found.cluster != nil && !found.cluster.noPods
+	in.From, in.Parameters = options.From, options.Parameters
 	if found.cluster != nil {
 		in.Claims, _ = found.cluster.Claims(ctx, workflow) // Without them, the plan goes by the Workflow's status.
 	}
@@ -144,6 +137,23 @@ func (j *Job) planRetry(ctx context.Context, found item, options RetryOptions) (
 	}
 	planned.leftovers = planned.plan.Leftovers(objects)
 	return planned, nil
+}
+
+// retryInput adds what the findings and the ledger show of the runs so far.
+func retryInput(judged *mend.Result, snapshot rules.Snapshot, now time.Time) (retry.Input, error) {
+	ledger, err := judged.StoredLedger()
+	if err != nil {
+		return retry.Input{}, err
+	}
+	snapshot.Earlier = ledger.For(snapshot.Workflow.Run()).Earlier
+	earlier, err := rules.JudgeEarlierRuns(snapshot, now)
+	if err != nil {
+		return retry.Input{}, err
+	}
+	return retry.Input{
+		Workflow: snapshot.Workflow, Graph: snapshot.Graph, Pods: snapshot.Pods, Now: now,
+		Past: earlier.Past, Proven: provenEndings(slices.Concat(earlier.Stranded, judged.Findings)),
+	}, nil
 }
 
 func (j *Job) loadGraph(ctx context.Context, planned *plannedRetry) (graph *argo.Graph, err error) {

@@ -2,29 +2,9 @@ package engine
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
-
-// A state is sound if a first run could have left it. Argo makes each node in the same way, so that is so when each
-// node that counts has all of these properties. Each says how a node falls short of it, or gives "", and
-// passes only what it knows.
-var properties = []func(inspection, *argo.Node) string{
-	inspection.hasPlace,
-	inspection.canEnd,
-	inspection.hasTime,
-	inspection.endsAfresh,
-	inspection.cameInOrder,
-	inspection.wasDue,
-	inspection.addsUp,
-	inspection.isLinked,
-	inspection.readsTrue,
-	inspection.failsAlike,
-	inspection.endedOverItsWork,
-	inspection.endedAlike,
-	inspection.excusesAlike,
-}
 
 // Damage says how the state differs from any that a first run could have left, or gives "". In a damaged one
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there. The properties cover only
@@ -33,38 +13,59 @@ func (s *State) Damage(past Past) string {
 	if damage := s.limitInPlay(); damage != "" {
 		return damage
 	}
-	d, settled := s.inspect(past), s.settled(past)
+	d := s.inspect(past)
 	for _, node := range s.graph.Nodes {
 		// All that Argo still asks of such an attempt is whether it has ended.
-		if settled[node.Index] && !node.Odd() && !s.unfulfilled(node) {
+		if d.settled[node.Index] && !node.Odd() && !s.unfulfilled(node) {
 			continue
 		}
 		for _, property := range properties {
-			if damage := property(d, node); damage != "" {
+			if damage := property.check(d, node); damage != "" {
 				return damage
 			}
 		}
 	}
-	return s.undueAttempt(past)
+	return ""
 }
 
-// inspection has what the properties share. Its slices are by Node.Index.
-type inspection struct {
-	*pass
-	past                           Past
-	reach                          Reach
-	failures                       Failures
-	stale, followed, ahead, unread []bool
-	mayFailEitherWay, toldApart    []bool
-	hasFailure, lacksWork          []bool
+// Fault is a property that a node lacks, and that cutting the graph around the node does not bring back.
+type Fault struct {
+	Node *argo.Node
+	Why  string
+	Cure Cure
 }
 
-func (s *State) inspect(past Past) inspection {
-	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), stale: s.stale(past), followed: s.followed(), unread: s.Unread()}
-	d.ahead = s.workAhead(d.failures)
-	d.mayFailEitherWay, d.toldApart = s.mayFailEitherWay(d.failures, d.ahead), s.toldApart()
-	d.hasFailure, d.lacksWork = s.failureWithin(), s.lacksWorkWithin()
-	return d
+// Faults finds what an earlier retry has spoilt, so that another does not build on it. It leaves out hooks and mistaken
+// attempts, which a retry deletes or Argo no longer reads.
+func (s *State) Faults(past Past) (faults []Fault) {
+	d, ignored := s.asArgoWentPast(past).inspect(past), s.flags()
+	for _, node := range s.graph.Nodes {
+		inIgnored := node.Parent != nil && ignored[node.Parent.Index]
+		ignored[node.Index] = inIgnored || d.settled[node.Index] || node.Role == argo.RoleHook || s.byMistake(node)
+		for _, property := range properties {
+			if ignored[node.Index] || property.cure == Cutting {
+				continue
+			}
+			if why := property.check(d, node); why != "" {
+				faults = append(faults, Fault{node, why, property.cure})
+			}
+		}
+	}
+	return faults
+}
+
+// asArgoWentPast gives stopped daemons, and replaced attempts that are open again, the phases with which Argo went on.
+func (s *State) asArgoWentPast(past Past) *State {
+	phases := map[*argo.Node]argo.Phase{}
+	for daemon := range past.StoppedDaemons {
+		phases[daemon] = argo.Succeeded
+	}
+	for _, attempt := range s.graph.Nodes {
+		if s.open(attempt) && attempt.NextAttempt() != nil {
+			phases[attempt] = s.definition.RetriedPhases(attempt)[0]
+		}
+	}
+	return s.With(phases)
 }
 
 // hasPlace holds for a node that its template calls for, where wfmend knows all that the template says.
@@ -125,9 +126,6 @@ func (d inspection) wasDue(node *argo.Node) string {
 	}
 	if d.ranUndue(node) {
 		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
-	}
-	if d.unfulfilled(node) && slices.ContainsFunc(node.Members, d.byMistake) {
-		return fmt.Sprintf("%q has an attempt that Argo made by mistake", node.Label())
 	}
 	return ""
 }

@@ -10,13 +10,13 @@ import (
 // rollback, another attempt, a branch that does not need what failed, or whatever would follow if no limit were in
 // play, no decision were out of date, and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
-	if s.limitInPlay() != "" || s.undueAttempt(past) != "" {
+	if s.limitInPlay() != "" {
 		return true
 	}
-	d, settled := s.inspect(past), s.settled(past)
+	d := s.inspect(past)
 	failures, ruledOut := d.failures, s.ruledOut(d.failures)
 	for _, node := range s.graph.Nodes {
-		if !settled[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node) {
+		if !d.settled[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node) {
 			return true
 		}
 	}
@@ -26,12 +26,11 @@ func (s *State) Due(groups []*argo.Node, past Past) bool {
 	})
 }
 
-// mayHaveMisled asks for those properties of Damage that bear on what Argo has decided, and not on how it would go on.
+// mayHaveMisled asks for the properties that bear on what Argo has decided, and not on how it would go on.
 func (d inspection) mayHaveMisled(node *argo.Node) bool {
-	properties := []func(*argo.Node) string{d.hasPlace, d.wasDue, d.addsUp, d.readsTrue, d.endedOverItsWork, d.endedAlike, d.excusesAlike}
 	// Argo never comes to the work that is left in a stranded group, although a first run would.
 	stranded := !d.reach[node.Index] && d.ahead[node.Index] && !d.unread[node.Index]
-	return stranded || d.stale[node.Index] || slices.ContainsFunc(properties, func(property func(*argo.Node) string) bool { return property(node) != "" })
+	return stranded || slices.ContainsFunc(properties, func(p property) bool { return p.misleads && p.check(d, node) != "" })
 }
 
 // OwnFailures returns those of the groups that have failed over nothing that is still in them, and to which Argo can come.

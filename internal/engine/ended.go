@@ -23,7 +23,11 @@ func (d inspection) endedAlike(node *argo.Node) string {
 	case node.Type == argo.TypeRetry && d.endedByMistake(node):
 		return fmt.Sprintf("%q is %s over an attempt that Argo made by mistake", node.Label(), d.phase(node))
 	case !failed && node.Type == argo.TypeDAG:
-		return d.leftOutAreLinked(node)
+		for _, task := range node.Members {
+			if lost := d.lostLink(task); lost != "" {
+				return lost
+			}
+		}
 	}
 	return ""
 }

@@ -41,7 +41,7 @@ type Past struct {
 	CutShort map[*argo.Node]bool
 	// NewWork says, of each group that Argo has not closed, whether work in it began after Argo last did.
 	NewWork map[*argo.Node]argo.Truth
-	// StoppedDaemons has the daemons that have ended without a known crash, in templates with which Argo goes on.
+	// StoppedDaemons has the daemons that have ended without a known crash, and says whether Argo goes on with their template.
 	StoppedDaemons map[*argo.Node]bool
 }
 

@@ -18,19 +18,34 @@ func (s *State) byMistake(attempt *argo.Node) bool {
 	return s.definition.PastRetryLimit(attempt) || before != nil && (abandoned || s.phase(before) == argo.Succeeded)
 }
 
-// undueAttempt names an attempt that counts although the one before it may not have called for another, or gives "".
-// A second retry makes Argo go on with an attempt that it began by mistake, and leaves no other sign of that.
-func (s *State) undueAttempt(past Past) string {
-	settled := s.settled(past)
-	for _, attempt := range s.graph.Nodes {
+// goesOnInRightAttempt holds unless Argo would go on with an attempt that it made by mistake.
+func (d inspection) goesOnInRightAttempt(retry *argo.Node) string {
+	if d.unfulfilled(retry) && slices.ContainsFunc(retry.Members, d.byMistake) {
+		return fmt.Sprintf("%q has an attempt that Argo made by mistake", retry.Label())
+	}
+	return ""
+}
+
+// readsRightAttempt holds unless a template would read the status or the outputs of such an attempt.
+func (d inspection) readsRightAttempt(retry *argo.Node) string {
+	if retry.Type == argo.TypeRetry && !d.unfulfilled(retry) && d.mayBeRead(retry) && d.endsOnWrongAttempt(retry) {
+		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", retry.Label())
+	}
+	return ""
+}
+
+// attemptsWereDue holds for a Retry node in which each attempt that counts was called for by the one before it. A second
+// retry makes Argo go on with an attempt that it began by mistake, and leaves no other sign of that.
+func (d inspection) attemptsWereDue(retry *argo.Node) string {
+	for _, attempt := range retry.Members {
 		next := attempt.NextAttempt()
-		if next == nil || s.byMistake(next) || settled[attempt.Parent.Index] {
+		if next == nil || d.byMistake(next) {
 			continue
 		}
-		retried := slices.Contains(s.definition.RetriedPhases(attempt), s.phase(attempt))
+		retried := slices.Contains(d.definition.RetriedPhases(attempt), d.phase(attempt))
 		// A retry deletes the work by which to check why an attempt failed.
-		canBeChecked := attempt.ClosedByArgo() && s.definition.RetriesByPhaseAlone(attempt)
-		if !retried || !settled[attempt.Index] && !canBeChecked {
+		canBeChecked := attempt.ClosedByArgo() && d.definition.RetriesByPhaseAlone(attempt)
+		if !retried || !d.settled[attempt.Index] && !canBeChecked {
 			return fmt.Sprintf("Argo may have begun %q by mistake", next.Label())
 		}
 	}
@@ -40,13 +55,7 @@ func (s *State) undueAttempt(past Past) string {
 // settled marks, by Node.Index, the replaced attempts that no retry can have made Argo misjudge, and all that is in them.
 // Any other has used up an attempt, so it matters why it failed.
 func (s *State) settled(past Past) []bool {
-	settled := s.flags()
-	for _, node := range s.graph.Nodes {
-		next := node.NextAttempt()
-		own := next != nil && (s.byMistake(node) || !s.byMistake(next) && past.ReplacedInItsRun[node])
-		settled[node.Index] = own || node.Parent != nil && settled[node.Parent.Index]
-	}
-	return settled
+	return s.replacedWhere(func(attempt *argo.Node) bool { return past.ReplacedInItsRun[attempt] })
 }
 
 // decidingAttempt returns the attempt with which an undamaged run would have stopped, or nil.
@@ -62,10 +71,15 @@ func (s *State) decidingAttempt(retry *argo.Node) (deciding *argo.Node) {
 
 // rightlyReplaced is like replaced, but leaves out an attempt that decided its Retry node before a mistaken one followed.
 func (s *State) rightlyReplaced() []bool {
+	return s.replacedWhere(func(*argo.Node) bool { return true })
+}
+
+func (s *State) replacedWhere(trusted func(attempt *argo.Node) bool) []bool {
 	replaced := s.flags()
 	for _, node := range s.graph.Nodes {
 		next := node.NextAttempt()
-		replaced[node.Index] = next != nil && (s.byMistake(node) || !s.byMistake(next)) || node.Parent != nil && replaced[node.Parent.Index]
+		own := next != nil && (s.byMistake(node) || !s.byMistake(next) && trusted(node))
+		replaced[node.Index] = own || node.Parent != nil && replaced[node.Parent.Index]
 	}
 	return replaced
 }

@@ -18,6 +18,15 @@ func (d inspection) failsAlike(node *argo.Node) string {
 	return ""
 }
 
+// passesOnAlike holds unless a task has both kinds of failure in it, and a retry has made one of them again.
+func (d inspection) passesOnAlike(node *argo.Node) string {
+	ranAgain := node.Type.Group() && d.mayBeKept(node) && !d.past.EndedInFirstRun[node]
+	if ranAgain && d.task(node) != nil && d.phase(node).Bad() && d.mayFailEitherWay[node.Index] && d.toldApart[node.Parent.Index] {
+		return fmt.Sprintf("the order of the links in %q may decide between Failed and Error", node.Label())
+	}
+	return ""
+}
+
 // goesByLinkOrder reports a DAG that a retry may have kept, and whose kind of failure is inherited and matters.
 func (d inspection) goesByLinkOrder(node *argo.Node) bool {
 	return node.Type == argo.TypeDAG && d.mayBeKept(node) && d.toldApart[node.Index] && d.mayInherit(node)
@@ -50,21 +59,22 @@ func (s *State) mayFailEitherWay(failures Failures, ahead []bool) []bool {
 }
 
 // toldApart marks, by Node.Index, the groups after which Argo may run other steps for a Failed than for an Error.
-func (s *State) toldApart() []bool {
+// byExitHandler says whether that goes for the entrypoint, and mayRetry which Retry nodes count.
+func (s *State) toldApart(byExitHandler bool, mayRetry func(*argo.Node) bool) []bool {
 	apart := s.flags()
 	for _, node := range s.graph.Nodes {
 		if node.Parent == nil || node.Role == argo.RoleHook {
-			apart[node.Index] = node.Parent == nil && s.definition.ReadsStatus()
+			apart[node.Index] = node.Parent == nil && byExitHandler
 		} else {
 			apart[node.Index] = apart[node.Parent.Index]
 		}
-		apart[node.Index] = apart[node.Index] || node.Type.Group() && s.tellsApart(node)
+		apart[node.Index] = apart[node.Index] || node.Type.Group() && s.tellsApart(node, mayRetry)
 	}
 	return apart
 }
 
-func (s *State) tellsApart(group *argo.Node) bool {
-	if group.Type == argo.TypeRetry && (len(s.definition.RetriedPhases(group)) == 1 || !s.definition.RetriesByPhaseAlone(group)) {
+func (s *State) tellsApart(group *argo.Node, mayRetry func(*argo.Node) bool) bool {
+	if group.Type == argo.TypeRetry && mayRetry(group) && (len(s.definition.RetriedPhases(group)) == 1 || !s.definition.RetriesByPhaseAlone(group)) {
 		return true
 	}
 	if step := s.definition.Step(group); step != nil && excusesOneKind(step) {

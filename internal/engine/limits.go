@@ -28,6 +28,25 @@ func (s *State) limitInPlay() string {
 	return ""
 }
 
+// tripped finds, for each template with failFast, a failure that counts for it. That may be a replaced attempt or a hook.
+func (s *State) tripped() map[*argo.Node]*argo.Node {
+	tripped := map[*argo.Node]*argo.Node{}
+	for _, node := range s.graph.Nodes {
+		if s.tripsFailFast(node) && !s.definition.IsDaemon(node) {
+			tripped[node.Boundary] = node
+		}
+	}
+	return tripped
+}
+
+// failedFast holds unless a template has succeeded because a retry hid a failure from its failFast.
+func (d inspection) failedFast(node *argo.Node) string {
+	if failed := d.tripped[node]; failed != nil && d.phase(node) == argo.Succeeded && d.wasReset(node) {
+		return fmt.Sprintf("failFast would have failed %q over %q", node.Label(), failed.Label())
+	}
+	return ""
+}
+
 // hasTime holds unless the time that the hang took could make Argo give up work. Argo can succeed without such work
 // in too many ways to list, so time may count only if nothing is left for it to decide.
 func (d inspection) hasTime(node *argo.Node) string {

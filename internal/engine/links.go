@@ -43,35 +43,52 @@ func (d inspection) tasksAreLinked(group *argo.Node) string {
 			}
 		}
 	}
-	return d.leftOutAreLinked(group)
+	return ""
 }
 
-// leftOutAreLinked holds for a DAG whose skipped and omitted tasks have each link from a task with a failure in it. They
-// inherit even an excused one that way, and can fail the DAG with it.
-func (d inspection) leftOutAreLinked(group *argo.Node) string {
-	if lost := d.lostLinks(group); len(lost) > 0 {
-		return lost[0].String()
+// linksItsFailure holds for a task whose failures reach its dependents, in a DAG that Argo has yet to judge by its links,
+// or that was closed without that.
+func (d inspection) linksItsFailure(node *argo.Node) string {
+	group := node.Parent
+	if group == nil || !d.unfulfilled(group) && (group.ClosedByArgo() || d.past.EndedInFirstRun[group]) {
+		return ""
+	}
+	return d.lostLink(node)
+}
+
+// lostLink names a skipped or omitted dependent that has no link from this task, if there is a failure in the task. It
+// would inherit even an excused one that way, and can fail the DAG with it.
+func (d inspection) lostLink(node *argo.Node) string {
+	task := d.task(node)
+	if task == nil || !d.hasFailure[node.Index] {
+		return ""
+	}
+	for _, dependent := range task.Dependents {
+		after := d.graph.Task(node.Parent, dependent.Name)
+		if after != nil && d.phase(after).LeftOut() && !d.isLinkedFrom(after, node) && d.mayInherit(node.Parent) {
+			return fmt.Sprintf("no link would pass the failure in %q on to %q", node.Label(), after.Label())
+		}
 	}
 	return ""
 }
 
-// lostLink should lead from a task with a failure in it to one that was left out.
-type lostLink struct{ before, after *argo.Node }
-
-func (l lostLink) String() string {
-	return fmt.Sprintf("no link would pass the failure in %q on to %q", l.before.Label(), l.after.Label())
-}
-
-func (d inspection) lostLinks(group *argo.Node) (lost []lostLink) {
-	if group.Type != argo.TypeDAG || !d.mayInherit(group) {
-		return nil
+// hasItsHooks holds unless a kept task lacks one of its hooks, and Argo has skipped a dependent since the retry. That
+// would have inherited the hook's failure.
+func (d inspection) hasItsHooks(node *argo.Node) string {
+	task := d.task(node)
+	if task == nil || len(node.MembersIn(argo.RoleHook)) >= len(task.AllHooks()) {
+		return ""
 	}
-	d.eachInOrder(group, func(before, after *argo.Node) {
-		if d.hasFailure[before.Index] && d.phase(after).LeftOut() && !d.isLinkedFrom(after, before) {
-			lost = append(lost, lostLink{before, after})
-		}
+	retriedAt := node.Parent.StartedAt
+	wasKept := d.firstStarts()[node.Index].Before(retriedAt)
+	skippedSince := slices.ContainsFunc(task.Dependents, func(dependent *argo.Task) bool {
+		after := d.graph.Task(node.Parent, dependent.Name)
+		return after != nil && d.phase(after) == argo.Skipped && !after.StartedAt.Before(retriedAt)
 	})
-	return lost
+	if wasKept && skippedSince {
+		return fmt.Sprintf("a failed hook of %q may have been deleted", node.Label())
+	}
+	return ""
 }
 
 func (s *State) isLinkedFrom(node, before *argo.Node) bool {

@@ -8,7 +8,7 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// cameInOrder holds for a node that Argo made after all that it follows had ended, and of which nothing ran since.
+// cameInOrder holds for a node that Argo made after all that it follows had ended.
 func (d inspection) cameInOrder(node *argo.Node) string {
 	if node.IsExitHook() && d.unfulfilled(node) && d.unfulfilled(node.Parent) {
 		return fmt.Sprintf("%q has begun although %q has not ended", node.Label(), node.Parent.Label())
@@ -26,8 +26,21 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 			}
 		}
 	}
+	return ""
+}
+
+// isCurrent holds for a node before which nothing has run again, or changed its phase, since Argo decided it.
+func (d inspection) isCurrent(node *argo.Node) string {
 	if d.stale[node.Index] {
 		return fmt.Sprintf("%q was decided before the work that it follows had ended for good", node.Label())
+	}
+	return ""
+}
+
+// hidesNoOldDecision is isCurrent for a condition whose time a retry has overwritten, and that Outdated cannot date.
+func (d inspection) hidesNoOldDecision(node *argo.Node) string {
+	if step := d.definition.Step(node); step != nil && step.When != "" && node.Type.Group() && d.mayBeArgosRetry {
+		return d.isCurrent(node)
 	}
 	return ""
 }
@@ -35,9 +48,8 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 // stale marks, by Node.Index, the steps that Argo ran or left out before something that they follow began. A retry
 // kept them while it ran that again. Too much can pass from one step to the next to tell whether that matters. Even a
 // task that would be omitted again keeps its links from the old last steps, and inherits their failures.
-func (s *State) stale(past Past) []bool {
+func (s *State) stale(past Past, lacksWork []bool) []bool {
 	started := s.lastStarts(past, func(*argo.Node) bool { return true })
-	lacksWork := s.lacksWorkWithin()
 	return s.decidedBefore(started, func(node *argo.Node) time.Time { return s.earliestDecision(node, past, lacksWork[node.Index]) })
 }
 

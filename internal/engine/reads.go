@@ -14,32 +14,24 @@ func (d inspection) readsTrue(node *argo.Node) string {
 	if d.past.StoppedDaemons[node] {
 		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
 	}
-	if damage := d.ranWithout(node); damage != "" {
-		return damage
-	}
+	hasOutputs := (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && node.Outputs.Any()
 	switch {
+	case d.ranWithout(node):
+		return fmt.Sprintf("a retry reopened the template around the daemon %q, and did not start that again", node.Label())
+	case d.failures[node.Index].Cause == node && d.mayLackWork(node) && d.definition.ReadsFailures():
+		return fmt.Sprintf("`workflow.failures` would lack what failed in %q", node.Label())
 	case d.unfulfilled(node) || !d.mayBeRead(node):
 		return ""
-	case node.Type == argo.TypeRetry && d.endsOnWrongAttempt(node):
-		return fmt.Sprintf("what follows %q would read an attempt that Argo made by mistake", node.Label())
-	case (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && d.phase(node).Bad() && node.Outputs.Any():
+	case hasOutputs && d.phase(node).Bad():
 		return fmt.Sprintf("%q has failed, and still has the outputs of an earlier run", node.Label())
-	}
-	return d.readWhileReopened(node)
-}
-
-func (d inspection) ranWithout(daemon *argo.Node) string {
-	if daemon.WasDaemon() && daemon.Boundary != nil && daemon.StartedAt.Before(cmp.Or(d.past.Starts[daemon.Boundary], daemon.Boundary.StartedAt)) {
-		return fmt.Sprintf("a retry reopened the template around the daemon %q, and did not start that again", daemon.Label())
-	}
-	return ""
-}
-
-func (d inspection) readWhileReopened(node *argo.Node) string {
-	if (node.Phase.Open() || node.Repaired()) && d.mayBeRead(node) && d.showsOpenness(node) {
+	case (node.Phase.Open() || node.Repaired()) && d.showsOpenness(node):
 		return fmt.Sprintf("its template may have read %q while the retry had that open", node.Label())
 	}
 	return ""
+}
+
+func (d inspection) ranWithout(daemon *argo.Node) bool {
+	return daemon.WasDaemon() && daemon.Boundary != nil && daemon.StartedAt.Before(cmp.Or(d.past.Starts[daemon.Boundary], daemon.Boundary.StartedAt))
 }
 
 // mayBeRead is false for the root and for hooks, which no template can name.

@@ -14,6 +14,7 @@ import (
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/internal/nodestore"
 	"github.com/wfmend/wfmend/internal/retry"
+	"github.com/wfmend/wfmend/internal/rules"
 )
 
 const (
@@ -83,7 +84,9 @@ func merged(c *mt.Case, patch string) *mt.Case {
 func input(c *mt.Case) retry.Input {
 	workflow := mt.Must(argo.DecodeWorkflow(mt.JSON(c.Workflow)))
 	nodes := mt.Must(nodestore.Load(context.Background(), workflow, nil))
-	return retry.Input{Workflow: workflow, Graph: mt.Must(argo.NewGraph(nodes.JSON())), Pods: c.Evidence, AllPods: true, Now: c.Now}
+	graph := mt.Must(argo.NewGraph(nodes.JSON()))
+	earlier := mt.Must(rules.JudgeEarlierRuns(rules.Snapshot{Workflow: workflow, Graph: graph}, c.Now))
+	return retry.Input{Workflow: workflow, Graph: graph, Pods: c.Evidence, AllPods: true, Past: earlier.Past, Now: c.Now}
 }
 
 // summary gives each step that runs with its cause, and "!" after one that repeats.

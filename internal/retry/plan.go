@@ -116,7 +116,10 @@ func New(in Input) (*Plan, error) {
 	if err := p.refuseOutdated(); err != nil {
 		return nil, err
 	}
-	if err := p.refuseMisjudged(); err != nil {
+	if err := p.refuseFaults(); err != nil {
+		return nil, err
+	}
+	if err := p.refuseReordering(); err != nil {
 		return nil, err
 	}
 	if err := p.refuseHeldLocks(); err != nil {

@@ -30,7 +30,8 @@ func checkBlockingGroups(in input) []Finding {
 	unreachable := slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
 		return !in.Reach().Stranded(node) || node.Daemoned
 	})
-	proven := provenPast(in)
+	seen := seenPast(in)
+	proven := provenPast(in, seen)
 	findings, obstacle := restore(in, unreachable, proven)
 	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
 		return allHeld(findings, unsupported(feature, obstacle))
@@ -41,7 +42,7 @@ func checkBlockingGroups(in input) []Finding {
 		}
 		return findings
 	}
-	likely := likelyPast(in)
+	likely := likelyPast(in, seen)
 	ending, isProven := end(in, unreachable, likely), end(in, unreachable, proven) != nil
 	switch {
 	case ending == nil, !isProven && canRestore(in, unreachable, likely):

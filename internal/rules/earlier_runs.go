@@ -22,7 +22,7 @@ func JudgeEarlierRuns(snapshot Snapshot, now time.Time) (EarlierRuns, error) {
 	if err != nil {
 		return EarlierRuns{}, err
 	}
-	runs := EarlierRuns{Past: likelyPast(in)}
+	runs := EarlierRuns{Past: likelyPast(in, seenPast(in))}
 	for _, node := range in.Graph.Nodes {
 		outcome := in.Outcomes()[node.Index]
 		if !in.Reach().Stranded(node) || !outcome.Witnessed || outcome.Likely != "" {

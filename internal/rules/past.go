@@ -1,6 +1,7 @@
 package rules
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -11,39 +12,40 @@ import (
 )
 
 // provenPast allows for the worst in the runs that were not seen.
-func provenPast(in input) engine.Past {
-	past := pastOf(in)
+func provenPast(in input, past engine.Past) engine.Past {
+	past.CutShort = maps.Clone(past.CutShort)
 	addUnseenStops(in, past.CutShort)
 	return past
 }
 
 // likelyPast assumes that a run which was not seen was the first, and ended by itself.
-func likelyPast(in input) engine.Past {
-	past := pastOf(in)
+func likelyPast(in input, past engine.Past) engine.Past {
 	if !past.FirstRunEnd.IsZero() {
 		return past
 	}
+	past.EndedInFirstRun, past.ReplacedInItsRun = maps.Clone(past.EndedInFirstRun), maps.Clone(past.ReplacedInItsRun)
 	for _, node := range in.Graph.Nodes {
 		if in.Outcomes()[node.Index].Witnessed || in.Lineage().WorkedThisRun(node) {
 			continue
 		}
 		past.EndedInFirstRun[node] = true
-		if node.NextAttempt() != nil && in.Definition.RetriesByPhaseAlone(node) {
+		next := node.NextAttempt()
+		if next != nil && (in.Definition.RetriesByPhaseAlone(node) || node.ClosedByArgo() && !in.Lineage().WorkedThisRun(next)) {
 			past.ReplacedInItsRun[node] = true
 		}
 	}
 	return past
 }
 
-// pastOf gathers what both moves must know of the runs before the retry, and the nodes no longer show.
-func pastOf(in input) engine.Past {
+// seenPast gathers what the moves must know of the runs before the retry, and the nodes no longer show.
+func seenPast(in input) engine.Past {
 	runs := history.RunsBefore(in.Workflow, in.Earlier)
+	spans := history.NewSpans(in.Workflow, in.Graph, in.Lineage(), runs)
 	past := engine.Past{
 		FirstRunEnd: in.FirstRunEnd(), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}, NewWork: map[*argo.Node]argo.Truth{},
-		EndedInFirstRun:  history.EndedInFirstRun(in.Workflow, in.Graph, in.Lineage(), runs),
-		ReplacedInItsRun: history.ReplacedInTheirRun(in.Workflow, in.Graph, in.Lineage(), runs),
+		EndedInFirstRun: spans.EndedInFirstRun(), ReplacedInItsRun: spans.ReplacedInTheirRun(),
 	}
 	if in.Workflow.RetriedInPlace() {
 		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.

@@ -9,23 +9,41 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// ReplacedInTheirRun finds the attempts that are known to have begun in the same run as the next one, and not to have run
-// again since. That run must be the current one, or have been seen. runs must be as RunsBefore gives them.
-func ReplacedInTheirRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRun) map[*argo.Node]bool {
-	replaced, spans := map[*argo.Node]bool{}, spansByArgo(graph, runs)
-	firstRunEnd := FirstRunEnd(workflow, runs)
+// Spans dates the nodes by all the runs that were seen, since a retry overwrites their own times.
+type Spans struct {
+	workflow    *argo.Workflow
+	graph       *argo.Graph
+	lineage     *Lineage
+	runs        []v1alpha1.EarlierRun
+	byNode      map[*argo.Node]span
+	firstRunEnd time.Time
 	// A node that a retry deletes comes back under the same id, so its record counts only if no run went unseen.
-	allSeen := hasNoGaps(workflow, graph, runs)
-	for _, attempt := range graph.Nodes {
+	allSeen bool
+}
+
+// NewSpans takes the runs as RunsBefore gives them.
+func NewSpans(workflow *argo.Workflow, graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRun) *Spans {
+	return &Spans{
+		workflow: workflow, graph: graph, lineage: lineage, runs: runs,
+		byNode: spansByArgo(graph, runs), firstRunEnd: FirstRunEnd(workflow, runs),
+		allSeen: len(sinceLastGap(workflow, graph, runs)) == len(runs),
+	}
+}
+
+// ReplacedInTheirRun finds the attempts that are known to have begun in the same run as the next one, and not to have run
+// again since. That run must be the current one, or have been seen.
+func (s *Spans) ReplacedInTheirRun() map[*argo.Node]bool {
+	replaced := map[*argo.Node]bool{}
+	for _, attempt := range s.graph.Nodes {
 		next := attempt.NextAttempt()
 		if next == nil {
 			continue
 		}
-		nextStart := lineage.FirstStart(next)
-		if allSeen {
-			nextStart = argo.Earliest(nextStart, spans[next].start)
+		nextStart := s.lineage.FirstStart(next)
+		if s.allSeen {
+			nextStart = argo.Earliest(nextStart, s.byNode[next].start)
 		}
-		lastRan := argo.Latest(spans[attempt].end, lineage.LastStart(attempt))
+		lastRan := argo.Latest(s.byNode[attempt].end, s.lineage.LastStart(attempt))
 		replacedBy := func(runEnd time.Time) bool {
 			return !nextStart.IsZero() && nextStart.Before(runEnd) && !lastRan.After(runEnd)
 		}
@@ -33,38 +51,25 @@ func ReplacedInTheirRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lin
 			if attempt.Type.Group() {
 				runStart = runStart.Add(ResetSlack) // A retry gives its own time to the groups that it reopens.
 			}
-			return spans[attempt].start.After(runStart)
+			return s.byNode[attempt].start.After(runStart)
 		}
-		inEarlierRun := slices.ContainsFunc(runs, func(run v1alpha1.EarlierRun) bool { return beganAfter(run.StartedAt) && replacedBy(run.FinishedAt) })
-		inThisRun := beganAfter(lineage.RunStart()) && !workflow.RetriedInPlace()
-		replaced[attempt] = replacedBy(firstRunEnd) || inEarlierRun || inThisRun
+		inEarlierRun := slices.ContainsFunc(s.runs, func(run v1alpha1.EarlierRun) bool { return beganAfter(run.StartedAt) && replacedBy(run.FinishedAt) })
+		inThisRun := beganAfter(s.lineage.RunStart()) && !s.workflow.RetriedInPlace()
+		replaced[attempt] = replacedBy(s.firstRunEnd) || inEarlierRun || inThisRun
 	}
 	return replaced
 }
 
 // EndedInFirstRun finds the groups that Argo closed in the first run, if that was seen, and in which nothing has run since.
-func EndedInFirstRun(workflow *argo.Workflow, graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRun) map[*argo.Node]bool {
-	ended, firstRunEnd := map[*argo.Node]bool{}, FirstRunEnd(workflow, runs)
-	allSeen := hasNoGaps(workflow, graph, runs)
-	for node, span := range spansByArgo(graph, runs) {
-		closed := node != nil && node.Type.Group() && !span.start.IsZero() && (allSeen || node.ClosedByArgo())
-		if closed && !argo.Latest(span.end, lineage.LastStart(node)).After(firstRunEnd) {
+func (s *Spans) EndedInFirstRun() map[*argo.Node]bool {
+	ended := map[*argo.Node]bool{}
+	for node, span := range s.byNode {
+		closed := node != nil && node.Type.Group() && !span.start.IsZero() && (s.allSeen || node.ClosedByArgo())
+		if closed && !argo.Latest(span.end, s.lineage.LastStart(node)).After(s.firstRunEnd) {
 			ended[node] = true
 		}
 	}
 	return ended
-}
-
-// hasNoGaps reports that no node began between two of these runs, or between the last and the current one.
-func hasNoGaps(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) bool {
-	nextRun := workflow.Status.StartedAt
-	for _, run := range slices.Backward(runs) {
-		if startedBetween(graph, run.FinishedAt, nextRun) {
-			return false
-		}
-		nextRun = run.StartedAt
-	}
-	return true
 }
 
 // span is from the oldest start to the newest end with which Argo is known to have closed a node.

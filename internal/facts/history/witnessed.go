@@ -34,9 +34,10 @@ func MatchEarlierRuns(workflow *argo.Workflow, graph *argo.Graph, lineage *Linea
 	witnessed, workedSince := Witnessed{}, Witnessed{}
 	newer := map[*argo.Node]bool{}
 	replacedAt := replacements(graph, lineage, runs)
-	nextRun, runsUnseen, latest := workflow.Status.StartedAt, false, true
-	for _, run := range slices.Backward(runs) {
-		runsUnseen = runsUnseen || startedBetween(graph, run.FinishedAt, nextRun)
+	nextRun, latest := workflow.Status.StartedAt, true
+	beforeGap := len(runs) - len(sinceLastGap(workflow, graph, runs))
+	for at, run := range slices.Backward(runs) {
+		runsUnseen := at < beforeGap
 		latest = latest && run.NextStartedAt.Equal(nextRun)
 		for _, group := range run.Groups {
 			node := graph.ByID[group.Node]
@@ -109,6 +110,18 @@ func replacements(graph *argo.Graph, lineage *Lineage, runs []v1alpha1.EarlierRu
 	return times
 }
 
+// sinceLastGap returns the newest runs, back to where a node shows a run that was not seen.
+func sinceLastGap(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) []v1alpha1.EarlierRun {
+	nextRun := workflow.Status.StartedAt
+	for at, run := range slices.Backward(runs) {
+		if startedBetween(graph, run.FinishedAt, nextRun) {
+			return runs[at+1:]
+		}
+		nextRun = run.StartedAt
+	}
+	return runs
+}
+
 func startedBetween(graph *argo.Graph, after, before time.Time) bool {
 	return slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool {
 		return node.StartedAt.After(after) && node.StartedAt.Before(before)
@@ -118,17 +131,13 @@ func startedBetween(graph *argo.Graph, after, before time.Time) bool {
 // LeftOpen finds the groups that were open at the end of the newest run that mentions them, where nothing
 // shows a run since then that was not seen. runs must be as RunsBefore gives them.
 func LeftOpen(workflow *argo.Workflow, graph *argo.Graph, runs []v1alpha1.EarlierRun) map[*argo.Node]bool {
-	open, nextRun := map[*argo.Node]bool{}, workflow.Status.StartedAt
-	for _, run := range slices.Backward(runs) {
-		if startedBetween(graph, run.FinishedAt, nextRun) {
-			break
-		}
+	open := map[*argo.Node]bool{}
+	for _, run := range slices.Backward(sinceLastGap(workflow, graph, runs)) {
 		for _, group := range run.Groups {
 			if _, known := open[graph.ByID[group.Node]]; !known {
 				open[graph.ByID[group.Node]] = argo.Phase(group.Phase).Open()
 			}
 		}
-		nextRun = run.StartedAt
 	}
 	return open
 }

@@ -37,6 +37,9 @@ func TestWhatAnEarlierRetryHasSpoiltMustStartOver(t *testing.T) {
 		"failures-lack-pod":     "checks",
 		"running-hook-link":     "deploy",
 		"omitted-no-new-link":   "job",
+		"old-outputs":           "job",
+		"stopped-rollback":      "x",
+		"attempt-after-error":   "job",
 		"output-error-excused":  "report",
 		"remade-attempt":        "stage",
 		"replaced-link-order":   "stage",
@@ -78,5 +81,36 @@ func TestAnOrdinaryHangIsRetriedUnasked(t *testing.T) {
 		if _, err := retry.New(seen("v4.1.2/retry-hangs-" + recording)); err != nil {
 			t.Errorf("%s: %v", recording, err)
 		}
+	}
+}
+
+func TestADAGWhoseLinksChooseBetweenFailedAndErrorMustStartOver(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-link-order-later"
+	firstRun := func() *mt.Case { return mt.New(recordings.Load(recording).EarlierRuns()[0].Object) }
+	for name, in := range map[string]retry.Input{"after the first run": input(firstRun()), "after argo retry": seen(recording)} {
+		if _, err := retry.New(in); err == nil || !strings.HasSuffix(err.Error(), "add --from stage") {
+			t.Errorf("%s: got %v, want to be asked for --from stage", name, err)
+		}
+		in.From = []string{"stage"}
+		if _, err := retry.New(in); err != nil {
+			t.Errorf("%s, with --from stage: %v", name, err)
+		}
+	}
+	excusesNeither := firstRun()
+	excusesNeither.Workflow = mt.Decode([]byte(strings.NewReplacer(`"continueOn":{"error":true},`, "", `"continueOn":{"failed":true},`, "").
+		Replace(string(mt.JSON(excusesNeither.Workflow)))))
+	if _, err := retry.New(input(excusesNeither)); err != nil {
+		t.Errorf("where nothing tells the two apart: %v", err)
+	}
+}
+
+func TestParallelBranchesAreRetriedUnaskedIfTheirOrderCannotMatter(t *testing.T) {
+	const templates = `{name: main, steps: [[{name: d, template: d, continueOn: {error: true}}]]},
+		{name: d, dag: {tasks: [{name: a}, {name: b}, {name: z, depends: a && b}]}}`
+	c := build(templates,
+		"^ Steps Failed main [0]", "[0] StepGroup Failed - [0].d", "[0].d DAG Failed d [0].d.a [0].d.b",
+		"[0].d.a Pod Failed pod [0].d.z", "[0].d.b Pod Succeeded pod [0].d.z", "[0].d.z Skipped Omitted pod")
+	if got, want := summary(commit(t, c, input(c), false)), "d.a=failed d.z=follows"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
