@@ -34,7 +34,7 @@ var (
 		"sprig.default sprig.lower sprig.upper sprig.replace sprig.trim sprig.trimPrefix sprig.trimSuffix sprig.trunc",
 	)
 	// lastAttempt is read from the attempt that has ended only by a retryStrategy. A reopened attempt would read itself.
-	lastAttempt = splitPaths("lastRetry.exitCode lastRetry.message lastRetry.status")
+	lastAttempt = splitPaths("lastRetry.exitCode lastRetry.status")
 )
 
 // workFields say what a step does, which is its own affair, or how it is described and measured. They decide nothing.
@@ -78,6 +78,9 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	case slices.ContainsFunc(graph.Nodes, d.isDependentDaemon):
 		// While it runs it inherits failures as a skipped task does, and the model leaves that out.
 		return "a daemon that depends on another task"
+	case slices.ContainsFunc(graph.Nodes, func(node *Node) bool { return node.Type == TypeContainer }):
+		// What follows it inherits the phases of its containers, which can differ from that of its pod.
+		return "a containerSet"
 	case lacksTemplate(d.declared, d.workflowHooks):
 		return "a template that Argo has not stored in it"
 	}

@@ -73,16 +73,20 @@ func (s *State) dueIn(group *argo.Node, failures Failures) bool {
 		return !failed && s.mayLackWork(group)
 	case argo.TypeRetry:
 		last := group.LastAttempt()
-		return !failed && last != nil && failures[last.Index].Cause != nil && !s.byMistake(last)
+		if failed || last == nil || s.byMistake(last) {
+			return false
+		}
+		// An open attempt can yet fail over what its links pass on, which includes excused failures.
+		return failures[last.Index].Cause != nil || s.open(last) && s.hasAttemptsLeft(group)
 	default:
 		return false
 	}
 }
 
-// mayErr reports a template that has yet to gather its outputs, and ends in Error if one has no value.
+// mayErr reports a template that ends in Error if one of its outputs has no value. Those that it has may be an earlier run's.
 func (s *State) mayErr(group *argo.Node) bool {
 	template := s.definition.Template(group)
-	return (group.Type == argo.TypeSteps || group.Type == argo.TypeDAG) && template != nil && template.Outputs.Any() && !group.Outputs.Any()
+	return (group.Type == argo.TypeSteps || group.Type == argo.TypeDAG) && template != nil && template.Outputs.Any()
 }
 
 func (s *State) taskIsDue(group *argo.Node, failures Failures) bool {

@@ -41,7 +41,7 @@ type Past struct {
 	CutShort map[*argo.Node]bool
 	// NewWork says, of each group that Argo has not closed, whether work in it began after Argo last did.
 	NewWork map[*argo.Node]argo.Truth
-	// StoppedDaemons has the daemons that have ended without a known crash, and says whether Argo goes on with their template.
+	// StoppedDaemons has the daemons that have ended without a known crash.
 	StoppedDaemons map[*argo.Node]bool
 }
 
@@ -112,9 +112,9 @@ func (s *State) replaced() []bool {
 	return replaced
 }
 
-// Unread marks, by Node.Index, the nodes whose phase can no longer decide that of a group: those in a replaced
+// unread marks, by Node.Index, the nodes whose phase can no longer decide that of a group: those in a replaced
 // attempt, and those in any attempt of a Retry node that has ended. Damage checks what a template may still read.
-func (s *State) Unread() []bool {
+func (s *State) unread() []bool {
 	unread := s.replaced()
 	for _, node := range s.graph.Nodes {
 		if node.Parent != nil && (unread[node.Parent.Index] || node.Role == argo.RoleAttempt && !s.open(node.Parent)) {
@@ -122,6 +122,22 @@ func (s *State) Unread() []bool {
 		}
 	}
 	return unread
+}
+
+// FailureIsMoot marks, by Node.Index, the nodes that can be Failed without effect, even after another `argo retry`. That can
+// make Argo read a last attempt again, so such an attempt and its step groups count only where their Retry node is Failed too.
+func (s *State) FailureIsMoot() []bool {
+	moot := s.replaced()
+	for _, node := range s.graph.Nodes {
+		attempt := node
+		if node.Role == argo.RoleStepGroup {
+			attempt = node.Parent
+		}
+		if attempt.Role == argo.RoleAttempt && s.phase(attempt.Parent) == argo.Failed {
+			moot[node.Index] = true
+		}
+	}
+	return moot
 }
 
 // AllReplaced reports that each of these nodes lies in an attempt that another has followed. No release of Argo

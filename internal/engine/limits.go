@@ -47,6 +47,19 @@ func (d inspection) failedFast(node *argo.Node) string {
 	return ""
 }
 
+// outlivesItsWork holds for any node but a daemon with whose template Argo goes on. That may have been stopped before the
+// retry, or end by itself only because the hang took so long, and other steps run or not by whether it is alive.
+func (d inspection) outlivesItsWork(node *argo.Node) string {
+	switch {
+	case node.Boundary == nil || !node.Boundary.Phase.Open() || !d.reach[node.Boundary.Index]:
+	case node.Daemoned:
+		return fmt.Sprintf("the hang has used up time for which the daemon %q may have had to last", node.Label())
+	case node.WasDaemon():
+		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
+	}
+	return ""
+}
+
 // hasTime holds unless the time that the hang took could make Argo give up work. Argo can succeed without such work
 // in too many ways to list, so time may count only if nothing is left for it to decide.
 func (d inspection) hasTime(node *argo.Node) string {

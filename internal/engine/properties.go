@@ -19,8 +19,8 @@ type property struct {
 type Cure int
 
 const (
-	// Cutting is what every retry does: it closes what it keeps, mends the links, and deletes mistaken attempts and
-	// Outdated steps.
+	// Cutting is what every retry does: it closes what it keeps, mends the links, restarts daemons, and deletes mistaken
+	// attempts and Outdated steps.
 	Cutting Cure = iota
 	// Reopening has Argo end the node again.
 	Reopening
@@ -46,6 +46,7 @@ var properties = []property{
 	{check: inspection.linksItsFailure, cure: Reopening},
 	{check: inspection.hasItsHooks, cure: Reopening},
 	{check: inspection.readsRightAttempt, misleads: true, cure: Cutting},
+	{check: inspection.outlivesItsWork, misleads: true, cure: Cutting},
 	{check: inspection.readsTrue, misleads: true, cure: Reopening},
 	{check: inspection.failsAlike, cure: Cutting},
 	{check: inspection.passesOnAlike, cure: Reopening},
@@ -71,7 +72,7 @@ type inspection struct {
 }
 
 func (s *State) inspect(past Past) inspection {
-	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), followed: s.followed(), unread: s.Unread()}
+	d := inspection{pass: s.run(), past: past, reach: s.Reach(), failures: s.Failures(), followed: s.followed(), unread: s.unread()}
 	d.ahead = s.workAhead(d.failures)
 	d.mayFailEitherWay = s.mayFailEitherWay(d.failures, d.ahead)
 	d.toldApart = s.toldApart(s.definition.ReadsStatus(), func(*argo.Node) bool { return true })

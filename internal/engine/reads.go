@@ -11,9 +11,6 @@ import (
 
 // readsTrue holds for a node of which a template reads nothing, or only what it would read in a first run.
 func (d inspection) readsTrue(node *argo.Node) string {
-	if d.past.StoppedDaemons[node] {
-		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
-	}
 	hasOutputs := (node.Type == argo.TypeSteps || node.Type == argo.TypeDAG) && node.Outputs.Any()
 	switch {
 	case d.ranWithout(node):

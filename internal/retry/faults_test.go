@@ -114,3 +114,16 @@ func TestParallelBranchesAreRetriedUnaskedIfTheirOrderCannotMatter(t *testing.T)
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestAKeptFailureUnderAMaxDurationMustStartOver(t *testing.T) {
+	for strategy, asks := range map[string]bool{`{limit: 5, backoff: {maxDuration: 1h}}`: true, `{limit: 0}`: false} {
+		c := build(`{name: main, dag: {tasks: [{name: old}, {name: job, template: job, continueOn: {failed: true}}, {name: bad}]}},
+			{name: job, container: {}, retryStrategy: `+strategy+`}`,
+			"^ DAG Failed main .old .job .bad", ".old Pod Succeeded pod", ".job Retry Failed job .job(0)", ".job(0) Pod Failed job", ".bad Pod Failed pod")
+		c.Node(".old")["startedAt"] = "2027-01-15T11:00:00Z"
+		_, err := retry.New(input(c))
+		if asks && (err == nil || !strings.HasSuffix(err.Error(), "add --from job")) || !asks && err != nil {
+			t.Errorf("with %s: got %v", strategy, err)
+		}
+	}
+}

@@ -135,6 +135,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-nothing-downstream":       "restored, starts gate",
 		"v4.1.2/retry-hangs-output-error":             "restored, Succeeded",
 		"v4.1.2/retry-hangs-output-error-rollback":    "hangs",
+		"v4.1.2/retry-hangs-second-ships":             "ended, Failed",
 		"v4.1.2/retry-hangs-stranded-exit-hook":       "hangs",
 		"v4.1.2/retry-hangs-twice":                    "restored, Succeeded",
 		"v4.1.2/retry-hangs-two-kinds":                "restored, Succeeded",
@@ -383,7 +384,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"new-work":                `work in "job" may have begun after Argo last closed it`,
 		"old-input":               `"job" was decided before`,
 		"end-old-input":           `"job" was decided before`,
-		"due-in-stranded":         `its work never ran`,
+		"due-in-stranded":         `work in "job" may have begun after Argo last closed it`,
 		"closed-link-order":       `the order of its links may have decided that "stage" ended as Error`,
 		"replaced-link-order":     `the order of its links may have decided that "stage(0)" ended as Error`,
 		"replaced-stale":          `was decided before`,
@@ -396,6 +397,10 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"remade-attempt":          `was decided before`,
 		"daemon-inherits":         `a daemon that depends on another task`,
 		"success-past-limit":      `is Succeeded over an attempt that Argo made by mistake`,
+		"daemon-deadline":         `the daemon "db" is no longer running`,
+		"end-old-outputs":         `the order of its links may decide whether "end-old-outputs"`,
+		"end-attempt-due":         `"job(0)" has failed, and the retry did not run it again`,
+		"end-containerset":        `uses a containerSet`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

@@ -60,7 +60,7 @@ func seenPast(in input) engine.Past {
 			past.Starts[node] = record.StartedAt
 		}
 		if node.WasDaemon() && node.Boundary != nil && !phase.Open() && !in.Daemons()[node].Crashed {
-			past.StoppedDaemons[node] = node.Boundary.Phase.Open() && in.Reach()[node.Boundary.Index]
+			past.StoppedDaemons[node] = true
 		} else if phase.Bad() && !endedAt.After(in.Workflow.Status.StartedAt) {
 			past.CutShort[node] = history.MayHaveBeenStopped(node, endedAt, runs)
 		}

@@ -23,19 +23,21 @@ func restore(in input, unreachable []*argo.Node, past engine.Past) (findings []F
 	restored := in.State().With(phases)
 	maps.Copy(phases, stoppedDaemons(in))
 	asTheyEnded := in.State().With(phases)
-	failures, unread := asTheyEnded.Failures(), in.State().With(hadEnded).Unread()
 	for _, node := range unreachable {
-		outcome := in.Outcomes()[node.Index]
-		switch {
-		case outcome.Phase == "" || outcome.Likely != "":
+		if outcome := in.Outcomes()[node.Index]; outcome.Phase == "" || outcome.Likely != "" {
 			return findings, fmt.Sprintf("the outcome of %q, which Argo can no longer reach, is unproven", node.Label())
-		// An attempt that Argo abandoned is closed as Failed only where no continueOn or retryStrategy can act on that.
-		case outcome.Phase.Bad() && node.Type.Group() && len(outcome.EndedAs) == 0 && failures[node.Index].Cause == node && !unread[node.Index]:
-			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
 		}
 	}
 	if damage := asTheyEnded.Damage(past); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
+	}
+	failures, moot := asTheyEnded.Failures(), in.State().With(hadEnded).FailureIsMoot()
+	for _, node := range unreachable {
+		// An attempt that Argo abandoned is closed as Failed only where nothing can act on that.
+		neverEnded := node.Type.Group() && len(in.Outcomes()[node.Index].EndedAs) == 0
+		if neverEnded && failures[node.Index].Cause == node && !moot[node.Index] {
+			return findings, fmt.Sprintf("%q has not failed, but its work never ran", node.Label())
+		}
 	}
 	for _, root := range in.Graph.OpenTops(in.Workflow) {
 		if failure := failures[root.Index]; failure.Cause != nil && !failedSinceRetry(in, failure.Cause) {
