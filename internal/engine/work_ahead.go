@@ -64,3 +64,12 @@ func (d inspection) endedOverItsWork(node *argo.Node) string {
 	}
 	return ""
 }
+
+// gatheredItsWork is endedOverItsWork for the groups that a retry cannot simply close: those with outputs or attempts.
+func (d inspection) gatheredItsWork(node *argo.Node) string {
+	template := d.definition.Template(node)
+	if node.Type == argo.TypeRetry || node.Role != argo.RoleStepGroup && template != nil && template.Outputs.Any() {
+		return d.endedOverItsWork(node)
+	}
+	return ""
+}

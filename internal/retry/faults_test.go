@@ -127,3 +127,20 @@ func TestAKeptFailureUnderAMaxDurationMustStartOver(t *testing.T) {
 		}
 	}
 }
+
+// Only Argo gathers outputs, so a group that has some cannot be closed over work that is newer than they are.
+func TestAGroupThatHasYetToGatherItsOutputsMustStartOver(t *testing.T) {
+	for outputs, asks := range map[string]bool{`{parameters: [{name: x}]}`: true, `{}`: false} {
+		c := build(`{name: main, dag: {tasks: [{name: old}, {name: job, template: job}, {name: bad}]}},
+			{name: job, dag: {tasks: [{name: a}]}, outputs: `+outputs+`}`,
+			"^ DAG Failed main .old .job .bad", ".old Pod Succeeded pod", ".job DAG Running job .job.a", ".job.a Pod Succeeded pod", ".bad Pod Failed pod")
+		c.Node(".old")["startedAt"], c.Node(".job.a")["startedAt"] = "2027-01-15T11:00:00Z", "2027-01-15T12:01:00Z"
+		c.Node(".job")["outboundNodes"] = []any{"w.job.a"}
+		in := input(c)
+		in.Proven = map[string]retry.Ending{"w.job": {Phase: "Succeeded"}}
+		_, err := retry.New(in)
+		if asks && (err == nil || !strings.HasSuffix(err.Error(), "add --from job")) || !asks && err != nil {
+			t.Errorf("with the outputs %s: got %v", outputs, err)
+		}
+	}
+}
