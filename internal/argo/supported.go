@@ -75,9 +75,12 @@ func (d *Definition) Unsupported(graph *Graph) string {
 		return "`workflow.failures`, or a variable that may be it"
 	case d.decidesByOwnStatus(graph):
 		return "`workflow.status` outside its exit handler"
-	case slices.ContainsFunc(graph.Nodes, d.isDependentDaemon):
-		// While it runs it inherits failures as a skipped task does, and the model leaves that out.
-		return "a daemon that depends on another task"
+	case slices.ContainsFunc(graph.Nodes, d.IsDaemon):
+		// Its phase follows the clock: a hang can outlast it, or give Argo the time to fail it after stopping it.
+		return "a daemon"
+	case slices.ContainsFunc(graph.Nodes, d.failsFast):
+		// That counts failures which a retry deletes, and ends a template without the links that would pass them on.
+		return "a template's `failFast`"
 	case slices.ContainsFunc(graph.Nodes, func(node *Node) bool { return node.Type == TypeContainer }):
 		// What follows it inherits the phases of its containers, which can differ from that of its pod.
 		return "a containerSet"
@@ -87,19 +90,23 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	return ""
 }
 
-func (d *Definition) isDependentDaemon(node *Node) bool {
-	step := d.Step(node)
-	return step != nil && d.IsDaemon(node) && (step.Depends != "" || len(step.Dependencies) > 0)
+func (d *Definition) failsFast(node *Node) bool {
+	template := d.Template(node)
+	return template != nil && template.FailFast
 }
 
 func firstUnsupported(raw string) string {
 	for field := range textFields(raw, workFields...) {
-		// The rules know these two, but their effect outlasts a retry.
+		// The rules know these, but a retry or a hang can change their effect.
 		switch {
 		case field.name == "globalName":
 			return `the field "globalName"`
 		case field.parent == "memoize":
 			return "memoization"
+		case field.parent == "templateDefaults" && field.name == "timeout": // This also applies to a group that waits.
+			return "a default `timeout`"
+		case field.name == "retryPolicy" && field.text == "OnTransientError": // This reads a message, which a repair replaces.
+			return "the policy OnTransientError"
 		}
 		for _, v := range field.names() {
 			switch {

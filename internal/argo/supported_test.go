@@ -9,12 +9,15 @@ func unsupported(definition *Definition) string {
 func TestOnlyListedFieldsAreSupported(t *testing.T) {
 	const builtName, hook = "a name that is put together at run time", "a hook other than its exit handler"
 	for fields, want := range map[string]string{
-		`"podGC":{"strategy":"OnPodSuccess"}`:                                            "",
-		`"hooks":{"up":{"expression":"workflow.status == 'Running'"}}`:                   hook,
-		`"templateDefaults":{"steps":[[{"inline":{"dag":{"tasks":[{"onExit":"a"}]}}}]]}`: hook,
-		`"templateDefaults":{"steps":[[{"when":"{{workflow.status}} == Running"}]]}`:     "`workflow.status` outside its exit handler",
-		`"templateDefaults":{"steps":[[{"when":"{{lastRetry.status}} == Failed"}]]}`:     `"lastRetry.status"`,
-		`"podSpecPatch":"{{=lastRetry.exitCode == '137' ? 'more' : 'less'}}"`:            "",
+		`"podGC":{"strategy":"OnPodSuccess"}`:                                                        "",
+		`"hooks":{"up":{"expression":"workflow.status == 'Running'"}}`:                               hook,
+		`"templateDefaults":{"steps":[[{"inline":{"dag":{"tasks":[{"onExit":"a"}]}}}]]}`:             hook,
+		`"templateDefaults":{"steps":[[{"when":"{{workflow.status}} == Running"}]]}`:                 "`workflow.status` outside its exit handler",
+		`"templateDefaults":{"steps":[[{"when":"{{lastRetry.status}} == Failed"}]]}`:                 `"lastRetry.status"`,
+		`"podSpecPatch":"{{=lastRetry.exitCode == '137' ? 'more' : 'less'}}"`:                        "",
+		`"templateDefaults":{"timeout":"1h"}`:                                                        "a default `timeout`",
+		`"retryStrategy":{"retryPolicy":"OnTransientError"}`:                                         "the policy OnTransientError",
+		`"retryStrategy":{"expression":"lastRetry.message contains 'x'"}`:                            `"lastRetry.message"`,
 		`"rerunPolicy":"Always"`:                                                                     `the field "rerunPolicy"`,
 		`"templateDefaults":{"memoize":{"key":"k","maxAge":"1h"}}`:                                   "memoization",
 		`"templateDefaults":{"memoize":{"key":"k"}}`:                                                 "memoization",

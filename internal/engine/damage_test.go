@@ -11,15 +11,12 @@ import (
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 )
 
-// firstRuns gives the states that Argo stored before any user's action. It leaves out those with failFast, a
-// maxDuration or an unsupported feature, which Damage does not trust, and those with a daemon or a stop, for which it
-// needs a Past.
+// firstRuns gives the states that Argo stored before any user's action. It leaves out those with a
+// maxDuration or an unsupported feature, which Damage does not trust, and those with a stop, for which it needs a Past.
 func firstRuns(visit func(name string, v version)) {
 	for name, runs := range recordedRuns() {
 		for _, v := range runs[0] {
-			neverPasses := v.definition.Unsupported(v.graph) != "" || slices.ContainsFunc(v.graph.Nodes, func(node *argo.Node) bool {
-				return engine.FailsFast(v.definition, node) || v.definition.LimitsRetryTime(node)
-			})
+			neverPasses := v.definition.Unsupported(v.graph) != "" || slices.ContainsFunc(v.graph.Nodes, v.definition.LimitsRetryTime)
 			if v.undisturbed() && !neverPasses && !v.workflow.Resubmitted() {
 				visit(name, v)
 			}
@@ -41,7 +38,7 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v3.7.1/nested-output-error-hang", "v3.7.1/shape-inline",
 		"v4.1.2/evicted-then-called-deleted", "v4.1.2/evicted-then-called-deleted-attempt",
 		"v4.1.2/hang-unlinked-handled", "v4.1.2/hang-unlinked-omitted",
-		"v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-error-attempt",
+		"v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-end-output-error", "v4.1.2/retry-hangs-error-attempt",
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
 		"v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
 		"v4.1.2/retry-hangs-remade-attempt", "v4.1.2/retry-hangs-suspend-error-excused",

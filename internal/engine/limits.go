@@ -14,9 +14,6 @@ const deadlineUsedUp = "the hang has used up time before the deadline, which cou
 // ends. It gives "" if none can. Unlike the properties of Damage, it also counts the replaced attempts.
 func (s *State) limitInPlay() string {
 	for _, node := range s.graph.Nodes {
-		if s.tripsFailFast(node) && s.phase(node.Boundary) != argo.Failed {
-			return fmt.Sprintf("failFast would have failed %q over %q", node.Boundary.Label(), node.Label())
-		}
 		// An open group takes a place, and Argo can take its own limit for an error.
 		if around := s.definition.Template(node.Boundary); node.Phase == argo.Error && around != nil && around.Parallelism != nil {
 			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())
@@ -43,19 +40,6 @@ func (s *State) tripped() map[*argo.Node]*argo.Node {
 func (d inspection) failedFast(node *argo.Node) string {
 	if failed := d.tripped[node]; failed != nil && d.phase(node) == argo.Succeeded && d.wasReset(node) {
 		return fmt.Sprintf("failFast would have failed %q over %q", node.Label(), failed.Label())
-	}
-	return ""
-}
-
-// outlivesItsWork holds for any node but a daemon with whose template Argo goes on. That may have been stopped before the
-// retry, or end by itself only because the hang took so long, and other steps run or not by whether it is alive.
-func (d inspection) outlivesItsWork(node *argo.Node) string {
-	switch {
-	case node.Boundary == nil || !node.Boundary.Phase.Open() || !d.reach[node.Boundary.Index]:
-	case node.Daemoned:
-		return fmt.Sprintf("the hang has used up time for which the daemon %q may have had to last", node.Label())
-	case node.WasDaemon():
-		return fmt.Sprintf("the daemon %q is no longer running, although the template around it goes on", node.Label())
 	}
 	return ""
 }

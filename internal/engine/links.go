@@ -46,6 +46,34 @@ func (d inspection) tasksAreLinked(group *argo.Node) string {
 	return ""
 }
 
+// isLinkedTo holds for a node to which a link leads. Without one, the DAGs around it overlook the node and all that follows
+// it, however deep it lies.
+func (d inspection) isLinkedTo(node *argo.Node) string {
+	if d.inOpenDAG[node.Index] && len(node.Previous) == 0 {
+		return fmt.Sprintf("no link leads to %q", node.Label())
+	}
+	return ""
+}
+
+// wasLinkedTo is isLinkedTo where a DAG has ended already.
+func (d inspection) wasLinkedTo(node *argo.Node) string {
+	if d.inReclosedDAG[node.Index] && len(node.Previous) == 0 {
+		return fmt.Sprintf("a DAG has ended although no link leads to %q", node.Label())
+	}
+	return ""
+}
+
+// insideDAG marks, by Node.Index, the nodes that lie in such a DAG, however deep.
+func (s *State) insideDAG(counts func(dag *argo.Node) bool) []bool {
+	inside := s.flags()
+	for _, node := range s.graph.Nodes {
+		if parent := node.Parent; parent != nil {
+			inside[node.Index] = inside[parent.Index] || parent.Type == argo.TypeDAG && counts(parent)
+		}
+	}
+	return inside
+}
+
 // linksItsFailure holds for a task whose failures reach its dependents, in a DAG that Argo has yet to judge by its links,
 // or that was closed without that.
 func (d inspection) linksItsFailure(node *argo.Node) string {

@@ -19,8 +19,8 @@ type property struct {
 type Cure int
 
 const (
-	// Cutting is what every retry does: it closes what it keeps, mends the links, restarts daemons, and deletes mistaken
-	// attempts and Outdated steps.
+	// Cutting is what every retry does: it closes what it keeps, mends the links, and deletes mistaken attempts and
+	// Outdated steps.
 	Cutting Cure = iota
 	// Reopening has Argo end the node again.
 	Reopening
@@ -43,10 +43,11 @@ var properties = []property{
 	{check: inspection.addsUp, misleads: true, cure: Reopening},
 	{check: inspection.failedFast, misleads: true, cure: Reopening},
 	{check: inspection.isLinked, cure: Cutting},
+	{check: inspection.isLinkedTo, cure: Deleting},
+	{check: inspection.wasLinkedTo, misleads: true, cure: Deleting},
 	{check: inspection.linksItsFailure, cure: Reopening},
 	{check: inspection.hasItsHooks, cure: Reopening},
 	{check: inspection.readsRightAttempt, misleads: true, cure: Cutting},
-	{check: inspection.outlivesItsWork, misleads: true, cure: Cutting},
 	{check: inspection.readsTrue, misleads: true, cure: Reopening},
 	{check: inspection.failsAlike, cure: Cutting},
 	{check: inspection.passesOnAlike, cure: Reopening},
@@ -66,6 +67,8 @@ type inspection struct {
 	stale, followed, ahead, unread []bool
 	mayFailEitherWay, toldApart    []bool
 	hasFailure, lacksWork, settled []bool
+	// These have the nodes inside a DAG that is open, and inside one that Argo may have closed since a retry.
+	inOpenDAG, inReclosedDAG []bool
 	// tripped has, for a template with failFast, a failure in it that counts for that.
 	tripped map[*argo.Node]*argo.Node
 	// mayBeArgosRetry is false if the retries were most likely wfmend's, which leave no group open and no decision old.
@@ -81,6 +84,10 @@ func (s *State) inspect(past Past) inspection {
 	d.lacksWork = s.lacksWorkWithin()
 	d.stale = s.stale(past, d.lacksWork)
 	d.settled = s.settled(past)
+	d.inOpenDAG = s.insideDAG(s.unfulfilled)
+	d.inReclosedDAG = s.insideDAG(func(dag *argo.Node) bool {
+		return !s.unfulfilled(dag) && d.mayBeKept(dag) && !past.EndedInFirstRun[dag]
+	})
 	d.tripped = s.tripped()
 	d.mayBeArgosRetry = !past.FirstRunEnd.IsZero() || slices.ContainsFunc(s.graph.Nodes, func(node *argo.Node) bool {
 		return node.Parent != nil && node.Type.Group() && !node.ClosedByArgo()

@@ -41,11 +41,11 @@ func (d inspection) endsAfresh(node *argo.Node) string {
 	return ""
 }
 
-// mayKeepOutbound reports a group that Argo can fail without listing its last steps again. It does that under failFast,
-// and when an output has no value.
+// mayKeepOutbound reports a group that Argo can fail without listing its last steps again. It does that when an
+// output has no value.
 func (s *State) mayKeepOutbound(group *argo.Node) bool {
 	template := s.definition.Template(group)
-	return template == nil || template.FailFast || template.Outputs.Any()
+	return template == nil || template.Outputs.Any()
 }
 
 // endedOverItsWork holds for a group that wfmend closes only as Argo once did. To close one over new work, Argo would

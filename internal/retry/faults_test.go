@@ -37,6 +37,7 @@ func TestWhatAnEarlierRetryHasSpoiltMustStartOver(t *testing.T) {
 		"failures-lack-pod":     "checks",
 		"running-hook-link":     "deploy",
 		"omitted-no-new-link":   "job",
+		"gap-publishes":         "ci.stage",
 		"old-outputs":           "job",
 		"stopped-rollback":      "x",
 		"attempt-after-error":   "job",

@@ -15,8 +15,7 @@ import (
 // if other work would still be due.
 func end(in input, unreachable []*argo.Node, past engine.Past) *Finding {
 	roots := in.Graph.OpenTops(in.Workflow)
-	// Argo does not end a Workflow while a daemon runs, and only `wfmend free` may stop one.
-	if len(roots) == 0 || slices.ContainsFunc(in.Graph.Nodes, func(node *argo.Node) bool { return node.Daemoned }) {
+	if len(roots) == 0 {
 		return nil
 	}
 	// Argo would not release a step's lock until the Workflow ends, and the exit handler may need it before that.
@@ -101,6 +100,8 @@ func decidingFailure(in input, root *argo.Node, asFailed, asError *engine.State)
 	switch {
 	case failure.Cause == nil || failure.Cause != other.Cause,
 		failure.Phase != other.Phase && in.Definition.ReadsStatus(),
+		// No link carries a group's own error, so a first run may lose it and go on.
+		failure.Cause.Type.Group() && failure.Cause.ClosedByArgo(),
 		wentPast(failure.Cause, root):
 		return engine.Failure{}
 	}
@@ -119,7 +120,7 @@ func wentPast(cause, root *argo.Node) bool {
 
 // withFailures gives each reopened group that had surely failed its failure back, and the preferred one if it may have had either.
 func withFailures(in input, preferred argo.Phase) *engine.State {
-	phases := stoppedDaemons(in)
+	phases := map[*argo.Node]argo.Phase{}
 	for _, node := range in.Graph.Nodes {
 		outcome := in.Outcomes()[node.Index]
 		switch {

@@ -120,14 +120,3 @@ func phasesSince(in input, runs []v1alpha1.EarlierRun) map[*argo.Node]time.Time 
 	}
 	return since
 }
-
-// stoppedDaemons gives the Failed daemons that are not known to have crashed the phase with which Argo went past them.
-func stoppedDaemons(in input) map[*argo.Node]argo.Phase {
-	phases := map[*argo.Node]argo.Phase{}
-	for node, fate := range in.Daemons() {
-		if !fate.Crashed {
-			phases[node] = argo.Succeeded
-		}
-	}
-	return phases
-}

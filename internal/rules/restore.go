@@ -2,7 +2,6 @@ package rules
 
 import (
 	"fmt"
-	"maps"
 
 	"github.com/wfmend/wfmend/internal/argo"
 	"github.com/wfmend/wfmend/internal/engine"
@@ -21,17 +20,15 @@ func restore(in input, unreachable []*argo.Node, past engine.Past) (findings []F
 		}
 	}
 	restored := in.State().With(phases)
-	maps.Copy(phases, stoppedDaemons(in))
-	asTheyEnded := in.State().With(phases)
 	for _, node := range unreachable {
 		if outcome := in.Outcomes()[node.Index]; outcome.Phase == "" || outcome.Likely != "" {
 			return findings, fmt.Sprintf("the outcome of %q, which Argo can no longer reach, is unproven", node.Label())
 		}
 	}
-	if damage := asTheyEnded.Damage(past); damage != "" {
+	if damage := restored.Damage(past); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
 	}
-	failures, moot := asTheyEnded.Failures(), in.State().With(hadEnded).FailureIsMoot()
+	failures, moot := restored.Failures(), in.State().With(hadEnded).FailureIsMoot()
 	for _, node := range unreachable {
 		// An attempt that Argo abandoned is closed as Failed only where nothing can act on that.
 		neverEnded := node.Type.Group() && len(in.Outcomes()[node.Index].EndedAs) == 0
