@@ -134,6 +134,11 @@ func (n *Node) Repaired() bool { return strings.HasPrefix(n.Message, v1alpha1.Me
 // IsLeaf reports a node that has its result from no other, as a group does that found it in the cache.
 func (n *Node) IsLeaf() bool { return !n.Type.Group() || n.Memoization.Hit }
 
+// Copied reports a pod that had succeeded in the Workflow which `argo resubmit --memoized` made this one from.
+func (n *Node) Copied() bool {
+	return n.Phase == Skipped && strings.HasPrefix(n.Message, "original pod: ")
+}
+
 // WasDaemon reports whether the node became a ready daemon: Argo records a podIP for no other.
 func (n *Node) WasDaemon() bool { return n.Type == TypePod && n.PodIP != "" }
 

@@ -84,6 +84,12 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	case slices.ContainsFunc(graph.Nodes, func(node *Node) bool { return node.Type == TypeContainer }):
 		// What follows it inherits the phases of its containers, which can differ from that of its pod.
 		return "a containerSet"
+	case slices.ContainsFunc(graph.Nodes, d.limitsParallelism):
+		// A group that a retry has left open takes a place, and Argo can drop the work that finds none.
+		return "a template's `parallelism`"
+	case slices.ContainsFunc(graph.Nodes, (*Node).Copied):
+		// Argo shows those as Skipped, and so omits each task that asks for their success.
+		return "steps from `argo resubmit --memoized`"
 	case lacksTemplate(d.declared, d.workflowHooks):
 		return "a template that Argo has not stored in it"
 	}
@@ -93,6 +99,11 @@ func (d *Definition) Unsupported(graph *Graph) string {
 func (d *Definition) failsFast(node *Node) bool {
 	template := d.Template(node)
 	return template != nil && template.FailFast
+}
+
+func (d *Definition) limitsParallelism(node *Node) bool {
+	template := d.Template(node)
+	return template != nil && template.Parallelism != nil
 }
 
 func firstUnsupported(raw string) string {

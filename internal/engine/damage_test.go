@@ -41,9 +41,8 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-end-output-error", "v4.1.2/retry-hangs-error-attempt",
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
 		"v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
-		"v4.1.2/retry-hangs-remade-attempt", "v4.1.2/retry-hangs-suspend-error-excused",
+		"v4.1.2/retry-hangs-own-error-reopened", "v4.1.2/retry-hangs-remade-attempt", "v4.1.2/retry-hangs-suspend-error-excused",
 		"v4.1.2/retry-hangs-two-kinds-in-dag", "v4.1.2/retry-hangs-two-kinds-status",
-		"v4.1.2/waiting-group-throttled",
 	}
 	states, damaged := 0, map[string]string{}
 	firstRuns(func(name string, v version) {

@@ -10,7 +10,7 @@ import (
 // rollback, another attempt, a branch that does not need what failed, or whatever would follow if no limit were in
 // play, no decision were out of date, and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
-	if s.limitInPlay() != "" {
+	if s.exitHandlerMayLackTime() {
 		return true
 	}
 	d := s.inspect(past)

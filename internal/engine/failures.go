@@ -162,6 +162,18 @@ func (s *State) inherited(group *argo.Node, task *argo.Task, branches map[*argo.
 	return failure
 }
 
+// ComesFromWork reports a cause that is a leaf, or a group from which a retry has deleted the leaf that failed. Any other may
+// be an error of the group's own. No link carries that, so a first run can lose it and go on.
+func (s *State) ComesFromWork(cause *argo.Node) bool {
+	switch {
+	case !cause.Type.Group():
+		return true
+	case cause.ClosedByArgo():
+		return false
+	}
+	return s.phase(cause) != argo.Error || HandsOnError(cause) && !s.mayErr(cause)
+}
+
 // FirstMissing names the first step or task that a step group or a DAG has no node for, or gives "".
 func (s *State) FirstMissing(group *argo.Node) string {
 	if dag := s.definition.DAG(group); dag != nil && group.Type == argo.TypeDAG {

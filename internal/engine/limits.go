@@ -6,23 +6,13 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// A limit counts what a retry and a hang have changed: the time, the open nodes, or the failed ones.
+// A limit counts what a retry and a hang have changed: the time, or the failed nodes.
 
 const deadlineUsedUp = "the hang has used up time before the deadline, which could cut the remaining work short"
 
-// limitInPlay says how a limit may have decided a phase wrongly, or may yet decide what runs however the Workflow
-// ends. It gives "" if none can. Unlike the properties of Damage, it also counts the replaced attempts.
-func (s *State) limitInPlay() string {
-	for _, node := range s.graph.Nodes {
-		// An open group takes a place, and Argo can take its own limit for an error.
-		if around := s.definition.Template(node.Boundary); node.Phase == argo.Error && around != nil && around.Parallelism != nil {
-			return fmt.Sprintf("%q may be an Error only because an open group took its place under `parallelism`", node.Label())
-		}
-	}
-	if s.definition.Deadline != nil && s.definition.HasExitHandler {
-		return deadlineUsedUp
-	}
-	return ""
+// exitHandlerMayLackTime reports a deadline that could cut the exit handler short, however the Workflow ends.
+func (s *State) exitHandlerMayLackTime() bool {
+	return s.definition.Deadline != nil && s.definition.HasExitHandler
 }
 
 // tripped finds, for each template with failFast, a failure that counts for it. That may be a replaced attempt or a hook.

@@ -33,17 +33,23 @@ func (s *State) mayLackWork(group *argo.Node) bool {
 
 // mayLackItems takes the name that the items have in Node.Step, which in a loop of a DAG is empty.
 func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) bool {
-	items := 0
+	items, anyRan := 0, false
 	for _, member := range group.Members {
 		if member.Role == argo.RoleStep && member.Step == name {
 			return false // Argo skipped the loop as a whole.
 		}
 		if member.Role == argo.RoleItem && member.Step == name {
 			items++
+			anyRan = anyRan || !member.Phase.LeftOut() || member.Copied()
 		}
 	}
-	count, known := s.loopLength(group, step)
-	return known && items < count || !known && (group.Phase.Open() || s.wasReset(group))
+	if count, known := s.loopLength(group, step); known {
+		return items < count
+	}
+	// Where no place is free, Argo makes only the items that it skips, and then takes those for the whole loop.
+	around := s.definition.Template(group.Boundary)
+	mayHaveHadNoPlace := around != nil && around.Parallelism != nil && items > 0 && !anyRan
+	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace
 }
 
 // loopLength also follows a withParam to the output of another step.

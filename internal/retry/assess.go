@@ -2,7 +2,6 @@ package retry
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/wfmend/wfmend/internal/argo"
 )
@@ -49,15 +48,10 @@ func (p *planner) phase(node *argo.Node) argo.Phase {
 	if ending, proven := p.Proven[node.ID]; proven {
 		return ending.Phase
 	}
-	if copied(node) {
+	if node.Copied() {
 		return argo.Succeeded
 	}
 	return node.Phase
-}
-
-// copied reports a pod that had succeeded in the Workflow which `argo resubmit --memoized` made this one from.
-func copied(node *argo.Node) bool {
-	return node.Phase == argo.Skipped && strings.HasPrefix(node.Message, "original pod: ")
 }
 
 // open reports a node that Argo would wait for.

@@ -122,7 +122,7 @@ func (c *changes) usedBy(node *argo.Node) (names []string) {
 	if len(c.changed) == 0 {
 		return nil
 	}
-	if template := c.definition.Template(node); template != nil && (!node.Phase.LeftOut() || copied(node)) {
+	if template := c.definition.Template(node); template != nil && (!node.Phase.LeftOut() || node.Copied()) {
 		if _, known := c.mentioned[template]; !known {
 			c.mentioned[template] = references(template.JSON)
 		}

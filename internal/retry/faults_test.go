@@ -38,6 +38,7 @@ func TestWhatAnEarlierRetryHasSpoiltMustStartOver(t *testing.T) {
 		"running-hook-link":     "deploy",
 		"omitted-no-new-link":   "job",
 		"gap-publishes":         "ci.stage",
+		"slot-drops-items":      "stage",
 		"old-outputs":           "job",
 		"stopped-rollback":      "x",
 		"attempt-after-error":   "job",

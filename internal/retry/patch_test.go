@@ -28,7 +28,9 @@ func checkSound(t *testing.T, before, after *argo.Graph) {
 			t.Errorf("%s has lost its link", node.Name)
 		case node.Daemoned:
 			t.Errorf("%s is still a daemon", node.Name)
-		case node.Phase == argo.Succeeded && old.Phase != argo.Succeeded && !old.Daemoned && !wasOnlyLeftOpen(old):
+		case old.Copied() && node.Phase != argo.Succeeded:
+			t.Errorf("%s had succeeded before the resubmit, but Argo would read it as %s", node.Name, node.Phase)
+		case node.Phase == argo.Succeeded && old.Phase != argo.Succeeded && !old.Daemoned && !old.Copied() && !wasOnlyLeftOpen(old):
 			t.Errorf("%s has turned from %s to Succeeded", node.Name, old.Phase)
 		case !node.Phase.Open():
 		case !node.Type.Group() || node.Parent != nil && !node.Parent.Phase.Open() || node.NextAttempt() != nil:

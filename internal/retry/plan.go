@@ -165,7 +165,7 @@ func (p *planner) plan() *Plan {
 			plan.removed = append(plan.removed, node)
 		case p.fates[node.Index] == reopen:
 			plan.reopened = append(plan.reopened, node)
-		case p.open(node) || node.Phase.Open():
+		case p.open(node) || node.Phase.Open() || node.Copied():
 			kept = append(kept, node)
 		}
 	}
@@ -183,9 +183,11 @@ func (p *planner) endingOf(node *argo.Node, closed map[*argo.Node]Ending) Ending
 		return ending
 	}
 	switch {
+	case node.Copied(): // Left Skipped, it would make Argo omit each task that asks for its success.
+		return Ending{Phase: argo.Succeeded, Why: "it had succeeded in the Workflow that was resubmitted (" + node.Message + ")"}
 	case node.Daemoned:
 		return Ending{Phase: argo.Succeeded, Why: "the retry stopped this daemon"}
-	case node.Phase.Open() && node.Type == argo.TypeContainer && node.Parent != nil && copied(node.Parent):
+	case node.Phase.Open() && node.Type == argo.TypeContainer && node.Parent != nil && node.Parent.Copied():
 		return Ending{Phase: argo.Succeeded, Why: "its pod had succeeded in the Workflow that was resubmitted"}
 	case node.Phase.Open() && p.allSucceededIn(node, closed):
 		return Ending{Phase: argo.Succeeded, Why: "all its work is there and succeeded"}
@@ -204,7 +206,7 @@ func (p *planner) allSucceededIn(group *argo.Node, closed map[*argo.Node]Ending)
 	}
 	causes, known := p.causes(group)
 	return known && len(causes.missing) == 0 && !slices.ContainsFunc(group.Members, func(member *argo.Node) bool {
-		succeeded := member.Phase == argo.Succeeded || copied(member) || member.Type.Group() && closed[member].Phase == argo.Succeeded
+		succeeded := member.Phase == argo.Succeeded || member.Copied() || member.Type.Group() && closed[member].Phase == argo.Succeeded
 		return member.Role != argo.RoleHook && !succeeded
 	})
 }

@@ -345,8 +345,8 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"failures-by-argument":    `uses "workflow.failures"`,
 		"failures-lack-pod":       `uses "workflow.failures"`,
 		"failures-lack-attempt":   `uses "workflow.failures"`,
-		"slot-errs-hook":          `"build" may be an Error only because`,
-		"slot-errs-retry-end":     `"build" may be an Error only because`,
+		"slot-errs-hook":          `uses a hook`,
+		"slot-errs-retry-end":     `uses a hook`,
 		"exit-handler-deadline":   `time before the deadline`,
 		"duration-read":           `uses "workflow.duration"`,
 		"nested-tag":              `put together at run time`,
@@ -404,6 +404,8 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"end-containerset":        `uses a containerSet`,
 		"flip-green":              `uses a daemon`,
 		"end-output-error":        `no link would pass the failure of "report" on`,
+		"slot-drops-items":        "uses a template's `parallelism`",
+		"own-error-reopened":      `no link would pass the failure of "g" on`,
 		"restart-never-runs":      `the retry may have deleted work`,
 	} {
 		t.Run(recording, func(t *testing.T) {

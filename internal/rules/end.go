@@ -100,8 +100,7 @@ func decidingFailure(in input, root *argo.Node, asFailed, asError *engine.State)
 	switch {
 	case failure.Cause == nil || failure.Cause != other.Cause,
 		failure.Phase != other.Phase && in.Definition.ReadsStatus(),
-		// No link carries a group's own error, so a first run may lose it and go on.
-		failure.Cause.Type.Group() && failure.Cause.ClosedByArgo(),
+		!asFailed.ComesFromWork(failure.Cause), !asError.ComesFromWork(failure.Cause),
 		wentPast(failure.Cause, root):
 		return engine.Failure{}
 	}

@@ -111,7 +111,8 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 	if j.byWfmend() && (j.hung > 0 || j.freed > 0) {
 		j.add(RetryHung, j.command)
 	}
-	if (j.endedByOperator || j.letGoOn()) && j.green() == twin.green() {
+	mayBeTruerThanTwin := j.history.Scenario.MustEndRed && twin.green()
+	if j.endedByOperator && !mayBeTruerThanTwin || j.letGoOn() && j.green() == twin.green() {
 		j.compareExitHandler(twin)
 	}
 	j.compareStarted(twin)
