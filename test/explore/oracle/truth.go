@@ -39,6 +39,8 @@ func (s *state) truthOf(node *history.Node) truth {
 		return s.daemonTruth(node)
 	case node.Type == "Container":
 		return s.containerTruth(node)
+	case s.copiesSuccess(node):
+		return truth{[]history.Phase{node.Phase, history.Succeeded}, "its pod succeeded in the Workflow that was resubmitted"}
 	case !node.Phase.Open():
 		return only(node.Phase, "Argo gave it that phase")
 	case node.Type == "Pod":
@@ -82,6 +84,13 @@ func (s *state) daemonTruth(node *history.Node) truth {
 	default:
 		return only(node.Phase, "this daemon ended before the work beside it")
 	}
+}
+
+// copiesSuccess reports the Skipped node that a memoized resubmit has made of a pod which did not fail.
+func (s *state) copiesSuccess(node *history.Node) bool {
+	original := s.pods[node.Path]
+	isCopy := node.Type == "Skipped" && strings.HasPrefix(node.Message, "original pod: ") && original != nil
+	return isCopy && (original.daemon || s.podTruth(node).isGreen())
 }
 
 func (s *state) outlivedWork(daemon *pod, boundary history.Path) bool {
