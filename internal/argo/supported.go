@@ -13,7 +13,7 @@ var (
 	supportedSpec = fieldSet(
 		// Package engine checks these.
 		"entrypoint templates templateDefaults workflowTemplateRef arguments onExit hooks retryStrategy",
-		"activeDeadlineSeconds parallelism synchronization shutdown suspend",
+		"synchronization shutdown suspend",
 		// These say how pods run.
 		"affinity archiveLogs artifactRepositoryRef automountServiceAccountToken dnsConfig dnsPolicy executor executorPlugins",
 		"hostAliases hostNetwork imagePullSecrets nodeSelector podDisruptionBudget podMetadata podPriority podPriorityClassName",
@@ -116,6 +116,8 @@ func firstUnsupported(raw string) string {
 			return "memoization"
 		case field.parent == "templateDefaults" && field.name == "timeout": // This also applies to a group that waits.
 			return "a default `timeout`"
+		case field.parent == "configMapKeyRef": // Argo reads it on each pass, and it can change during a hang.
+			return "a parameter from a ConfigMap"
 		case field.name == "retryPolicy" && field.text == "OnTransientError": // This reads a message, which a repair replaces.
 			return "the policy OnTransientError"
 		}

@@ -10,9 +10,6 @@ import (
 // Argo can lose a failure, skip work or repeat it, so it must not be made to go on there. The properties cover only
 // Workflows in which argo.Definition.Unsupported finds nothing.
 func (s *State) Damage(past Past) string {
-	if s.exitHandlerMayLackTime() {
-		return deadlineUsedUp
-	}
 	d := s.inspect(past)
 	for _, node := range s.graph.Nodes {
 		// All that Argo still asks of such an attempt is whether it has ended.

@@ -44,6 +44,12 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/retry-hangs-own-error-reopened", "v4.1.2/retry-hangs-remade-attempt", "v4.1.2/retry-hangs-suspend-error-excused",
 		"v4.1.2/retry-hangs-two-kinds-in-dag", "v4.1.2/retry-hangs-two-kinds-status",
 	}
+	// In these, timing decides which steps an error over an output cuts short.
+	want = append(want,
+		"v4.1.2/retry-hangs-error-spares-sibling", "v4.1.2/retry-hangs-old-outputs", "v4.1.2/retry-hangs-output-error-attempt",
+		"v4.1.2/retry-hangs-output-error-excused", "v4.1.2/retry-hangs-output-error-rollback",
+	)
+	slices.Sort(want)
 	states, damaged := 0, map[string]string{}
 	firstRuns(func(name string, v version) {
 		states++

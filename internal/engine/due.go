@@ -7,12 +7,9 @@ import (
 )
 
 // Due reports work that an undamaged run could still start in these groups, whatever has failed in them. That is a
-// rollback, another attempt, a branch that does not need what failed, or whatever would follow if no limit were in
-// play, no decision were out of date, and no template read a wrong value.
+// rollback, another attempt, a branch that does not need what failed, or whatever would follow if no decision were
+// out of date, and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
-	if s.exitHandlerMayLackTime() {
-		return true
-	}
 	d := s.inspect(past)
 	failures, ruledOut := d.failures, s.ruledOut(d.failures)
 	for _, node := range s.graph.Nodes {

@@ -8,13 +8,6 @@ import (
 
 // A limit counts what a retry and a hang have changed: the time, or the failed nodes.
 
-const deadlineUsedUp = "the hang has used up time before the deadline, which could cut the remaining work short"
-
-// exitHandlerMayLackTime reports a deadline that could cut the exit handler short, however the Workflow ends.
-func (s *State) exitHandlerMayLackTime() bool {
-	return s.definition.Deadline != nil && s.definition.HasExitHandler
-}
-
 // tripped finds, for each template with failFast, a failure that counts for it. That may be a replaced attempt or a hook.
 func (s *State) tripped() map[*argo.Node]*argo.Node {
 	tripped := map[*argo.Node]*argo.Node{}
@@ -34,14 +27,23 @@ func (d inspection) failedFast(node *argo.Node) string {
 	return ""
 }
 
-// hasTime holds unless the time that the hang took could make Argo give up work. Argo can succeed without such work
-// in too many ways to list, so time may count only if nothing is left for it to decide.
+// hasTime holds unless the time that the hang took could make Argo give up attempts.
 func (d inspection) hasTime(node *argo.Node) string {
-	switch {
-	case d.unfulfilled(node) && d.definition.LimitsRetryTime(node):
+	if d.unfulfilled(node) && d.definition.LimitsRetryTime(node) {
 		return fmt.Sprintf("the hang has used up time for the attempts of %q", node.Label())
-	case node.Parent == nil && d.ahead[node.Index] && d.definition.Deadline != nil:
-		return deadlineUsedUp
+	}
+	return ""
+}
+
+// endsAlone holds unless an error over a step's outputs could end its step group. Argo then abandons the other steps at
+// once, so what they get done depends on timing, which the hang has changed.
+func (d inspection) endsAlone(node *argo.Node) string {
+	group := node.Call().Parent
+	if group == nil || group.Type != argo.TypeStepGroup || !d.unfulfilled(node) || !d.mayErr(node) {
+		return ""
+	}
+	if len(group.Members) > 1 || d.mayLackWork(group) {
+		return fmt.Sprintf("an output of %q without a value would cut the steps beside it short", node.Label())
 	}
 	return ""
 }

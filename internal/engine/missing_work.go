@@ -48,7 +48,8 @@ func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) boo
 	}
 	// Where no place is free, Argo makes only the items that it skips, and then takes those for the whole loop.
 	around := s.definition.Template(group.Boundary)
-	mayHaveHadNoPlace := around != nil && around.Parallelism != nil && items > 0 && !anyRan
+	isLimited := s.definition.Parallelism != nil || around != nil && around.Parallelism != nil
+	mayHaveHadNoPlace := isLimited && items > 0 && !anyRan
 	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace
 }
 

@@ -56,6 +56,7 @@ var properties = []property{
 	{check: inspection.endedAlike, misleads: true, cure: Reopening},
 	{check: inspection.excusesAlike, misleads: true, cure: Reopening},
 	{check: inspection.attemptsWereDue, misleads: true, cure: Deleting},
+	{check: inspection.endsAlone, cure: Cutting},
 }
 
 // inspection has what the properties share. Its slices are by Node.Index.

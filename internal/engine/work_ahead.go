@@ -15,7 +15,7 @@ func (s *State) workAhead(failures Failures) []bool {
 			continue
 		}
 		last := node.LastAttempt()
-		mayRetry := last != nil && failures[last.Index].Cause != nil
+		mayRetry := last != nil && (failures[last.Index].Cause != nil || s.open(last) && s.hasAttemptsLeft(node))
 		inMember := slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
 			return member.Role != argo.RoleHook && ahead[member.Index]
 		})
