@@ -49,6 +49,8 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/retry-hangs-error-spares-sibling", "v4.1.2/retry-hangs-old-outputs", "v4.1.2/retry-hangs-output-error-attempt",
 		"v4.1.2/retry-hangs-output-error-excused", "v4.1.2/retry-hangs-output-error-rollback",
 	)
+	// In these, the order of its links makes a DAG inherit a failure that is excused where it happened.
+	want = append(want, "v4.1.2/retry-hangs-closed-link-order-green", "v4.1.2/retry-hangs-closed-link-order-inner")
 	slices.Sort(want)
 	states, damaged := 0, map[string]string{}
 	firstRuns(func(name string, v version) {

@@ -16,7 +16,7 @@ func (d inspection) endedAlike(node *argo.Node) string {
 	// The work that a later retry has deleted may have failed either way.
 	bothKinds := d.mayFailEitherWay[node.Index] || d.lacksWork[node.Index]
 	switch {
-	case failed && bothKinds && d.goesByLinkOrder(node):
+	case bothKinds && d.goesByLinkOrder(node):
 		return fmt.Sprintf("the order of its links may have decided that %q ended as %s", node.Label(), d.phase(node))
 	case failed && d.definition.LimitsRetryTime(node):
 		return fmt.Sprintf("the time before the retry may have counted against the attempts of %q", node.Label())

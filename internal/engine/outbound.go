@@ -6,9 +6,65 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
-// linkSources is Argo's getOutboundNodes: the nodes from which it links what follows this one. It is empty if any of
-// them is lost, or lies in an attempt that Argo made by mistake.
-func (s *State) linkSources(from *argo.Node) (sources []*argo.Node) {
+// linkSources returns the nodes from which Argo links what follows this one. It is empty unless they include all that a
+// first run would have, since a stored list shows no sign of what has dropped out of it.
+func (s *State) linkSources(from *argo.Node) []*argo.Node {
+	sources, listed := s.storedSources(from), map[*argo.Node]bool{}
+	for _, source := range sources {
+		listed[stepOf(source)] = true
+	}
+	if slices.ContainsFunc(s.lastSteps(from), func(last *argo.Node) bool { return !listed[stepOf(last)] }) {
+		return nil
+	}
+	return sources
+}
+
+// stepOf returns the step for which a container or an attempt stands.
+func stepOf(node *argo.Node) *argo.Node {
+	if node.Type == argo.TypeContainer && node.Parent != nil {
+		node = node.Parent
+	}
+	if node.Role == argo.RoleAttempt {
+		node = node.Parent
+	}
+	return node
+}
+
+// lastSteps finds the sources by the templates, and not by the stored lists.
+func (s *State) lastSteps(from *argo.Node) (last []*argo.Node) {
+	for stack := []*argo.Node{from}; len(stack) > 0; {
+		node := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		// Argo looks into an attempt only for what follows the template around it.
+		staysOutside := node.Type == argo.TypeRetry && node.Boundary == from.Boundary
+		if !node.Type.Group() || node.Memoization.Hit || staysOutside {
+			last = append(last, node)
+			continue
+		}
+		stack = append(stack, s.lastMembers(node)...)
+	}
+	return last
+}
+
+func (s *State) lastMembers(group *argo.Node) []*argo.Node {
+	switch group.Type {
+	case argo.TypeRetry:
+		if attempt := s.decidingAttempt(group); attempt != nil {
+			return []*argo.Node{attempt}
+		}
+		return nil
+	case argo.TypeSteps:
+		stepGroups := group.MembersIn(argo.RoleStepGroup)
+		return stepGroups[max(0, len(stepGroups)-1):]
+	}
+	return slices.DeleteFunc(slices.Clone(group.Members), func(member *argo.Node) bool {
+		task := s.task(member)
+		return member.Role == argo.RoleHook || task != nil && !task.IsTarget
+	})
+}
+
+// storedSources is Argo's getOutboundNodes. It is empty if a source is lost, or is an attempt that Argo made by mistake.
+func (s *State) storedSources(from *argo.Node) (sources []*argo.Node) {
 	for stack, seen := []*argo.Node{from}, map[*argo.Node]bool{}; len(stack) > 0; {
 		node := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]

@@ -37,6 +37,7 @@ func TestWhatAnEarlierRetryHasSpoiltMustStartOver(t *testing.T) {
 		"failures-lack-pod":     "checks",
 		"running-hook-link":     "deploy",
 		"omitted-no-new-link":   "job",
+		"flattened-omitted":     "stage",
 		"gap-publishes":         "ci.stage",
 		"slot-drops-items":      "stage",
 		"old-outputs":           "job",

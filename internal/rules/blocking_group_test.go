@@ -410,6 +410,10 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"deadline-green":          `uses the field "activeDeadlineSeconds"`,
 		"error-spares-sibling":    `would cut the steps beside it short`,
 		"restart-never-runs":      `the retry may have deleted work`,
+		"flattened-omitted":       `no link would pass the failure in "stage" on to "rollback"`,
+		"flattened-later":         `"stage" has lost its last steps`,
+		"closed-link-order-green": `the order of its links may have decided that "checks" ended as Succeeded`,
+		"closed-link-order-inner": `the order of its links may have decided that "checks" ended as Succeeded`,
 	} {
 		t.Run(recording, func(t *testing.T) {
 			c := mt.Load("v4.1.2/retry-hangs-" + recording)
