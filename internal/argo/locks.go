@@ -54,14 +54,21 @@ func (w *Workflow) LockHolders(lock string) []string {
 	return ids
 }
 
-// StepHoldsLock reports whether the status lists a lock as held by anything but the Workflow itself or its entrypoint.
-func (w *Workflow) StepHoldsLock() bool {
+// StepsHoldingLocks returns the ids of all the holders in the status but the Workflow itself and its entrypoint.
+func (w *Workflow) StepsHoldingLocks() (ids []string) {
 	for _, entry := range slices.Concat(w.Status.Synchronization.Mutex.Holding, w.Status.Synchronization.Semaphore.Holding) {
-		if slices.ContainsFunc(entry.holders(), func(holder string) bool { return path.Base(holder) != w.Name }) {
-			return true
+		for _, holder := range entry.holders() {
+			if id := path.Base(holder); id != w.Name {
+				ids = append(ids, id)
+			}
 		}
 	}
-	return false
+	return ids
+}
+
+// StepHoldsLock reports whether there is any such holder.
+func (w *Workflow) StepHoldsLock() bool {
+	return len(w.StepsHoldingLocks()) > 0
 }
 
 // OtherLockHolders returns the other Workflows that held a lock when this one last asked for it.

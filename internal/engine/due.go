@@ -10,16 +10,20 @@ import (
 // rollback, another attempt, a branch that does not need what failed, or whatever would follow if no decision were
 // out of date, and no template read a wrong value.
 func (s *State) Due(groups []*argo.Node, past Past) bool {
-	d := s.inspect(past)
-	failures, ruledOut := d.failures, s.ruledOut(d.failures)
-	for _, node := range s.graph.Nodes {
-		if !d.settled[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node) {
-			return true
-		}
-	}
-	return slices.ContainsFunc(groups, func(group *argo.Node) bool {
+	failures := s.Failures()
+	ruledOut := s.ruledOut(failures)
+	return s.Misled(past) || slices.ContainsFunc(groups, func(group *argo.Node) bool {
 		// What is missing from a group that is itself the failure is the failed work, and nothing beside it.
 		return !ruledOut[group.Index] && failures[group.Index].Cause != group && s.dueIn(group, failures)
+	})
+}
+
+// Misled reports that Argo may have decided something otherwise than a first run would.
+func (s *State) Misled(past Past) bool {
+	d := s.inspect(past)
+	ruledOut := s.ruledOut(d.failures)
+	return slices.ContainsFunc(s.graph.Nodes, func(node *argo.Node) bool {
+		return !d.settled[node.Index] && !ruledOut[node.Index] && d.mayHaveMisled(node)
 	})
 }
 

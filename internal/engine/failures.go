@@ -162,9 +162,19 @@ func (s *State) inherited(group *argo.Node, task *argo.Task, branches map[*argo.
 	return failure
 }
 
-// ComesFromWork reports a cause that is a leaf, or a group from which a retry has deleted the leaf that failed. Any other may
-// be an error of the group's own. No link carries that, so a first run can lose it and go on.
-func (s *State) ComesFromWork(cause *argo.Node) bool {
+// OnlyWorkFailed reports that each failure which counts comes from a leaf, even one that a retry has deleted. Any other may
+// be an error of a group's own. No link carries that, so a first run can lose it and go on.
+func (s *State) OnlyWorkFailed() bool {
+	replaced := s.rightlyReplaced()
+	for at, failure := range s.Failures() {
+		if failure.Cause != nil && !replaced[at] && !s.comesFromWork(failure.Cause) {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *State) comesFromWork(cause *argo.Node) bool {
 	switch {
 	case !cause.Type.Group():
 		return true

@@ -410,6 +410,9 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"deadline-green":          `uses the field "activeDeadlineSeconds"`,
 		"error-spares-sibling":    `would cut the steps beside it short`,
 		"restart-never-runs":      `the retry may have deleted work`,
+		"end-second-cause":        `no link would pass the failure of "report" on`,
+		"lock-exit":               `still holds a lock`,
+		"end-open-loop":           `may have read "build" while`,
 		"flattened-omitted":       `no link would pass the failure in "stage" on to "rollback"`,
 		"flattened-later":         `"stage" has lost its last steps`,
 		"closed-link-order-green": `the order of its links may have decided that "checks" ended as Succeeded`,
@@ -460,4 +463,35 @@ func TestARetryThatLeftNoTraceCountsIfItWasSeen(t *testing.T) {
 	cases.add("seen", "unproven", witnessed(recording))
 	cases.add("unseen", "")
 	cases.run(t, recording, ".d2.hooks.note")
+}
+
+func TestOnlyALockThatArgoWillNotReleaseRulesOutRestore(t *testing.T) {
+	heldBy := func(node string) edit {
+		return func(c *mt.Case) {
+			c.Merge(fmt.Sprintf(`{"status":{"synchronization":{"mutex":{"holding":[{"mutex":"m","holder":"a/b/%s"}]}}}}`, c.Node(node)["id"]))
+		}
+	}
+	cases := table{}
+	cases.add("a step that has ended", "unproven", heldBy(".job(2)[0].compile"))
+	cases.add("a stranded group", "unproven", heldBy(".job(2)"))
+	cases.add("a step that a retry has deleted", "unproven", merge(`{"status":{"synchronization":{"mutex":{"holding":[{"holder":"gone"}]}}}}`))
+	cases.add("none", "Failed", merge(`{"status":{"synchronization":null}}`))
+	cases.run(t, "retry-hangs-lock-exit", ".job(0)")
+	cases = table{}
+	cases.add("a group that Argo is in", "Succeeded", witnessed("v4.1.2/retry-hangs-two-kinds"), heldBy("[1].mid"))
+	cases.run(t, "retry-hangs-two-kinds", "[1].mid.inner")
+}
+
+func TestEndAlsoAsksWhatWasReadOfAStrandedSuccess(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-end-open-loop"
+	// With this, no stop is in play, and no step shows by its own time that it began while the loop was open.
+	failedEarlier := func(c *mt.Case) {
+		c.Memory.Earlier[1].StoppedAfter, c.Memory.Earlier[1].EndedByItself = time.Time{}, true
+		c.Merge(`{"metadata":{"annotations":{"wfmend.io/repairs":null}}}`)
+		c.Node(".upload")["startedAt"], c.Node(".upload")["finishedAt"] = c.Node(".test")["startedAt"], c.Node(".test")["finishedAt"]
+	}
+	cases := table{}
+	cases.add("a condition reads the loop", "", witnessed(recording), failedEarlier)
+	cases.add("nothing reads it", "Failed", witnessed(recording), failedEarlier, replace("tasks.build.outputs.parameters.word", "'[]'"))
+	cases.run(t, recording, "")
 }

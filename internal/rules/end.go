@@ -29,7 +29,10 @@ func end(in input, unreachable []*argo.Node, past engine.Past) *Finding {
 	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, asFailed.OwnFailures(waiting), unreachable, past) {
 		return nil
 	}
-	if !asFailed.OfOneKind() || asFailed.Due(waiting, past) || asError.Due(waiting, past) {
+	if !asFailed.OfOneKind() || !asFailed.OnlyWorkFailed() || !asError.OnlyWorkFailed() {
+		return nil
+	}
+	if asFailed.Due(waiting, past) || asError.Due(waiting, past) || withSuccesses(in, asFailed, unreachable).Misled(past) {
 		return nil
 	}
 	command := wfmendCommand(in.Workflow, "retry")
@@ -68,6 +71,17 @@ func withClosed(in input, nodes []*argo.Node) *engine.State {
 	return in.State().With(closed)
 }
 
+// withSuccesses closes those of the nodes that had succeeded, since some properties say nothing of an open one.
+func withSuccesses(in input, state *engine.State, nodes []*argo.Node) *engine.State {
+	successes := map[*argo.Node]argo.Phase{}
+	for _, node := range nodes {
+		if in.Outcomes().Of(node) == argo.Succeeded {
+			successes[node] = argo.Succeeded
+		}
+	}
+	return state.With(successes)
+}
+
 // waitingUnder returns the open nodes under the root with which Argo would go on if it did not hang.
 func waitingUnder(in input, root *argo.Node) []*argo.Node {
 	return slices.DeleteFunc(slices.Clone(in.Graph.Nodes), func(node *argo.Node) bool {
@@ -100,7 +114,6 @@ func decidingFailure(in input, root *argo.Node, asFailed, asError *engine.State)
 	switch {
 	case failure.Cause == nil || failure.Cause != other.Cause,
 		failure.Phase != other.Phase && in.Definition.ReadsStatus(),
-		!asFailed.ComesFromWork(failure.Cause), !asError.ComesFromWork(failure.Cause),
 		wentPast(failure.Cause, root):
 		return engine.Failure{}
 	}

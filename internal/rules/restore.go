@@ -28,6 +28,12 @@ func restore(in input, unreachable []*argo.Node, past engine.Past) (findings []F
 	if damage := restored.Damage(past); damage != "" {
 		return findings, "Argo would go on in a damaged graph, since " + damage
 	}
+	for _, id := range in.Workflow.StepsHoldingLocks() {
+		// Argo releases a lock only as it ends the holder itself, or the Workflow.
+		if holder := in.Graph.ByID[id]; holder == nil || !holder.Phase.Open() || !in.Reach()[holder.Index] {
+			return findings, "a step that Argo has left behind still holds a lock, for which the remaining work could wait for ever"
+		}
+	}
 	failures, moot := restored.Failures(), in.State().With(hadEnded).FailureIsMoot()
 	for _, node := range unreachable {
 		// An attempt that Argo abandoned is closed as Failed only where nothing can act on that.
