@@ -295,6 +295,15 @@ func TestTwinsNeeded(t *testing.T) {
 	}
 }
 
+func TestATwinsPodSucceedsAlthoughArgoHasOverwrittenItsSuccess(t *testing.T) {
+	const path = "[0].steps3[0].work4"
+	h := load(t, "retried-after-terminate")
+	lastWorkflow(h.Events).Nodes[path].Phase = history.Error
+	if fails, listed := TwinsNeeded(h, false)[0].Fails[path]; fails || !listed {
+		t.Errorf("got fails=%t and listed=%t, want it to be listed as a success", fails, listed)
+	}
+}
+
 func TestAnArgoRetryOfAFreedRunIsJudgedToo(t *testing.T) {
 	h := load(t, "retry-after-end")
 	if got := count(h, Notable); len(got) > 0 {

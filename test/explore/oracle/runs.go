@@ -52,7 +52,7 @@ func (r *run) green() bool { return r.workflow.Phase == history.Succeeded }
 // succeeded goes by both the pod and Argo, since a stop fails the node of a pod whose end Argo has yet to see.
 func (r *run) succeeded(path history.Path) bool {
 	pod, node := r.pods[path], r.workflow.Nodes[path]
-	return pod != nil && pod.fate == history.PodSucceeded && (node == nil || !node.Phase.Red())
+	return pod != nil && pod.fate == history.PodSucceeded && (pod.shownSucceeded || node == nil || !node.Phase.Red())
 }
 
 // omitted reports a step that the run left out, although a pod of an earlier run may have done it.

@@ -33,6 +33,8 @@ type pod struct {
 	daemon         bool
 	created, ended int
 	fate           history.Fate
+	// shownSucceeded stays set if Argo overwrites the node later, as it does where a retry has deleted a task before it.
+	shownSucceeded bool
 }
 
 // crashed reports a daemon that ended by itself.
@@ -81,6 +83,9 @@ func (s *state) applyWorkflow(at int, next *history.Workflow) {
 	for path, node := range next.Nodes {
 		if !node.Phase.Open() && !marked(node) {
 			s.closedAs[path] = node.Phase
+		}
+		if pod := s.pods[path]; pod != nil && node.Phase == history.Succeeded {
+			pod.shownSucceeded = true
 		}
 	}
 	s.workflow = next
