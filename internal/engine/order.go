@@ -8,6 +8,19 @@ import (
 	"github.com/wfmend/wfmend/internal/argo"
 )
 
+// hasItsNeeds holds unless a retry has kept a task and deleted one that it needs. Argo makes such a task an Error as it
+// comes to it, whatever the task had come to.
+func (d inspection) hasItsNeeds(node *argo.Node) string {
+	if task := d.task(node); task != nil {
+		for _, need := range task.Needs {
+			if d.graph.Task(node.Parent, need.Name) == nil {
+				return fmt.Sprintf("the task %q has been decided although %q, which it needs, has no node", node.Label(), need.Name)
+			}
+		}
+	}
+	return ""
+}
+
 // cameInOrder holds for a node that Argo made after all that it follows had ended.
 func (d inspection) cameInOrder(node *argo.Node) string {
 	if node.IsExitHook() && d.unfulfilled(node) && d.unfulfilled(node.Parent) {
@@ -21,7 +34,7 @@ func (d inspection) cameInOrder(node *argo.Node) string {
 	}
 	if task := d.task(node); task != nil {
 		for _, need := range task.Needs {
-			if before := d.graph.Task(node.Parent, need.Name); before == nil || d.unfulfilled(before) {
+			if before := d.graph.Task(node.Parent, need.Name); before != nil && d.unfulfilled(before) {
 				return fmt.Sprintf("the task %q has been decided although %q, which it needs, has not ended", node.Label(), need.Name)
 			}
 		}

@@ -35,6 +35,7 @@ var properties = []property{
 	{check: inspection.canEnd, cure: Cutting},
 	{check: inspection.hasTime, cure: Cutting},
 	{check: inspection.endsAfresh, cure: Cutting},
+	{check: inspection.hasItsNeeds, misleads: true, cure: Deleting},
 	{check: inspection.cameInOrder, cure: Deleting},
 	{check: inspection.isCurrent, misleads: true, cure: Cutting},
 	{check: inspection.hidesNoOldDecision, misleads: true, cure: Deleting},

@@ -410,6 +410,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"deadline-green":          `uses the field "activeDeadlineSeconds"`,
 		"error-spares-sibling":    `would cut the steps beside it short`,
 		"restart-never-runs":      `the retry may have deleted work`,
+		"end-lost-need":           `although "fix", which it needs, has no node`,
 		"end-second-cause":        `no link would pass the failure of "report" on`,
 		"lock-exit":               `still holds a lock`,
 		"end-open-loop":           `may have read "build" while`,
