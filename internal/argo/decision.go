@@ -1,5 +1,7 @@
 package argo
 
+import "slices"
+
 // Truth is three-valued, and ordered so that min is "and" and max is "or".
 type Truth int
 
@@ -23,6 +25,8 @@ type Decision struct {
 	*condition
 	dag    *DAG
 	phases map[string]Phase
+	// items has the phases of the items of each loop for which those are known.
+	items  map[string][]Phase
 	values []Truth
 	// votes counts, for each operator, the terms in it that are No, Maybe and Yes.
 	votes [][3]int
@@ -31,7 +35,7 @@ type Decision struct {
 // Decide evaluates the task's `depends`, given the phases of the tasks it needs. An empty phase is unknown.
 func (d *DAG) Decide(task *Task, phaseOf func(task string) Phase) *Decision {
 	terms := task.condition.terms
-	e := &Decision{&task.condition, d, map[string]Phase{}, make([]Truth, len(terms)), make([][3]int, len(terms))}
+	e := &Decision{&task.condition, d, map[string]Phase{}, nil, make([]Truth, len(terms)), make([][3]int, len(terms))}
 	for i := len(terms) - 1; i >= 0; i-- {
 		if terms[i].operator != "" {
 			e.values[i] = e.count(i)
@@ -56,10 +60,22 @@ func (e *Decision) If(name string, phase Phase) Truth {
 	return e.Runs()
 }
 
+// KnowItems gives the phases of all the items of a task that it needs, which are none if that is no loop.
+func (e *Decision) KnowItems(name string, phases []Phase) {
+	if e.items == nil {
+		e.items = map[string][]Phase{}
+	}
+	e.items[name] = phases
+	e.set(name, e.phases[name])
+}
+
 func (e *Decision) set(name string, phase Phase) {
 	e.phases[name] = phase
 	for _, i := range e.operands[name] {
 		value := holds(e.dag.byName[name].Step, e.terms[i].result, phase)
+		if items, known := e.items[name]; known && e.terms[i].asksForItems() {
+			value = truth(holdsOfItems(e.terms[i].result, items))
+		}
 		for i > 0 {
 			parent := e.terms[i].parent
 			e.votes[parent][e.values[i]-No]--
@@ -103,4 +119,11 @@ func holds(task *Step, result string, phase Phase) Truth {
 		return min(truth(phase.Bad()), Maybe)
 	}
 	return Maybe
+}
+
+func holdsOfItems(result string, items []Phase) bool {
+	if result == "AnySucceeded" {
+		return slices.Contains(items, Succeeded)
+	}
+	return len(items) > 0 && !slices.ContainsFunc(items, func(item Phase) bool { return item != Failed })
 }

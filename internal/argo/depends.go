@@ -93,3 +93,10 @@ func (t *Task) TellsFailuresApart() bool {
 		return operand.result == "Failed" || operand.result == "Errored" || operand.result == "AllFailed"
 	})
 }
+
+func (t term) asksForItems() bool { return t.result == "AnySucceeded" || t.result == "AllFailed" }
+
+// AsksForItemsOf reports a task whose `depends` goes by the items of this need.
+func (t *Task) AsksForItemsOf(need *Task) bool {
+	return slices.ContainsFunc(t.condition.operands[need.Name], func(at int) bool { return t.condition.terms[at].asksForItems() })
+}

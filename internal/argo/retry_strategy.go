@@ -3,16 +3,59 @@ package argo
 import (
 	"cmp"
 	"slices"
+	"time"
 )
 
 // RetryStrategy says when Argo makes another attempt.
 type RetryStrategy struct {
-	Limit      scalar `json:"limit"`
-	Policy     string `json:"retryPolicy"`
-	Expression string `json:"expression"`
-	Backoff    struct {
-		MaxDuration present `json:"maxDuration"`
-	} `json:"backoff"`
+	Limit      scalar   `json:"limit"`
+	Policy     string   `json:"retryPolicy"`
+	Expression string   `json:"expression"`
+	Backoff    *backoff `json:"backoff"`
+}
+
+type backoff struct {
+	Duration    scalar `json:"duration"`
+	Factor      scalar `json:"factor"`
+	Cap         scalar `json:"cap"`
+	MaxDuration scalar `json:"maxDuration"`
+}
+
+func (s *RetryStrategy) limitsTime() bool {
+	return s.Backoff != nil && s.Backoff.MaxDuration != ""
+}
+
+// isReadable is false for a value that Argo's validation accepts and its controller cannot parse, and for a variable.
+func (b *backoff) isReadable() bool {
+	return b == nil || b.Duration != "" && isDuration(b.Duration) && isDuration(b.Cap) && isDuration(b.MaxDuration) && isInteger(b.Factor)
+}
+
+// isInteger also holds for a field that is not set.
+func isInteger(value scalar) bool {
+	_, parsed := value.int()
+	return parsed || value == ""
+}
+
+// isDuration also holds for a number of seconds, and for a field that is not set.
+func isDuration(value scalar) bool {
+	_, err := time.ParseDuration(string(value))
+	return err == nil || isInteger(value)
+}
+
+// BackoffMayErr reports a Retry node that Argo may make an Error after any failed attempt, even the last.
+func (d *Definition) BackoffMayErr(retry *Node) bool {
+	strategy := d.retryStrategy(retry)
+	return retry.Type == TypeRetry && strategy != nil && !strategy.Backoff.isReadable()
+}
+
+// strategyMayErr reports a Retry node that becomes an Error if Argo cannot evaluate its retryStrategy.
+func (d *Definition) strategyMayErr(retry *Node) bool {
+	strategy := d.retryStrategy(retry)
+	if retry.Type != TypeRetry || strategy == nil {
+		return false
+	}
+	knowsPolicy := slices.Contains([]string{"", "Always", "OnFailure", "OnError", "OnTransientError"}, strategy.Policy)
+	return !knowsPolicy || strategy.Expression != "" || !isInteger(strategy.Limit) || !strategy.Backoff.isReadable()
 }
 
 // retryStrategy returns the one that applies to the node, or nil. The template's replaces the Workflow's.
@@ -47,7 +90,7 @@ func (d *Definition) MayRetry(attempt *Node, phase Phase) bool {
 // LimitsRetryTime reports a Retry node that makes attempts only for some time after the start of its first.
 func (d *Definition) LimitsRetryTime(retry *Node) bool {
 	strategy := d.retryStrategy(retry)
-	return retry.Type == TypeRetry && strategy != nil && bool(strategy.Backoff.MaxDuration)
+	return retry.Type == TypeRetry && strategy != nil && strategy.limitsTime()
 }
 
 // RetriedPhases gives the phases after which Argo replaces this attempt with another.
@@ -66,13 +109,10 @@ func (d *Definition) RetriedPhases(attempt *Node) []Phase {
 // RetriesByPhaseAlone reports that, within a known limit or without one, Argo asks for nothing but one of the RetriedPhases.
 func (d *Definition) RetriesByPhaseAlone(attempt *Node) bool {
 	strategy := d.retryStrategy(attempt)
-	if strategy == nil {
+	if strategy == nil || !isInteger(strategy.Limit) {
 		return false
 	}
-	if _, known := strategy.Limit.int(); !known && strategy.Limit != "" {
-		return false
-	}
-	return strategy.Expression == "" && strategy.Policy != "OnTransientError" && !bool(strategy.Backoff.MaxDuration)
+	return strategy.Expression == "" && strategy.Policy != "OnTransientError" && !strategy.limitsTime()
 }
 
 // inherit merges templateDefaults in, field by field as Argo does.
@@ -81,6 +121,15 @@ func (s *RetryStrategy) inherit(defaults *RetryStrategy) *RetryStrategy {
 		return cmp.Or(s, defaults)
 	}
 	return &RetryStrategy{
-		cmp.Or(s.Limit, defaults.Limit), cmp.Or(s.Policy, defaults.Policy), cmp.Or(s.Expression, defaults.Expression), cmp.Or(s.Backoff, defaults.Backoff),
+		cmp.Or(s.Limit, defaults.Limit), cmp.Or(s.Policy, defaults.Policy), cmp.Or(s.Expression, defaults.Expression), s.Backoff.inherit(defaults.Backoff),
+	}
+}
+
+func (b *backoff) inherit(defaults *backoff) *backoff {
+	if b == nil || defaults == nil {
+		return cmp.Or(b, defaults)
+	}
+	return &backoff{
+		cmp.Or(b.Duration, defaults.Duration), cmp.Or(b.Factor, defaults.Factor), cmp.Or(b.Cap, defaults.Cap), cmp.Or(b.MaxDuration, defaults.MaxDuration),
 	}
 }

@@ -33,8 +33,6 @@ var (
 		"int float string asInt asFloat len toJson jsonpath",
 		"sprig.default sprig.lower sprig.upper sprig.replace sprig.trim sprig.trimPrefix sprig.trimSuffix sprig.trunc",
 	)
-	// lastAttempt is read from the attempt that has ended only by a retryStrategy. A reopened attempt would read itself.
-	lastAttempt = splitPaths("lastRetry.exitCode lastRetry.status")
 )
 
 // workFields say what a step does, which is its own affair, or how it is described and measured. They decide nothing.
@@ -87,6 +85,9 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	case slices.ContainsFunc(graph.Nodes, d.limitsParallelism):
 		// A group that a retry has left open takes a place, and Argo can drop the work that finds none.
 		return "a template's `parallelism`"
+	case slices.ContainsFunc(graph.Nodes, d.strategyMayErr):
+		// The Retry node would then not end as its attempt did, and would cut the steps beside it short.
+		return "a `retryStrategy` with an expression, a variable or an invalid value"
 	case slices.ContainsFunc(graph.Nodes, (*Node).Copied):
 		// Argo shows those as Skipped, and so omits each task that asks for their success.
 		return "steps from `argo resubmit --memoized`"
@@ -125,8 +126,7 @@ func firstUnsupported(raw string) string {
 			switch {
 			case slices.Equal(v, anyVariable):
 				return "a name that is put together at run time"
-			case slices.ContainsFunc(supportedVariables, v.liesIn):
-			case field.parent != "retryStrategy" || !slices.ContainsFunc(lastAttempt, v.liesIn):
+			case !slices.ContainsFunc(supportedVariables, v.liesIn):
 				return fmt.Sprintf("%q", strings.Join(v, "."))
 			}
 		}

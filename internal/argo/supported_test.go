@@ -27,7 +27,7 @@ func TestOnlyListedFieldsAreSupported(t *testing.T) {
 		`"templateDefaults":{"outputs":{"artifacts":[{"globalName":"a"}]}}`:                                `the field "globalName"`,
 		`"hooks":{"exit":{"expression":"float(workflow.duration) > 60"}}`:                                  `"workflow.duration"`,
 		`"retryStrategy":{"expression":"asInt(lastRetry.duration) < 60"}`:                                  `"lastRetry.duration"`,
-		`"retryStrategy":{"expression":"asInt(lastRetry.exitCode) > 1"}`:                                   "",
+		`"retryStrategy":{"expression":"asInt(lastRetry.exitCode) > 1"}`:                                   `"lastRetry.exitCode"`,
 		`"hooks":{"exit":{"templateRef":{"name":"{{workflow.parameters.library}}","template":"a"}}}`:       builtName,
 		`"hooks":{"exit":{"templateRef":{"name":"library","template":"a"}}}`:                               "a template that Argo has not stored in it",
 		`"metrics":{"prometheus":[{"gauge":{"value":"{{workflow.duration}}"}}]}`:                           "",
@@ -60,6 +60,35 @@ func TestOnlyListedVariablesAndFunctionsAreSupported(t *testing.T) {
 		definition, _ := define(t, `"arguments":{"parameters":[{"name":"a","value":"`+value+`"}]}`)
 		if got := unsupported(definition); got != want {
 			t.Errorf("with %s, got %q, want %q", value, got, want)
+		}
+	}
+}
+
+func TestOnlyARetryStrategyThatArgoCanSurelyEvaluateIsSupported(t *testing.T) {
+	for fields, want := range map[string]bool{
+		`"retryStrategy":{}`: true,
+		`"retryStrategy":{"limit":2,"retryPolicy":"Always"}`:                                    true,
+		`"retryStrategy":{"backoff":{"duration":"5","factor":2,"cap":"1m","maxDuration":"1h"}}`: true,
+		`"templateDefaults":{"retryStrategy":{"limit":"3","backoff":{"duration":"1m30s"}}}`:     true,
+		`"retryStrategy":{"limit":"{{workflow.parameters.tries}}"}`:                             false,
+		`"retryStrategy":{"retryPolicy":"always"}`:                                              false,
+		`"retryStrategy":{"expression":"asInt(lastRetry.exitCode) > 1"}`:                        false,
+		`"retryStrategy":{"backoff":{}}`:                                                        false,
+		`"retryStrategy":{"backoff":{"duration":"1d"}}`:                                         false,
+		`"retryStrategy":{"backoff":{"duration":"1s","factor":"1.5"}}`:                          false,
+		`"retryStrategy":{"backoff":{"duration":"1s","cap":"1d"}}`:                              false,
+		`"retryStrategy":{"backoff":{"duration":"1s","maxDuration":"1d"}}`:                      false,
+	} {
+		graph, err := NewGraph([]byte(`{"wf":{"id":"wf","name":"wf","type":"Retry","templateName":"main"}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		definition, err := NewDefinition(&Workflow{Spec: []byte(`{` + fields + `,"templates":[{"name":"main"}]}`)}, graph)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := definition.Unsupported(graph); (got == "") != want {
+			t.Errorf("with %s, got %q, want it to be supported: %t", fields, got, want)
 		}
 	}
 }

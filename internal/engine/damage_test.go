@@ -39,7 +39,6 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/evicted-then-called-deleted", "v4.1.2/evicted-then-called-deleted-attempt",
 		"v4.1.2/hang-unlinked-handled", "v4.1.2/hang-unlinked-omitted",
 		"v4.1.2/nested-output-error-hang", "v4.1.2/retry-hangs-end-output-error", "v4.1.2/retry-hangs-end-second-cause",
-		"v4.1.2/retry-hangs-error-attempt",
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
 		"v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
 		"v4.1.2/retry-hangs-own-error-reopened", "v4.1.2/retry-hangs-remade-attempt", "v4.1.2/retry-hangs-suspend-error-excused",

@@ -37,14 +37,55 @@ func (s *State) ranUndue(node *argo.Node) bool {
 
 // runs evaluates a task's `depends` with the phases as they now are.
 func (s *State) runs(node *argo.Node) argo.Truth {
-	dag := s.definition.DAG(node.Parent)
-	return dag.Decide(dag.Task(node.Step), func(name string) argo.Phase {
+	dag, task := s.definition.DAG(node.Parent), s.task(node)
+	decision := dag.Decide(task, func(name string) argo.Phase {
 		need := s.graph.Task(node.Parent, name)
 		if need == nil || s.open(need) || need.WasDaemon() && !s.phase(need).Bad() {
 			return ""
 		}
 		return s.phase(need)
-	}).Runs()
+	})
+	for _, need := range task.Needs {
+		if !task.AsksForItemsOf(need) {
+			continue
+		}
+		if items, known := s.itemPhases(s.graph.Task(node.Parent, need.Name)); known {
+			decision.KnowItems(need.Name, items)
+		}
+	}
+	return decision.Runs()
+}
+
+// itemPhases knows the phases of a task's items once it has ended, if they are all there and have ended too.
+func (s *State) itemPhases(task *argo.Node) (phases []argo.Phase, known bool) {
+	if task == nil || s.open(task) {
+		return nil, false
+	}
+	if task.Type != argo.TypeTaskGroup {
+		return nil, true
+	}
+	items := task.MembersIn(argo.RoleItem)
+	if s.mayLackWork(task) || slices.ContainsFunc(items, s.open) || slices.ContainsFunc(items, s.definition.IsDaemon) {
+		return nil, false
+	}
+	for _, item := range items {
+		phases = append(phases, s.phase(item))
+	}
+	return phases, true
+}
+
+// hasLostItems reports a task whose `depends` goes by items that a retry has reopened or deleted. Argo 3.6 leaves the loop
+// around those closed, and so decides the task without them.
+func (s *State) hasLostItems(node *argo.Node) bool {
+	task := s.task(node)
+	return task != nil && slices.ContainsFunc(task.Needs, func(need *argo.Task) bool {
+		loop := s.graph.Task(node.Parent, need.Name)
+		if !task.AsksForItemsOf(need) || loop == nil || s.open(loop) || s.definition.IsDaemon(loop) {
+			return false
+		}
+		_, known := s.itemPhases(loop)
+		return !known
+	}) && s.runs(node) == argo.Maybe
 }
 
 // DeadEnds has the failed tasks of Succeeded DAGs after which every task was omitted.

@@ -173,6 +173,8 @@ func (p *pass) enterRetry(retry *argo.Node) {
 	case last != nil && p.visit(last):
 	case last == nil || last.Daemoned || p.phase(last).Bad() && p.definition.MayRetry(last, p.phase(last)):
 		p.advance(retry)
+	case p.phase(last).Bad() && p.definition.BackoffMayErr(retry):
+		p.advance(retry) // It ends either as its attempt did or as an Error.
 	default:
 		p.close(retry, p.phase(last))
 	}

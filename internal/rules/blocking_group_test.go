@@ -411,6 +411,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"error-spares-sibling":    `would cut the steps beside it short`,
 		"restart-never-runs":      `the retry may have deleted work`,
 		"end-lost-need":           `although "fix", which it needs, has no node`,
+		"end-backoff":             "uses a `retryStrategy` with an expression, a variable or an invalid value",
 		"end-second-cause":        `no link would pass the failure of "report" on`,
 		"lock-exit":               `still holds a lock`,
 		"end-open-loop":           `may have read "build" while`,
@@ -495,4 +496,32 @@ func TestEndAlsoAsksWhatWasReadOfAStrandedSuccess(t *testing.T) {
 	cases.add("a condition reads the loop", "", witnessed(recording), failedEarlier)
 	cases.add("nothing reads it", "Failed", witnessed(recording), failedEarlier, replace("tasks.build.outputs.parameters.word", "'[]'"))
 	cases.run(t, recording, "")
+}
+
+func TestEndSaysThatAnErrorWithoutAPodIsNew(t *testing.T) {
+	c := mt.Load("v4.1.2/retry-hangs-end-new-error")
+	witnessed("v4.1.2/retry-hangs-end-new-error")(c)
+	mt.Must(c.Repair())
+	const want = `wfmend: "fan" failed, and Argo could not end the Workflow after the retry.`
+	if got := fmt.Sprint(c.Node("")["message"]); !strings.HasPrefix(got, want) {
+		t.Errorf("got %q, want it to start with %q", got, want)
+	}
+}
+
+func TestATaskThatWasDecidedOverAReopenedItemIsHeld(t *testing.T) {
+	const recording = "v3.6.19/retry-hangs-any-open-item"
+	seen, hasLooked := witnessed(recording), func(c *mt.Case) { c.ControllerActiveAt = c.Now }
+	cases := table{}
+	cases.add("it is due", "unproven", seen, hasLooked)
+	cases.add("it would be omitted either way", "Succeeded", seen, hasLooked, replace("build.AnySucceeded", "build.AllFailed"))
+	cases.run(t, recording, ".build(0:p)")
+}
+
+func TestARetryNodeWithAnInvalidBackoffIsNotClosedAsFailed(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-end-backoff"
+	ended := merge(`{"metadata":{"labels":{"workflows.argoproj.io/completed":"true"}},"status":{"phase":"Error","finishedAt":"2027-01-02T04:00:00Z"}}`)
+	cases := table{}
+	cases.add("invalid", "unproven", witnessed(recording), ended, set("", "phase", "Error"))
+	cases.add("valid", "Failed", witnessed(recording), ended, set("", "phase", "Error"), replace(`"duration":"1d"`, `"duration":"24h"`))
+	cases.run(t, recording, ".check")
 }

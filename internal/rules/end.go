@@ -95,7 +95,7 @@ func describeFailure(in input, cause *argo.Node) string {
 	if cause.Role == argo.RoleStepGroup {
 		name = cause.Parent.Label()
 	}
-	if failedSinceRetry(in, cause) {
+	if !cause.Type.Group() && !cause.StartedAt.Before(in.Workflow.Status.StartedAt) {
 		return fmt.Sprintf("%q failed, and Argo could not end the Workflow after the retry", name)
 	}
 	if step := in.State().FirstMissing(cause); step != "" {

@@ -116,5 +116,8 @@ func (m *members) tallyAttempts(t *tally, retry *argo.Node) {
 			o = counted
 		}
 	}
+	if o.Phase == argo.Failed && m.definition.BackoffMayErr(retry) {
+		o = lacksProof(fmt.Sprintf("Argo makes %q an Error if it cannot read its backoff", retry.Label()))
+	}
 	t.add(o)
 }
