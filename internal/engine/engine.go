@@ -21,6 +21,8 @@ type State struct {
 	preferred argo.Phase
 	// firstStarts has, by Node.Index, the oldest start of each node or of anything in it.
 	firstStarts func() []time.Time
+	// runStart is the start of the entrypoint, which each retry moves.
+	runStart time.Time
 }
 
 // Past is what the nodes no longer show of the runs before a retry.
@@ -47,25 +49,34 @@ type Past struct {
 
 // NewState has the stored phases.
 func NewState(graph *argo.Graph, definition *argo.Definition) *State {
-	s := &State{graph, definition, make([]argo.Phase, len(graph.Nodes)), argo.Failed, sync.OnceValue(func() []time.Time { return firstStarts(graph) })}
+	s := &State{
+		graph: graph, definition: definition, phases: make([]argo.Phase, len(graph.Nodes)), preferred: argo.Failed,
+		firstStarts: sync.OnceValue(func() []time.Time { return firstStarts(graph) }),
+	}
 	for _, node := range graph.Nodes {
 		s.phases[node.Index] = node.Phase
+		if node.Parent == nil && node.ID == node.Name {
+			s.runStart = node.StartedAt
+		}
 	}
 	return s
 }
 
 // With returns the state in which these nodes have other phases.
 func (s *State) With(changes map[*argo.Node]argo.Phase) *State {
-	changed := &State{s.graph, s.definition, slices.Clone(s.phases), s.preferred, s.firstStarts}
+	changed := *s
+	changed.phases = slices.Clone(s.phases)
 	for node, phase := range changes {
 		changed.phases[node.Index] = phase
 	}
-	return changed
+	return &changed
 }
 
 // Preferring returns the state in which a task passes this failure on, wherever its last steps may have had it.
 func (s *State) Preferring(failure argo.Phase) *State {
-	return &State{s.graph, s.definition, s.phases, failure, s.firstStarts}
+	changed := *s
+	changed.preferred = failure
+	return &changed
 }
 
 func (s *State) phase(node *argo.Node) argo.Phase { return s.phases[node.Index] }

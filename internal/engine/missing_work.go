@@ -7,7 +7,7 @@ import (
 )
 
 // mayLackWork reports a group that lacks a step, a task, an item or an attempt. A loop whose length cannot be
-// found counts if a retry has reopened it.
+// found counts if a retry may have changed it.
 func (s *State) mayLackWork(group *argo.Node) bool {
 	switch group.Type {
 	case argo.TypeDAG:
@@ -50,7 +50,9 @@ func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) boo
 	around := s.definition.Template(group.Boundary)
 	isLimited := s.definition.Parallelism != nil || around != nil && around.Parallelism != nil
 	mayHaveHadNoPlace := isLimited && items > 0 && !anyRan
-	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace
+	// Before 3.7, a retry can delete a failed item and leave its group closed.
+	mayHaveLostFailure := (step.MayFail() || group.Phase.Bad()) && group.StartedAt.Before(s.runStart)
+	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace || mayHaveLostFailure
 }
 
 // loopLength also follows a withParam to the output of another step.

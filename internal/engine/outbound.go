@@ -13,7 +13,8 @@ func (s *State) linkSources(from *argo.Node) []*argo.Node {
 	for _, source := range sources {
 		listed[stepOf(source)] = true
 	}
-	if slices.ContainsFunc(s.lastSteps(from), func(last *argo.Node) bool { return !listed[stepOf(last)] }) {
+	due, isWhole := s.lastSteps(from)
+	if !isWhole || slices.ContainsFunc(due, func(last *argo.Node) bool { return !listed[stepOf(last)] }) {
 		return nil
 	}
 	return sources
@@ -30,8 +31,8 @@ func stepOf(node *argo.Node) *argo.Node {
 	return node
 }
 
-// lastSteps finds the sources by the templates, and not by the stored lists.
-func (s *State) lastSteps(from *argo.Node) (last []*argo.Node) {
+// lastSteps finds the sources by the templates, and not by the stored lists. It reports false if a retry may have deleted one.
+func (s *State) lastSteps(from *argo.Node) (last []*argo.Node, isWhole bool) {
 	for stack := []*argo.Node{from}; len(stack) > 0; {
 		node := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
@@ -41,9 +42,13 @@ func (s *State) lastSteps(from *argo.Node) (last []*argo.Node) {
 			last = append(last, node)
 			continue
 		}
+		// A steps template rightly lacks the step groups after a failed one.
+		if node.Type != argo.TypeSteps && s.mayLackWork(node) {
+			return nil, false
+		}
 		stack = append(stack, s.lastMembers(node)...)
 	}
-	return last
+	return last, true
 }
 
 func (s *State) lastMembers(group *argo.Node) []*argo.Node {

@@ -525,3 +525,19 @@ func TestARetryNodeWithAnInvalidBackoffIsNotClosedAsFailed(t *testing.T) {
 	cases.add("valid", "Failed", witnessed(recording), ended, set("", "phase", "Error"), replace(`"duration":"1d"`, `"duration":"24h"`))
 	cases.run(t, recording, ".check")
 }
+
+func TestAFailedStepThatAnOlderArgoHasDeletedRulesOutRestore(t *testing.T) {
+	for recording, want := range map[string]string{
+		"v3.5.15/retry-hangs-deleted-last-green":      `no link would pass the failure in "a" on to "b"`,
+		"v3.5.15/retry-hangs-lost-item":               `may have deleted work in "step group 1 of l"`,
+		"v3.6.19/retry-hangs-loop-deleted-last-ships": `"a" has lost its last steps`,
+	} {
+		c := mt.Load(recording)
+		witnessed(recording)(c)
+		c.ControllerActiveAt, c.Policy = c.Now, c.Policy.Without(v1alpha1.RuleStalled)
+		result := mt.Must(c.Repair())
+		if len(result.Written) > 0 || !strings.Contains(fmt.Sprint(result.Findings[0].Evidence), want) {
+			t.Errorf("%s: wrote %d nodes with the evidence %q, want a hold since %s", recording, len(result.Written), result.Findings[0].Evidence, want)
+		}
+	}
+}
