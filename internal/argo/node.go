@@ -139,6 +139,12 @@ func (n *Node) Copied() bool {
 	return n.Phase == Skipped && strings.HasPrefix(n.Message, "original pod: ")
 }
 
+// PodDeletedMessage is also what Argo writes over the result of a finished pod that it has stopped watching.
+const PodDeletedMessage = "pod deleted"
+
+// CalledDeleted reports a failure that Argo puts down to a deleted pod.
+func (n *Node) CalledDeleted() bool { return n.Phase.Bad() && n.Message == PodDeletedMessage }
+
 // WasDaemon reports whether the node became a ready daemon: Argo records a podIP for no other.
 func (n *Node) WasDaemon() bool { return n.Type == TypePod && n.PodIP != "" }
 

@@ -42,6 +42,9 @@ func (s *Step) Excuses(phase Phase) bool {
 	return phase == Failed && s.ContinueOn.Failed || phase == Error && s.ContinueOn.Error
 }
 
+// ExcusesOneKind reports a continueOn that tells a Failed step from an Error.
+func (s *Step) ExcusesOneKind() bool { return s.Excuses(Failed) != s.Excuses(Error) }
+
 // MayFail reports whether the step's continueOn covers any failure.
 func (s *Step) MayFail() bool { return s.ContinueOn.Failed || s.ContinueOn.Error }
 

@@ -77,7 +77,7 @@ func (s *State) tellsApart(group *argo.Node, mayRetry func(*argo.Node) bool) boo
 	if group.Type == argo.TypeRetry && mayRetry(group) && (len(s.definition.RetriedPhases(group)) == 1 || !s.definition.RetriesByPhaseAlone(group)) {
 		return true
 	}
-	if step := s.definition.Step(group); step != nil && excusesOneKind(step) {
+	if step := s.definition.Step(group); step != nil && step.ExcusesOneKind() {
 		return true
 	}
 	if task := s.task(group); task != nil && slices.ContainsFunc(task.Dependents, (*argo.Task).TellsFailuresApart) {
@@ -85,9 +85,5 @@ func (s *State) tellsApart(group *argo.Node, mayRetry func(*argo.Node) bool) boo
 	}
 	// A target's continueOn also covers a failure that it inherits.
 	dag := s.definition.DAG(group)
-	return dag != nil && slices.ContainsFunc(dag.Targets(), func(target *argo.Task) bool { return excusesOneKind(target.Step) })
-}
-
-func excusesOneKind(step *argo.Step) bool {
-	return step.Excuses(argo.Failed) != step.Excuses(argo.Error)
+	return dag != nil && slices.ContainsFunc(dag.Targets(), func(target *argo.Task) bool { return target.ExcusesOneKind() })
 }

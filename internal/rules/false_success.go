@@ -181,14 +181,12 @@ func proveCrashedAttempt(in input, attempt *argo.Node) string {
 	return fmt.Sprintf("the daemon %q is shown as Succeeded, but its last attempt crashed", attempt.Parent.Label())
 }
 
-const podDeletedMessage = "pod deleted"
-
 func succeededDaemonThatEnded(_ subject, node *argo.Node) bool {
 	if node.Phase != argo.Succeeded || !node.WasDaemon() || node.Boundary == nil || node.Repaired() {
 		return false
 	}
 	_, exited := node.Outputs.ExitCode.Value()
-	return exited || node.Message == podDeletedMessage
+	return exited || node.Message == argo.PodDeletedMessage
 }
 
 func proveCrashedDaemon(in input, daemon *argo.Node) string {
@@ -197,7 +195,7 @@ func proveCrashedDaemon(in input, daemon *argo.Node) string {
 	}
 	death := in.EarlyEnd(daemon)
 	// A pod can also be deleted after Argo has stopped it, but then nothing fails over it.
-	if daemon.Message == podDeletedMessage && daemon.Parent.Message == fmt.Sprintf("child '%s' failed", daemon.ID) {
+	if daemon.Message == argo.PodDeletedMessage && daemon.Parent.Message == fmt.Sprintf("child '%s' failed", daemon.ID) {
 		death = "its pod was deleted, and its step group failed over that"
 	}
 	if death == "" {

@@ -33,7 +33,7 @@ type Outlook struct {
 // wantsOutlook is asked about every Workflow, so it must be cheap.
 func (s subject) wantsOutlook() bool {
 	if s.options.Explain {
-		return s.mayStall() || s.Workflow.Running() || slices.ContainsFunc(s.Graph.Nodes, calledDeleted)
+		return s.mayStall() || s.Workflow.Running() || slices.ContainsFunc(s.Graph.Nodes, (*argo.Node).CalledDeleted)
 	}
 	return s.options.Suspect && s.isOn(v1alpha1.RuleStalled) && s.mayStall() && s.now.Sub(s.stillSince()) >= passTime
 }
@@ -88,15 +88,11 @@ func quietTimeNotes(in input, suspected *Finding) []string {
 	return lines
 }
 
-func calledDeleted(node *argo.Node) bool {
-	return node.Phase.Bad() && node.Message == podDeletedMessage
-}
-
 // podEnds corrects Argo, which rewrites the node of a finished pod as deleted once it has stopped watching that pod.
 func podEnds(in input) map[string]string {
 	ends := map[string]string{}
 	for node, pod := range in.NodePods() {
-		if calledDeleted(node) && pod.Finished() && pod.DeletedAt.IsZero() {
+		if node.CalledDeleted() && pod.Finished() && pod.DeletedAt.IsZero() {
 			ends[node.ID] = describeEnd(pod)
 		}
 	}

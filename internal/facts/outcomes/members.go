@@ -152,6 +152,9 @@ func (m *members) oddAfter(group *argo.Node) *argo.Node {
 
 // memberOutcome is a member's outcome, in the words of the group around it.
 func (m *members) memberOutcome(member *argo.Node) Outcome {
+	if m.mayHaveBeenRewritten(member) {
+		return contradicted(fmt.Sprintf("%q may have been Failed, and not an Error, when the group ended", member.Label()))
+	}
 	inner := m.outcomes[member.Index]
 	o := Outcome{Phase: inner.Phase, Doubt: inner.Doubt, Why: inner.Why, mayHaveSucceeded: inner.mayHaveSucceeded}
 	switch {
@@ -163,6 +166,16 @@ func (m *members) memberOutcome(member *argo.Node) Outcome {
 		o.Why = fmt.Sprintf("%q in it ended as %s", member.Label(), o.Phase)
 	}
 	return o
+}
+
+// mayHaveBeenRewritten reports a kept pod that Argo can have turned from Failed into an Error after its group had ended, as it
+// does with an evicted one. A step group ends alike either way, unless it excuses only one of those.
+func (m *members) mayHaveBeenRewritten(member *argo.Node) bool {
+	if member.Type != argo.TypePod || !member.CalledDeleted() || !m.lineage.Reopened(member.Parent) || m.lineage.WorkedThisRun(member.Parent) {
+		return false
+	}
+	step := m.definition.Step(member)
+	return member.Parent.Type != argo.TypeStepGroup || step == nil || step.ExcusesOneKind()
 }
 
 // abandoned reports a group that this run started and Argo then left. No retry has deleted anything from
