@@ -146,6 +146,11 @@ func (p *player) awaitEnd(ctx context.Context) error {
 		if err := p.awaitRest(ctx); err != nil || p.rest != history.Hung || frees == maxFrees {
 			return err
 		}
+		if p.awaitsSidecar() {
+			if err := sleep(ctx, sidecarQuietTime-p.quiet()); err != nil {
+				return err
+			}
+		}
 		if err := p.execute(ctx, scenario.WfmendFree); err != nil {
 			return err
 		}

@@ -36,6 +36,8 @@ type pod struct {
 	terminate, remove  context.CancelFunc
 	// waiting says that it will not change again by itself.
 	waiting atomic.Bool
+	// onlySidecarRuns says that its work has ended, and its sidecar waits for Argo's signal.
+	onlySidecarRuns atomic.Bool
 	// gone says that its object is.
 	gone   atomic.Bool
 	status corev1.PodStatus
@@ -179,7 +181,9 @@ func (p *pod) exit(ctx context.Context, code, executorCode int32) error {
 		}
 	}
 	if sidecarRuns {
+		p.onlySidecarRuns.Store(true)
 		p.awaitSignal()
+		p.onlySidecarRuns.Store(false)
 	}
 	p.endPod(terminated)
 	if err := sleep(ctx, jitter(0.1, 0.7)); err != nil {

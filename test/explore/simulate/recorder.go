@@ -99,6 +99,18 @@ func (r *recorder) quiet() time.Duration {
 	return time.Since(r.moved)
 }
 
+// awaitsSidecar reports a pod whose sidecar has outlived its work.
+func (r *recorder) awaitsSidecar() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, pod := range r.pods {
+		if pod.onlySidecarRuns.Load() {
+			return true
+		}
+	}
+	return false
+}
+
 func (r *recorder) workflowWritten(object []byte, next *history.Workflow) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

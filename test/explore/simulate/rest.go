@@ -25,6 +25,8 @@ const (
 	operatorTime      = 12 * time.Second
 	// retryQuietTime is longer than `wfmend retry` wants a running Workflow to have stood still.
 	retryQuietTime = 33 * time.Second
+	// sidecarQuietTime is longer than `wfmend free` spares a sidecar: its grace period, on a clock that is 20 s ahead.
+	sidecarQuietTime = 53 * time.Second
 	// runTime bounds each wait.
 	runTime = 6 * time.Minute
 )
