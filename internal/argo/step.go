@@ -71,6 +71,16 @@ func (s *Step) Items() (count int, known bool) {
 	return s.fixedLength.count, s.fixedLength.known
 }
 
+// ItemsFrom returns the length of a loop over one of these inputs of the template around it.
+func (s *Step) ItemsFrom(inputs jsontext.Value) (count int, known bool) {
+	var given Outputs // Inputs have the same form.
+	name, isInput := strings.CutPrefix(strings.Trim(s.WithParam, "{} "), "inputs.parameters.")
+	if !isInput || unmarshal(inputs, &given) != nil {
+		return 0, false
+	}
+	return given.Items(OutputReference{Kind: "parameters", Name: name})
+}
+
 type length struct {
 	count int
 	known bool

@@ -85,6 +85,9 @@ func (d *Definition) Unsupported(graph *Graph) string {
 	case slices.ContainsFunc(graph.Nodes, d.limitsParallelism):
 		// A group that a retry has left open takes a place, and Argo can drop the work that finds none.
 		return "a template's `parallelism`"
+	case slices.ContainsFunc(graph.Nodes, d.readsLoop):
+		// Argo gathers those anew for each reader, from the items that have succeeded by then, which a retry changes.
+		return "the outputs of a loop"
 	case slices.ContainsFunc(graph.Nodes, d.strategyMayErr):
 		// The Retry node would then not end as its attempt did, and would cut the steps beside it short.
 		return "a `retryStrategy` with an expression, a variable or an invalid value"
@@ -105,6 +108,12 @@ func (d *Definition) failsFast(node *Node) bool {
 func (d *Definition) limitsParallelism(node *Node) bool {
 	template := d.Template(node)
 	return template != nil && template.Parallelism != nil
+}
+
+// readsLoop reports a loop, or one of its items, whose outputs the template around it may read.
+func (d *Definition) readsLoop(node *Node) bool {
+	step, around := d.Step(node), d.Template(node.Boundary)
+	return step != nil && step.Loops() && around != nil && around.MayRead(step.Name)
 }
 
 func firstUnsupported(raw string) string {

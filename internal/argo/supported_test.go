@@ -92,3 +92,25 @@ func TestOnlyARetryStrategyThatArgoCanSurelyEvaluateIsSupported(t *testing.T) {
 		}
 	}
 }
+
+func TestALoopIsSupportedOnlyIfNothingReadsItsOutputs(t *testing.T) {
+	for when, want := range map[string]string{
+		"{{tasks.one.outputs.result}}":  "",
+		"{{tasks.many.outputs.result}}": "the outputs of a loop",
+	} {
+		graph, err := NewGraph([]byte(`{"wf":{"id":"wf","name":"wf","type":"DAG","templateName":"main"},
+			"1":{"id":"1","name":"wf.one","type":"Pod","boundaryID":"wf"},
+			"2":{"id":"2","name":"wf.many","type":"TaskGroup","boundaryID":"wf"}}`))
+		if err != nil {
+			t.Fatal(err)
+		}
+		tasks := `{"name":"one","template":"pod"},{"name":"many","template":"pod","withItems":[1]},{"name":"last","template":"pod","when":"` + when + `"}`
+		definition, err := NewDefinition(&Workflow{Spec: []byte(`{"templates":[{"name":"pod"},{"name":"main","dag":{"tasks":[` + tasks + `]}}]}`)}, graph)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := definition.Unsupported(graph); got != want {
+			t.Errorf("with %s, got %q, want %q", when, got, want)
+		}
+	}
+}

@@ -32,6 +32,25 @@ func (d inspection) endedAlike(node *argo.Node) string {
 	return ""
 }
 
+// endedAfterItsItems holds unless Argo closed a loop and then made one of its items again. A reopened DAG can make it
+// close the loop that follows, over the items that the retry has left.
+func (d inspection) endedAfterItsItems(loop *argo.Node) string {
+	if loop.Type != argo.TypeTaskGroup || !loop.ClosedByArgo() {
+		return ""
+	}
+	for _, item := range loop.MembersIn(argo.RoleItem) {
+		// A pod's end is by its machine's clock, so only a group's can be compared.
+		lastAtWork := argo.Latest(d.firstStarts()[item.Index], item.FinishedAt)
+		if item.IsLeaf() {
+			lastAtWork = stillAtWork(item)
+		}
+		if lastAtWork.After(loop.FinishedAt) {
+			return fmt.Sprintf("Argo closed %q before %q had ended", loop.Label(), item.Label())
+		}
+	}
+	return ""
+}
+
 // excusesAlike holds for a step that continueOn excuses as it would in a first run. An error of the controller's own, such
 // as an output without a value, fails the step group all the same, but only in the pass in which it happens.
 func (d inspection) excusesAlike(node *argo.Node) string {

@@ -50,9 +50,21 @@ func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) boo
 	around := s.definition.Template(group.Boundary)
 	isLimited := s.definition.Parallelism != nil || around != nil && around.Parallelism != nil
 	mayHaveHadNoPlace := isLimited && items > 0 && !anyRan
-	// Before 3.7, a retry can delete a failed item and leave its group closed.
-	mayHaveLostFailure := (step.MayFail() || group.Phase.Bad()) && group.StartedAt.Before(s.runStart)
-	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace || mayHaveLostFailure
+	// Before 3.7, a retry can delete an item and leave its group closed. The loss of a success matters only to a reader.
+	isRead := around == nil || around.MayRead(step.Name)
+	lossMatters := step.MayFail() || group.Phase.Bad() || isRead && !hasEachInput(group, step, items)
+	mayHaveLostItem := lossMatters && group.StartedAt.Before(s.runStart)
+	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace || mayHaveLostItem
+}
+
+// hasEachInput reports a loop over an input with all the items that it began with. That need not be its length today,
+// since a node keeps its inputs when a retry changes the parameters.
+func hasEachInput(group *argo.Node, step *argo.Step, items int) bool {
+	if group.Boundary == nil {
+		return false
+	}
+	count, known := step.ItemsFrom(group.Boundary.Inputs)
+	return known && items == count
 }
 
 // loopLength also follows a withParam to the output of another step.

@@ -147,3 +147,39 @@ func TestAGroupThatHasYetToGatherItsOutputsMustStartOver(t *testing.T) {
 		}
 	}
 }
+
+func TestALoopThatWasReadWithoutOneOfItsItemsMustStartOver(t *testing.T) {
+	for _, recording := range []string{
+		"v4.1.2/retry-hangs-loop-closed-early", "v4.1.2/retry-hangs-failed-loop-closed-early", "v3.6.19/retry-hangs-restart-input-item",
+	} {
+		in := seen(recording)
+		if _, err := retry.New(in); err == nil || !strings.HasSuffix(err.Error(), "add --from build") {
+			t.Errorf("%s: got %v, want to be asked for --from build", recording, err)
+		}
+		in.From = []string{"build"}
+		if _, err := retry.New(in); err != nil {
+			t.Errorf("%s, with --from build: %v", recording, err)
+		}
+	}
+}
+
+func TestAKeptLoopOverAnInputIsRetriedUnaskedIfItIsWholeOrUnread(t *testing.T) {
+	for _, each := range []struct {
+		name, input, read string
+		asks              bool
+	}{
+		{"whole", `["p"]`, "{{tasks.build.outputs.result}}", false},
+		{"unread", `["p","q"]`, "x", false},
+		{"short and read", `["p","q"]`, "{{tasks.build.outputs.result}}", true},
+	} {
+		c := build(`{name: main, dag: {tasks: [{name: build, template: pod, withParam: "{{inputs.parameters.list}}"},
+			{name: bad, depends: build, arguments: {parameters: [{name: all, value: "`+each.read+`"}]}}]}}`,
+			"^ DAG Failed main .build", ".build TaskGroup Succeeded pod .build(0:p)", ".build(0:p) Pod Succeeded pod .bad", ".bad Pod Failed pod")
+		c.Node("")["inputs"] = mt.Object{"parameters": []any{mt.Object{"name": "list", "value": each.input}}}
+		c.Node(".build")["startedAt"], c.Node(".build(0:p)")["startedAt"] = "2027-01-15T11:00:00Z", "2027-01-15T11:00:00Z"
+		_, err := retry.New(input(c))
+		if each.asks && (err == nil || !strings.HasSuffix(err.Error(), "add --from build")) || !each.asks && err != nil {
+			t.Errorf("%s: got %v", each.name, err)
+		}
+	}
+}
