@@ -53,6 +53,21 @@ func (s *Step) Loops() bool {
 	return len(s.WithItems) > 0 || s.WithParam != "" || s.WithSequence != nil
 }
 
+// parameterScope matches the variables that `argo retry -p` can change, directly or through a template's arguments.
+var parameterScope = regexp.MustCompile(`\b(?:workflow|inputs)\b`)
+
+// GoesByParameters reports a step whose condition or items may change with the Workflow's parameters.
+func (s *Step) GoesByParameters() bool {
+	deciding := []string{s.When, s.WithParam}
+	if sequence := s.WithSequence; sequence != nil {
+		deciding = append(deciding, string(sequence.Count), string(sequence.Start), string(sequence.End))
+	}
+	for _, item := range s.WithItems {
+		deciding = append(deciding, string(item))
+	}
+	return slices.ContainsFunc(deciding, parameterScope.MatchString)
+}
+
 // LoopSource gives the output whose list the step loops over, if its withParam is just that.
 func (s *Step) LoopSource() (OutputReference, bool) {
 	name := strings.Trim(s.WithParam, "{} ")

@@ -541,3 +541,26 @@ func TestAFailedStepThatAnOlderArgoHasDeletedRulesOutRestore(t *testing.T) {
 		}
 	}
 }
+
+func TestALoopThatArgoClosedWithoutAnItemRulesOutBothMoves(t *testing.T) {
+	for _, recording := range []string{"v4.1.2/retry-hangs-bad-loop-lacks-item", "v3.7.18/retry-hangs-end-bad-loop"} {
+		c := mt.Load(recording)
+		witnessed(recording)(c)
+		c.ControllerActiveAt = c.Now
+		if got := ending(c); got != "hangs" {
+			t.Errorf("%s: got %q, want it to be held", recording, got)
+		}
+	}
+}
+
+func TestEndBlamesNoOldFailureThatNewParametersMayHaveCalledOff(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-exhausted"
+	when := func(condition string) edit {
+		return replace(`"name":"suite","template":"suite"`, `"name":"suite","template":"suite","when":"`+condition+`"`)
+	}
+	cases := table{}
+	cases.add("a fixed condition", "Failed", witnessed(recording), when("0 == 0"))
+	cases.add("a parameter", "", witnessed(recording), when("{{workflow.parameters.code}} == 0"))
+	cases.add("an input", "", witnessed(recording), when("{{inputs.parameters.code}} == 0"))
+	cases.run(t, recording, "")
+}
