@@ -36,3 +36,22 @@ func (t *Template) callsOutside(byKey map[string]*Template, scope string) bool {
 	}
 	return false
 }
+
+// ParametersChooseSteps reports a Workflow in which `argo retry -p` can change which steps are due.
+func (d *Definition) ParametersChooseSteps() bool {
+	for _, template := range d.declared {
+		if len(d.parameters) > 0 && template.goesByParameters() {
+			return true
+		}
+	}
+	return false
+}
+
+func (t *Template) goesByParameters() bool {
+	for _, step := range t.calls {
+		if step.goesByParameters() || step.Inline != nil && step.Inline.goesByParameters() {
+			return true
+		}
+	}
+	return false
+}

@@ -56,8 +56,8 @@ func (s *Step) Loops() bool {
 // parameterScope matches the variables that `argo retry -p` can change, directly or through a template's arguments.
 var parameterScope = regexp.MustCompile(`\b(?:workflow|inputs)\b`)
 
-// GoesByParameters reports a step whose condition or items may change with the Workflow's parameters.
-func (s *Step) GoesByParameters() bool {
+// goesByParameters reports a step whose condition or items may change with the Workflow's parameters.
+func (s *Step) goesByParameters() bool {
 	deciding := []string{s.When, s.WithParam}
 	if sequence := s.WithSequence; sequence != nil {
 		deciding = append(deciding, string(sequence.Count), string(sequence.Start), string(sequence.End))

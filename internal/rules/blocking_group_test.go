@@ -562,5 +562,19 @@ func TestEndBlamesNoOldFailureThatNewParametersMayHaveCalledOff(t *testing.T) {
 	cases.add("a fixed condition", "Failed", witnessed(recording), when("0 == 0"))
 	cases.add("a parameter", "", witnessed(recording), when("{{workflow.parameters.code}} == 0"))
 	cases.add("an input", "", witnessed(recording), when("{{inputs.parameters.code}} == 0"))
+	cases.add("no parameters", "Failed", witnessed(recording), when("{{inputs.parameters.code}} == 0"), merge(`{"spec":{"arguments":null}}`))
+	cases.add("the deleted step", "", witnessed(recording), replace(`"name":"unit"`, `"name":"unit","when":"{{workflow.parameters.code}} == 0"`))
 	cases.run(t, recording, "")
+}
+
+func TestAnOmittedDependentProvesNoFailureOfAGroupThatMayHaveSucceededSince(t *testing.T) {
+	noLedger := merge(`{"metadata":{"annotations":{"wfmend.io/repairs":null}}}`)
+	cases := table{}
+	cases.add("the first run was seen", "likely")
+	cases.add("no run was seen", "likely", noLedger)
+	cases.run(t, "v4.1.2/unseen-success-deleted", ".job")
+
+	if got := ending(mt.Load("v4.1.2/retry-hangs-unseen-success")); got != "hangs" {
+		t.Errorf("got %q, want it to be held", got)
+	}
 }

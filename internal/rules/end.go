@@ -29,7 +29,8 @@ func end(in input, unreachable []*argo.Node, past engine.Past) *Finding {
 	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, asFailed.OwnFailures(waiting), unreachable, past) {
 		return nil
 	}
-	if mayBeCalledOff(in, failure.Cause, past) {
+	// New parameters may have called off what failed before the retry, and no record shows which ones that run had.
+	if !failure.Cause.StartedAt.After(past.ReopenedBy) && in.Definition.ParametersChooseSteps() {
 		return nil
 	}
 	if !asFailed.OfOneKind() || !asFailed.OnlyWorkFailed() || !asError.OnlyWorkFailed() {
@@ -63,20 +64,6 @@ func mayGoOn(in input, assumed, unreachable []*argo.Node, past engine.Past) bool
 		return true
 	}
 	return !withClosed(in, unreachable).NextPass().StandsStill(in.Graph)
-}
-
-// mayBeCalledOff reports a failure from before the retry in work that new parameters may no longer call for. Argo goes on
-// without such a step, and no earlier run shows which parameters it had.
-func mayBeCalledOff(in input, cause *argo.Node, past engine.Past) bool {
-	if cause.StartedAt.After(past.ReopenedBy) {
-		return false
-	}
-	for node := cause; node != nil; node = node.Parent {
-		if step := in.Definition.Step(node); step != nil && step.GoesByParameters() {
-			return true
-		}
-	}
-	return false
 }
 
 // withClosed gives these nodes their true phases, and Failed where that is not known.

@@ -60,7 +60,9 @@ func (p *possibilities) narrow(node *argo.Node, around constraint) {
 		if outcome.mayHaveSucceeded && !p.LeftOpen[node] {
 			set |= success
 		}
-		if around.possible != nil {
+		// A dependent shows how a task ended in one run. In a later one it may have succeeded, with work that is gone.
+		mayBeOutdated := node.Role == argo.RoleStep && outcome.mayHaveSucceeded
+		if around.possible != nil && !mayBeOutdated {
 			set &= setOf(around.possible...)
 		}
 	}
