@@ -31,6 +31,17 @@ func (h Hook) FiresAt(step string, phase Phase) bool {
 	return fires
 }
 
+// MayFireAt is false only if each alternative of the expression compares the status of the hook's own step with another phase.
+func (h Hook) MayFireAt(step string, phase Phase) bool {
+	for term := range strings.SplitSeq(h.Expression, "||") {
+		match := statusIs.FindStringSubmatch(term)
+		if match == nil || match[1]+match[2] != step || Phase(match[3]) == phase {
+			return true
+		}
+	}
+	return false
+}
+
 // AllHooks has the step's hooks by name, with an `onExit` among them.
 func (s *Step) AllHooks() map[string]Hook {
 	if _, has := s.Hooks[ExitHook]; s.OnExit == "" || has {

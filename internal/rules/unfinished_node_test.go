@@ -189,3 +189,18 @@ func TestStepsThatLookLikeTasksAreOdd(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupIsNotClosedOverAHookThatIsStillDue(t *testing.T) {
+	hook := func(text string) edit {
+		return func(c *mt.Case) {
+			template(c, "s4")["steps"].([]any)[0].([]any)[0].(mt.Object)["hooks"] = mt.Decode([]byte("{" + text + "}"))
+		}
+	}
+	cases := table{}
+	cases.add("an exit hook", "unproven")
+	cases.add("no hook", "Succeeded", hook(""))
+	cases.add("one for a success", "unproven", hook(`"a":{"template":"h6","expression":"steps.p5.status == 'Succeeded'"}`))
+	cases.add("one for a failure", "Succeeded", hook(`"a":{"template":"h6","expression":"steps.p5.status == 'Failed'"}`))
+	cases.add("one for anything else", "unproven", hook(`"a":{"template":"h6","expression":"steps.p5.exitCode == '0'"}`))
+	cases.run(t, "v4.1.2/exit-hook-never-ran", ".d3(1).s4(0)[0]")
+}

@@ -22,7 +22,7 @@ func TestAnUnknownFieldHoldsEveryGreen(t *testing.T) {
 		cases.add("in its backoff", "unproven", open, onTemplate(own, "retryStrategy", mt.Object{"backoff": mt.Object{"giveUp": "x"}}))
 		cases.add("in the spec's retryStrategy", "unproven", open, merge(`{"spec":{"retryStrategy":{"until":"x"}}}`))
 		cases.add("in a hook", "unproven", open, func(c *mt.Case) { mt.At(task(c), "hooks", "note")["blocking"] = true })
-		cases.add("a hook of any name", "Succeeded", open, func(c *mt.Case) { mt.At(task(c), "hooks", "note")["expression"] = "false" })
+		cases.add("a hook of any name", "Succeeded", open, func(c *mt.Case) { mt.At(task(c), "hooks", "note")["expression"] = "tasks.db.status == 'Error'" })
 		cases.add("the calling template is missing", "unproven", open, onTemplate("main", "name", "other"))
 		cases.add("in templateDefaults", "unproven", open, merge(`{"spec":{"templateDefaults":{"successWhen":"x"}}}`))
 		cases.add("in the DAG", "unproven", open, func(c *mt.Case) { mt.At(template(c, "main"), "dag")["quorum"] = 2 })

@@ -123,8 +123,27 @@ func (m *members) tallyExtras(t *tally, group *argo.Node) {
 			t.add(lacksProof(fmt.Sprintf("%q was allowed to fail, but may have ended in Error, which is not allowed", member.Label())))
 		case member.Role == argo.RoleHook && weight(o) > 0:
 			t.add(lacksProof(fmt.Sprintf("its hook %q did not succeed", member.Label())))
+		case m.awaitsHook(member):
+			t.add(lacksProof(fmt.Sprintf("a hook of %q may be due, and never ran", member.Label())))
 		}
 	}
+}
+
+// awaitsHook reports a step whose Workflow ended before Argo came to its hook. Once its group is closed, `argo retry`
+// would run the next steps before that hook.
+func (m *members) awaitsHook(member *argo.Node) bool {
+	step, phase := m.definition.Step(member), m.outcomes.Of(member)
+	isCall := member.Role == argo.RoleStep || member.Role == argo.RoleItem
+	if step == nil || !isCall || phase.LeftOut() || member.Type == argo.TypeTaskGroup || m.lineage.Reopened(member.Parent) {
+		return false
+	}
+	for name, hook := range step.AllHooks() {
+		fired := slices.ContainsFunc(member.MembersIn(argo.RoleHook), func(node *argo.Node) bool { return node.HookName() == name })
+		if !fired && hook.MayFireAt(step.Name, phase) {
+			return true
+		}
+	}
+	return false
 }
 
 // excusedOnlyIfFailed reports a member that is deduced to have Failed, which its step allows, although the pod that
