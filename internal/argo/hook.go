@@ -3,7 +3,6 @@ package argo
 import (
 	"maps"
 	"regexp"
-	"slices"
 	"strings"
 )
 
@@ -68,17 +67,6 @@ func (d *Definition) hasHooks() bool {
 			return true
 		}
 	}
-	return d.defaults.hasHooks() || slices.ContainsFunc(slices.Collect(maps.Values(d.declared)), (*Template).hasHooks)
-}
-
-func (t *Template) hasHooks() bool {
-	if t == nil {
-		return false
-	}
-	for _, step := range t.calls {
-		if len(step.AllHooks()) > 0 || step.Inline.hasHooks() {
-			return true
-		}
-	}
-	return false
+	hasHook := func(step *Step) bool { return len(step.AllHooks()) > 0 }
+	return d.defaults.hasStep(hasHook) || d.declaresStep(hasHook)
 }

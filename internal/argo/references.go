@@ -39,17 +39,26 @@ func (t *Template) callsOutside(byKey map[string]*Template, scope string) bool {
 
 // ParametersChooseSteps reports a Workflow in which `argo retry -p` can change which steps are due.
 func (d *Definition) ParametersChooseSteps() bool {
+	return len(d.parameters) > 0 && d.declaresStep((*Step).goesByParameters)
+}
+
+// declaresStep reports a step that matches in any of the Workflow's templates.
+func (d *Definition) declaresStep(matches func(*Step) bool) bool {
 	for _, template := range d.declared {
-		if len(d.parameters) > 0 && template.goesByParameters() {
+		if template.hasStep(matches) {
 			return true
 		}
 	}
 	return false
 }
 
-func (t *Template) goesByParameters() bool {
+// hasStep also looks into inline templates.
+func (t *Template) hasStep(matches func(*Step) bool) bool {
+	if t == nil {
+		return false
+	}
 	for _, step := range t.calls {
-		if step.goesByParameters() || step.Inline != nil && step.Inline.goesByParameters() {
+		if matches(step) || step.Inline.hasStep(matches) {
 			return true
 		}
 	}

@@ -50,11 +50,15 @@ func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) boo
 	around := s.definition.Template(group.Boundary)
 	isLimited := s.definition.Parallelism != nil || around != nil && around.Parallelism != nil
 	mayHaveHadNoPlace := isLimited && items > 0 && !anyRan
+	if group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace {
+		return true
+	}
+	if !group.StartedAt.Before(s.runStart) {
+		return false
+	}
 	// Before 3.7, a retry can delete an item and leave its group closed. The loss of a success matters only to a reader.
 	isRead := around == nil || around.MayRead(step.Name)
-	lossMatters := step.MayFail() || group.Phase.Bad() || isRead && !hasEachInput(group, step, items)
-	mayHaveLostItem := lossMatters && group.StartedAt.Before(s.runStart)
-	return group.Phase.Open() || s.wasReset(group) || mayHaveHadNoPlace || mayHaveLostItem
+	return step.MayFail() || group.Phase.Bad() || isRead && !hasEachInput(group, step, items)
 }
 
 // hasEachInput reports a loop over an input with all the items that it began with. That need not be its length today,
