@@ -121,9 +121,6 @@ func (d inspection) wasDue(node *argo.Node) string {
 	if d.omittedRuns(node) == argo.Yes {
 		return fmt.Sprintf("the task %q is Omitted although it may be due", node.Label())
 	}
-	if d.hasLostItems(node) {
-		return fmt.Sprintf("%q may have been decided without some items of a loop that it needs", node.Label())
-	}
 	if d.ranUndue(node) {
 		return fmt.Sprintf("%q was decided before the work that it follows ran again", node.Label())
 	}

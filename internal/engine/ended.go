@@ -32,31 +32,6 @@ func (d inspection) endedAlike(node *argo.Node) string {
 	return ""
 }
 
-// endedAfterItsItems holds unless Argo may have closed a loop without one of its items. A reopened DAG can make it close
-// the loop that follows, over the items that the retry has left, and even a failed loop can then be of the wrong kind.
-func (d inspection) endedAfterItsItems(loop *argo.Node) string {
-	if loop.Type != argo.TypeTaskGroup || !loop.ClosedByArgo() {
-		return ""
-	}
-	if d.wasReset(loop) && d.mayLackWork(loop) {
-		return fmt.Sprintf("Argo may have closed %q without an item that the retry deleted", loop.Label())
-	}
-	for _, item := range loop.MembersIn(argo.RoleItem) {
-		started := d.firstStarts()[item.Index]
-		// Argo makes the item in the pass in which it has closed the loop, and so in the same second.
-		madeAsItClosed := d.wasReset(loop) && !item.Phase.LeftOut() && started.Equal(loop.FinishedAt)
-		// A pod's end is by its machine's clock, so only a group's can be compared.
-		lastAtWork := argo.Latest(started, item.FinishedAt)
-		if item.IsLeaf() {
-			lastAtWork = stillAtWork(item)
-		}
-		if madeAsItClosed || lastAtWork.After(loop.FinishedAt) {
-			return fmt.Sprintf("Argo closed %q before %q had ended", loop.Label(), item.Label())
-		}
-	}
-	return ""
-}
-
 // excusesAlike holds for a step that continueOn excuses as it would in a first run. An error of the controller's own, such
 // as an output without a value, fails the step group all the same, but only in the pass in which it happens.
 func (d inspection) excusesAlike(node *argo.Node) string {

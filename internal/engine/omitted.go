@@ -74,20 +74,6 @@ func (s *State) itemPhases(task *argo.Node) (phases []argo.Phase, known bool) {
 	return phases, true
 }
 
-// hasLostItems reports a task whose `depends` goes by items that a retry has reopened or deleted. Argo 3.6 leaves the loop
-// around those closed, and so decides the task without them.
-func (s *State) hasLostItems(node *argo.Node) bool {
-	task := s.task(node)
-	return task != nil && slices.ContainsFunc(task.Needs, func(need *argo.Task) bool {
-		loop := s.graph.Task(node.Parent, need.Name)
-		if !task.AsksForItemsOf(need) || loop == nil || s.open(loop) || s.definition.IsDaemon(loop) {
-			return false
-		}
-		_, known := s.itemPhases(loop)
-		return !known
-	}) && s.runs(node) == argo.Maybe
-}
-
 // DeadEnds has the failed tasks of Succeeded DAGs after which every task was omitted.
 type DeadEnds map[*argo.Node]bool
 

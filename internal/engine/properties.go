@@ -54,7 +54,7 @@ var properties = []property{
 	{check: inspection.passesOnAlike, cure: Reopening},
 	{check: inspection.endedOverItsWork, misleads: true, cure: Cutting},
 	{check: inspection.gatheredItsWork, misleads: true, cure: Reopening},
-	{check: inspection.endedAfterItsItems, misleads: true, cure: Reopening},
+	{check: inspection.isWhole, misleads: true, cure: Reopening},
 	{check: inspection.endedAlike, misleads: true, cure: Reopening},
 	{check: inspection.excusesAlike, misleads: true, cure: Reopening},
 	{check: inspection.attemptsWereDue, misleads: true, cure: Deleting},

@@ -19,8 +19,6 @@ func (d inspection) readsTrue(node *argo.Node) string {
 		return fmt.Sprintf("`workflow.failures` would lack what failed in %q", node.Label())
 	case d.unfulfilled(node) || !d.mayBeRead(node):
 		return ""
-	case node.Type == argo.TypeTaskGroup && d.mayLackWork(node):
-		return fmt.Sprintf("its template may have read %q without an item that the retry deleted", node.Label())
 	case hasOutputs && d.phase(node).Bad():
 		return fmt.Sprintf("%q has failed, and still has the outputs of an earlier run", node.Label())
 	case (node.Phase.Open() || node.Repaired()) && d.showsOpenness(node):
