@@ -17,28 +17,22 @@ const ExitHook = "exit"
 
 var statusIs = regexp.MustCompile(`^\s*(?:workflow|(?:steps|tasks)(?:\.([-\w]+)|\[["']([-\w]+)["']\]))\.status\s*==\s*["'](\w+)["']\s*$`)
 
-// FiresAt is true only if the expression compares the status of the hook's own step with this phase, as one of its alternatives.
-func (h Hook) FiresAt(step string, phase Phase) bool {
-	fires := false
+// FiresAt evaluates an expression whose alternatives each compare a status with a phase. It knows only the status of the
+// hook's own step, and gives Maybe for any other expression.
+func (h Hook) FiresAt(step string, phase Phase) Truth {
+	fires := No
 	for term := range strings.SplitSeq(h.Expression, "||") {
 		match := statusIs.FindStringSubmatch(term)
-		if match == nil {
-			return false
+		switch {
+		case match == nil:
+			return Maybe
+		case match[1]+match[2] != step:
+			fires = max(fires, Maybe)
+		case Phase(match[3]) == phase:
+			fires = Yes
 		}
-		fires = fires || match[1]+match[2] == step && Phase(match[3]) == phase
 	}
 	return fires
-}
-
-// MayFireAt is false only if each alternative of the expression compares the status of the hook's own step with another phase.
-func (h Hook) MayFireAt(step string, phase Phase) bool {
-	for term := range strings.SplitSeq(h.Expression, "||") {
-		match := statusIs.FindStringSubmatch(term)
-		if match == nil || match[1]+match[2] != step || Phase(match[3]) == phase {
-			return true
-		}
-	}
-	return false
 }
 
 // AllHooks has the step's hooks by name, with an `onExit` among them.

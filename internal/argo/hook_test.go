@@ -2,16 +2,17 @@ package argo
 
 import "testing"
 
-func TestAHookSurelyFiresOnlyOnItsOwnStepsStatus(t *testing.T) {
-	for expression, want := range map[string]bool{
-		`tasks.a.status == "Failed"`:                                 true,
-		`steps["a"].status == 'Failed' || steps.a.status == "Error"`: true,
-		`tasks.a.status == "Running"`:                                false,
-		`tasks.other.status == "Failed"`:                             false,
-		`!(false || tasks.a.status == "Failed" || false)`:            false,
+func TestOnlyTheStatusOfItsOwnStepDecidesAHook(t *testing.T) {
+	for expression, want := range map[string]Truth{
+		`tasks.a.status == "Failed"`:                                 Yes,
+		`steps["a"].status == 'Failed' || steps.a.status == "Error"`: Yes,
+		`tasks.a.status == "Failed" || tasks.b.status == "Error"`:    Yes,
+		`tasks.a.status == "Running"`:                                No,
+		`tasks.other.status == "Failed"`:                             Maybe,
+		`!(false || tasks.a.status == "Failed" || false)`:            Maybe,
 	} {
 		if got := (Hook{Expression: expression}).FiresAt("a", Failed); got != want {
-			t.Errorf("%s surely fires once the step has failed: %t", expression, got)
+			t.Errorf("%s: got %v, want %v", expression, got, want)
 		}
 	}
 }

@@ -25,16 +25,13 @@ func scopeOf(key string) string {
 }
 
 func (t *Template) callsOutside(byKey map[string]*Template, scope string) bool {
-	for _, step := range t.calls {
+	return t.hasStep(func(step *Step) bool {
 		key := scope + step.Template
 		if step.TemplateRef.Name != "" {
 			key = step.TemplateRef.key()
 		}
-		if step.Inline == nil && byKey[key] == nil || step.Inline != nil && step.Inline.callsOutside(byKey, scope) {
-			return true
-		}
-	}
-	return false
+		return step.Inline == nil && byKey[key] == nil
+	})
 }
 
 // ParametersChooseSteps reports a Workflow in which `argo retry -p` can change which steps are due.

@@ -7,12 +7,11 @@ import (
 )
 
 // Due reports work that an undamaged run could still start in these groups, whatever has failed in them. That is a
-// rollback, another attempt, a branch that does not need what failed, or whatever would follow if no decision were
-// out of date, and no template read a wrong value.
-func (s *State) Due(groups []*argo.Node, past Past) bool {
+// rollback, another attempt, or a branch that does not need what failed.
+func (s *State) Due(groups []*argo.Node) bool {
 	failures := s.Failures()
 	ruledOut := s.ruledOut(failures)
-	return s.Misled(past) || slices.ContainsFunc(groups, func(group *argo.Node) bool {
+	return slices.ContainsFunc(groups, func(group *argo.Node) bool {
 		// What is missing from a group that is itself the failure is the failed work, and nothing beside it.
 		return !ruledOut[group.Index] && failures[group.Index].Cause != group && s.dueIn(group, failures)
 	})

@@ -141,7 +141,7 @@ func (p *pass) hookIsDue(call *argo.Node) bool {
 	}
 	for name, hook := range missing {
 		// In a DAG, the items of a loop have its exit hook.
-		if name == argo.ExitHook && hook.Expression == "" && call.Type != argo.TypeTaskGroup || name != argo.ExitHook && hook.FiresAt(call.Step, phase) {
+		if name == argo.ExitHook && hook.Expression == "" && call.Type != argo.TypeTaskGroup || name != argo.ExitHook && hook.FiresAt(call.Step, phase) == argo.Yes {
 			return true
 		}
 	}

@@ -382,6 +382,7 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"omitted-no-new-link":     `"alert" was decided before`,
 		"attempt-after-success":   `"job" is Failed although nothing in it failed`,
 		"attempt-after-error":     `may have begun "job(2)" by mistake`,
+		"all-rerun":               `work in "d2.hooks.note" may have begun after Argo last closed it`,
 		"new-work":                `work in "job" may have begun after Argo last closed it`,
 		"old-input":               `"job" was decided before`,
 		"end-old-input":           `"job" was decided before`,
@@ -484,7 +485,7 @@ func TestOnlyALockThatArgoWillNotReleaseRulesOutRestore(t *testing.T) {
 	cases.run(t, "retry-hangs-two-kinds", "[1].mid.inner")
 }
 
-func TestEndAlsoAsksWhatWasReadOfAStrandedSuccess(t *testing.T) {
+func TestEndAlsoAsksWhatWasDecidedOverAStrandedSuccess(t *testing.T) {
 	const recording = "v4.1.2/retry-hangs-end-open-loop"
 	// With this, no stop is in play, and no step shows by its own time that it began while the loop was open.
 	failedEarlier := func(c *mt.Case) {
@@ -493,8 +494,12 @@ func TestEndAlsoAsksWhatWasReadOfAStrandedSuccess(t *testing.T) {
 		c.Node(".upload")["startedAt"], c.Node(".upload")["finishedAt"] = c.Node(".test")["startedAt"], c.Node(".test")["finishedAt"]
 	}
 	cases := table{}
+	unread := replace("tasks.build.outputs.parameters.word", "'[]'")
+	followsLoop := replace(`"depends":"b","name":"test"`, `"depends":"build","name":"test"`)
 	cases.add("a condition reads the loop", "", witnessed(recording), failedEarlier)
-	cases.add("nothing reads it", "Failed", witnessed(recording), failedEarlier, replace("tasks.build.outputs.parameters.word", "'[]'"))
+	cases.add("nothing reads it", "Failed", witnessed(recording), failedEarlier, unread)
+	cases.add("a task after it was skipped", "Failed", witnessed(recording), failedEarlier, unread, followsLoop)
+	cases.add("a task after it was omitted", "", witnessed(recording), failedEarlier, unread, followsLoop, set(".test", "phase", "Omitted"))
 	cases.run(t, recording, "")
 }
 

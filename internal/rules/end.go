@@ -33,11 +33,13 @@ func end(in input, unreachable []*argo.Node, past engine.Past) *Finding {
 	if !failure.Cause.StartedAt.After(past.ReopenedBy) && in.Definition.ParametersChooseSteps() {
 		return nil
 	}
-	if !asFailed.OfOneKind() || !asFailed.OnlyWorkFailed() || !asError.OnlyWorkFailed() {
+	if !asFailed.OfOneKind() || withSuccesses(in, asFailed, unreachable).Misled(past) {
 		return nil
 	}
-	if asFailed.Due(waiting, past) || asError.Due(waiting, past) || withSuccesses(in, asFailed, unreachable).Misled(past) {
-		return nil
+	for _, state := range []*engine.State{asFailed, asError} {
+		if !state.OnlyWorkFailed() || state.Due(waiting) || state.Misled(past) {
+			return nil
+		}
 	}
 	command := wfmendCommand(in.Workflow, "retry")
 	what := describeFailure(in, failure.Cause)

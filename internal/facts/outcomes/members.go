@@ -139,7 +139,7 @@ func (m *members) awaitsHook(member *argo.Node) bool {
 	}
 	for name, hook := range step.AllHooks() {
 		fired := slices.ContainsFunc(member.MembersIn(argo.RoleHook), func(node *argo.Node) bool { return node.HookName() == name })
-		if !fired && hook.MayFireAt(step.Name, phase) {
+		if !fired && hook.FiresAt(step.Name, phase) != argo.No {
 			return true
 		}
 	}
