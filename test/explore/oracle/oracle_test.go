@@ -339,6 +339,12 @@ func TestAnEndedRunMustHaveRunEachStepOfItsTwin(t *testing.T) {
 	}
 }
 
+func TestAFreedRunMustRepeatTheStepThatTheRetryDeleted(t *testing.T) {
+	if diff := cmp.Diff(map[Outcome]int{SkippedWork: 1}, count(load(t, "freed-without-restart"), Harm)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
 func TestAttemptsThatStartOverRepeatWork(t *testing.T) {
 	h := load(t, "attempts-under-failfast")
 	if diff := cmp.Diff(map[Outcome]int{RepeatedWork: 1}, count(h, Notable)); diff != "" {

@@ -102,7 +102,7 @@ func (j *runJudge) compare(kind history.TwinKind, twin *run) {
 	case j.green() && !twin.green():
 		j.add(EndedGreen, "its twin is "+string(twin.workflow.Phase))
 	case j.green():
-		j.addPaths(SkippedWork, skipped)
+		j.addPaths(SkippedWork, append(skipped, j.neverRepeated(twin)...))
 	case j.endedByOperator && len(skipped) > 0:
 		j.addPaths(SkippedWork, skipped)
 	case j.endedByOperator && twin.green() && !j.history.Scenario.MustEndRed:
@@ -177,6 +177,19 @@ func (j *runJudge) skippedSteps(twin *run) []history.Path {
 		}
 	}
 	return skipped
+}
+
+// neverRepeated returns the twin's steps whose success a retry deleted, so that they would run again, and that never did.
+// A step in a failed attempt does not count, since another attempt may have replaced that.
+func (j *runJudge) neverRepeated(twin *run) (deleted []history.Path) {
+	for _, pod := range twin.startedAfter(0) {
+		inFailure := slices.ContainsFunc(sorted(twin.workflow), func(group *history.Node) bool { return group.Phase.Red() && pod.path.Inside(group.Path) })
+		hasNode := slices.ContainsFunc(sorted(j.workflow), func(node *history.Node) bool { return node.Path.Step() == pod.path.Step() })
+		if j.succeeded(pod.path) && !hasNode && !inFailure {
+			deleted = append(deleted, pod.path)
+		}
+	}
+	return deleted
 }
 
 // compareStarted judges the pods that wfmend is answerable for. Each should be one that the twin has too.
