@@ -11,6 +11,8 @@ type EarlierRun struct {
 	FinishedAt time.Time `json:"finishedAt"`
 	// Generation is the Workflow's when it was last seen completed.
 	Generation int64 `json:"generation,omitempty"`
+	// Parameters is a checksum of the Workflow's parameters, which `argo retry -p` changes without a trace.
+	Parameters string `json:"parameters,omitempty"`
 	// EndedByItself reports a run with failures that neither a user nor the deadline cut short.
 	EndedByItself bool `json:"endedByItself,omitempty"`
 	// StoppedAfter is set if one of them did, and is a time at which that had not happened yet.

@@ -34,11 +34,6 @@ func (t *Template) callsOutside(byKey map[string]*Template, scope string) bool {
 	})
 }
 
-// ParametersChooseSteps reports a Workflow in which `argo retry -p` can change which steps are due.
-func (d *Definition) ParametersChooseSteps() bool {
-	return len(d.parameters) > 0 && d.declaresStep((*Step).goesByParameters)
-}
-
 // declaresStep reports a step that matches in any of the Workflow's templates.
 func (d *Definition) declaresStep(matches func(*Step) bool) bool {
 	for _, template := range d.declared {

@@ -158,26 +158,6 @@ func (d *Definition) noteGlobalOutputs(template *Template) {
 	d.GlobalOutputs = d.GlobalOutputs || strings.Contains(template.JSON, `"globalName"`)
 }
 
-func (d *Definition) addParameters(raw jsontext.Value) error {
-	if len(raw) == 0 {
-		return nil
-	}
-	var arguments struct {
-		Parameters []struct {
-			Name  string         `json:"name"`
-			Value jsontext.Value `json:"value"`
-		} `json:"parameters"`
-	}
-	err := unmarshal(raw, &arguments)
-	for _, parameter := range arguments.Parameters {
-		var text string
-		if unmarshal(parameter.Value, &text) == nil {
-			d.parameters["{{workflow.parameters."+parameter.Name+"}}"] = text
-		}
-	}
-	return err
-}
-
 // CurrentItems returns the length of a step's loop as Argo would expand it now. Unlike Step.Items it
 // follows a parameter of the Workflow, which `argo retry -p` may have changed since the loop first ran.
 func (d *Definition) CurrentItems(step *Step) (count int, known bool) {

@@ -31,6 +31,8 @@ type Past struct {
 	FirstRunEnd time.Time
 	// ReopenedBy is the latest start that a retry can have given to a group.
 	ReopenedBy time.Time
+	// KeptParameters reports that no retry has changed the Workflow's parameters.
+	KeptParameters bool
 	// Starts has the times at which reopened groups had begun.
 	Starts map[*argo.Node]time.Time
 	// PhaseSince has the time from which each ended group is known to have had the phase that it has now.

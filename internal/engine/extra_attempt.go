@@ -52,6 +52,21 @@ func (d inspection) attemptsWereDue(retry *argo.Node) string {
 	return ""
 }
 
+// hasEachAttempt holds for a Retry node whose attempts have no gap. Argo goes by their count, both for the limit and for
+// `retries`, and takes the next name from that count too.
+func (d inspection) hasEachAttempt(retry *argo.Node) string {
+	// A hook that Argo counts as an attempt leaves a gap in a first run too.
+	if !d.unfulfilled(retry) && d.past.EndedInFirstRun[retry] || len(retry.MembersIn(argo.RoleHook)) > 0 {
+		return ""
+	}
+	for count, attempt := range retry.MembersIn(argo.RoleAttempt) {
+		if attempt.Number != count {
+			return fmt.Sprintf("a retry has deleted an attempt before %q, so Argo miscounts them", attempt.Label())
+		}
+	}
+	return ""
+}
+
 // settled marks, by Node.Index, the replaced attempts that no retry can have made Argo misjudge, and all that is in them.
 // Any other has used up an attempt, so it matters why it failed.
 func (s *State) settled(past Past) []bool {

@@ -56,9 +56,8 @@ func (s *State) mayLackItems(group *argo.Node, step *argo.Step, name string) boo
 	if !group.StartedAt.Before(s.runStart) {
 		return false
 	}
-	// Before 3.7, a retry can delete an item and leave its group closed. The loss of a success matters only to a reader.
-	isRead := around == nil || around.MayRead(step.Name)
-	return step.MayFail() || group.Phase.Bad() || isRead && !hasEachInput(group, step, items)
+	// Before 3.7, a retry can delete an item and leave its group closed.
+	return step.MayFail() || group.Phase.Bad() || !hasEachInput(group, step, items)
 }
 
 // hasEachInput reports a loop over an input with all the items that it began with. That need not be its length today,

@@ -58,6 +58,7 @@ var properties = []property{
 	{check: inspection.endedAlike, misleads: true, cure: Reopening},
 	{check: inspection.excusesAlike, misleads: true, cure: Reopening},
 	{check: inspection.attemptsWereDue, misleads: true, cure: Deleting},
+	{check: inspection.hasEachAttempt, misleads: true, cure: Deleting},
 	{check: inspection.endsAlone, cure: Cutting},
 }
 

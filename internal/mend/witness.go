@@ -21,9 +21,14 @@ const flipTime = time.Minute
 // witness notes in memory what may vanish: how a completed run ended, and what the watched pods show of the daemons.
 func (m *Mender) witness(ctx context.Context, r *Result, memory *Memory) error {
 	snapshot := r.snapshot(memory)
+	remembered := memory.Earlier
 	// Only a read soon after a retry shows which run followed a record, so that is noted in it.
-	memory.Earlier = history.RunsBefore(r.Workflow, memory.Earlier)
+	memory.Earlier = history.RunsBefore(r.Workflow, remembered)
 	if run, ended := history.EndedRun(r.Workflow, r.Graph); ended {
+		// The spec can be edited after the run has ended, so the parameters that were seen first count.
+		if last := len(remembered) - 1; last >= 0 && remembered[last].StartedAt.Equal(run.StartedAt) {
+			run.Parameters = remembered[last].Parameters
+		}
 		memory.Earlier = slices.Concat(snapshot.Earlier, []v1alpha1.EarlierRun{run})
 	}
 	snapshot.GonePods = m.WatchedPods(r.Workflow)

@@ -163,13 +163,13 @@ func TestALoopThatWasReadWithoutOneOfItsItemsMustStartOver(t *testing.T) {
 	}
 }
 
-func TestAKeptLoopOverAnInputIsRetriedUnaskedIfItIsWholeOrUnread(t *testing.T) {
+func TestAKeptLoopOverAnInputIsRetriedUnaskedOnlyIfItIsWhole(t *testing.T) {
 	for _, each := range []struct {
 		name, input, read string
 		asks              bool
 	}{
 		{"whole", `["p"]`, "{{tasks.build.outputs.result}}", false},
-		{"unread", `["p","q"]`, "x", false},
+		{"short and unread", `["p","q"]`, "x", true},
 		{"short and read", `["p","q"]`, "{{tasks.build.outputs.result}}", true},
 	} {
 		c := build(`{name: main, dag: {tasks: [{name: build, template: pod, withParam: "{{inputs.parameters.list}}"},

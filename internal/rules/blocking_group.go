@@ -6,6 +6,7 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // blockingGroup frees a retried Workflow with which Argo can do nothing, by one of two moves. It restores what
@@ -33,8 +34,8 @@ func checkBlockingGroups(in input) []Finding {
 	seen := seenPast(in)
 	proven := provenPast(in, seen)
 	findings, obstacle := restore(in, unreachable, proven)
-	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
-		return allHeld(findings, unsupported(feature, obstacle))
+	if reason := outsideModel(in, seen); reason != "" {
+		return allHeld(findings, besides(reason, obstacle))
 	}
 	if obstacle == "" && len(findings) > 0 {
 		if !in.State().AllReplaced(unreachable) && !controllerHasLooked(in) {
@@ -61,12 +62,23 @@ const (
 	runWasNotSeen      = "the run before the retry was not seen, so what failed may only have been cut short by a stop, or be an attempt that Argo made by mistake"
 )
 
-func unsupported(feature, otherObstacle string) string {
-	obstacle := "the Workflow uses " + feature + ", which may mean something else after a retry and a hang"
-	if otherObstacle == "" {
+// outsideModel says why neither move can be shown to be safe, whatever the nodes are like, or gives "".
+func outsideModel(in input, past engine.Past) string {
+	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
+		return "the Workflow uses " + feature + ", which may mean something else after a retry and a hang"
+	}
+	// Argo keeps each condition and item that it has decided, so the graph would be that of no single set of parameters.
+	if in.Definition.ParametersChooseSteps() && !past.KeptParameters {
+		return "the Workflow's parameters choose its steps, and a retry may have changed them"
+	}
+	return ""
+}
+
+func besides(obstacle, other string) string {
+	if other == "" {
 		return obstacle
 	}
-	return obstacle + "; besides, " + otherObstacle
+	return obstacle + "; besides, " + other
 }
 
 func allHeld(findings []Finding, obstacle string) []Finding {

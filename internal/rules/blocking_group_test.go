@@ -419,6 +419,8 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"flattened-omitted":       `no link would pass the failure in "stage" on to "rollback"`,
 		"flattened-later":         `"stage" has lost its last steps`,
 		"closed-link-order-green": `the order of its links may have decided that "checks" ended as Succeeded`,
+		"gap-retries":             `deleted an attempt before "job(1)"`,
+		"stop-green":              `may have been cut short by a stop`,
 		"closed-link-order-inner": `the order of its links may have decided that "checks" ended as Succeeded`,
 	} {
 		t.Run(recording, func(t *testing.T) {
@@ -531,9 +533,10 @@ func TestARetryNodeWithAnInvalidBackoffIsNotClosedAsFailed(t *testing.T) {
 	cases.run(t, recording, ".check")
 }
 
-func TestAFailedStepThatAnOlderArgoHasDeletedRulesOutRestore(t *testing.T) {
+func TestAStepThatAnOlderArgoHasDeletedRulesOutRestore(t *testing.T) {
 	for recording, want := range map[string]string{
 		"v3.5.15/retry-hangs-deleted-last-green":      `no link would pass the failure in "a" on to "b"`,
+		"v3.6.19/retry-hangs-item-green":              `may have deleted work in "test"`,
 		"v3.5.15/retry-hangs-lost-item":               `may have deleted work in "step group 1 of l"`,
 		"v3.6.19/retry-hangs-loop-deleted-last-ships": `"a" has lost its last steps`,
 	} {
@@ -556,20 +559,6 @@ func TestALoopThatArgoClosedWithoutAnItemRulesOutBothMoves(t *testing.T) {
 			t.Errorf("%s: got %q, want it to be held", recording, got)
 		}
 	}
-}
-
-func TestEndBlamesNoOldFailureThatNewParametersMayHaveCalledOff(t *testing.T) {
-	const recording = "v4.1.2/retry-hangs-exhausted"
-	when := func(condition string) edit {
-		return replace(`"name":"suite","template":"suite"`, `"name":"suite","template":"suite","when":"`+condition+`"`)
-	}
-	cases := table{}
-	cases.add("a fixed condition", "Failed", witnessed(recording), when("0 == 0"))
-	cases.add("a parameter", "", witnessed(recording), when("{{workflow.parameters.code}} == 0"))
-	cases.add("an input", "", witnessed(recording), when("{{inputs.parameters.code}} == 0"))
-	cases.add("no parameters", "Failed", witnessed(recording), when("{{inputs.parameters.code}} == 0"), merge(`{"spec":{"arguments":null}}`))
-	cases.add("the deleted step", "", witnessed(recording), replace(`"name":"unit"`, `"name":"unit","when":"{{workflow.parameters.code}} == 0"`))
-	cases.run(t, recording, "")
 }
 
 func TestAnOmittedDependentProvesNoFailureOfAGroupThatMayHaveSucceededSince(t *testing.T) {

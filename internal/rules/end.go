@@ -29,10 +29,6 @@ func end(in input, unreachable []*argo.Node, past engine.Past) *Finding {
 	if failure.Cause == nil || past.CutShort[failure.Cause] || mayGoOn(in, asFailed.OwnFailures(waiting), unreachable, past) {
 		return nil
 	}
-	// New parameters may have called off what failed before the retry, and no record shows which ones that run had.
-	if !failure.Cause.StartedAt.After(past.ReopenedBy) && in.Definition.ParametersChooseSteps() {
-		return nil
-	}
 	if !asFailed.OfOneKind() || withSuccesses(in, asFailed, unreachable).Misled(past) {
 		return nil
 	}

@@ -45,7 +45,7 @@ func seenPast(in input) engine.Past {
 		FirstRunEnd: in.FirstRunEnd(), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}, NewWork: map[*argo.Node]argo.Truth{},
-		EndedInFirstRun: spans.EndedInFirstRun(), ReplacedInItsRun: spans.ReplacedInTheirRun(),
+		EndedInFirstRun: spans.EndedInFirstRun(), ReplacedInItsRun: spans.ReplacedInTheirRun(), KeptParameters: spans.KeptParameters(),
 	}
 	if in.Workflow.RetriedInPlace() {
 		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.
@@ -61,8 +61,8 @@ func seenPast(in input) engine.Past {
 		}
 		if node.WasDaemon() && node.Boundary != nil && !phase.Open() && !in.Daemons()[node].Crashed {
 			past.StoppedDaemons[node] = true
-		} else if phase.Bad() && !endedAt.After(in.Workflow.Status.StartedAt) {
-			past.CutShort[node] = history.MayHaveBeenStopped(node, endedAt, runs)
+		} else if phase.Bad() {
+			past.CutShort[node] = spans.MayHaveBeenStopped(node, endedAt)
 		}
 	}
 	return past

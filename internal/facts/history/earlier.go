@@ -16,7 +16,10 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 	if !workflow.Completed() || status.StartedAt.IsZero() || status.FinishedAt.IsZero() {
 		return v1alpha1.EarlierRun{}, false
 	}
-	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt, Generation: workflow.Generation}
+	run := v1alpha1.EarlierRun{
+		UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt,
+		Generation: workflow.Generation, Parameters: workflow.ParameterChecksum(),
+	}
 	noteStop(&run, workflow, graph)
 	var changed []bool
 	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !node.ClosedByArgo() }) {
@@ -125,6 +128,7 @@ func RunsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.
 	for _, run := range runs {
 		if last := len(merged) - 1; last >= 0 && merged[last].StartedAt.Equal(run.StartedAt) {
 			run.NextStartedAt = argo.Latest(run.NextStartedAt, merged[last].NextStartedAt)
+			run.Parameters = cmp.Or(merged[last].Parameters, run.Parameters) // The spec can be edited after the run has ended.
 			run.EndedByItself = run.EndedByItself || merged[last].EndedByItself
 			run.StoppedAfter = argo.Latest(run.StoppedAfter, merged[last].StoppedAfter)
 			run.Groups = slices.Concat(merged[last].Groups, run.Groups)

@@ -72,6 +72,13 @@ func (s *Spans) EndedInFirstRun() map[*argo.Node]bool {
 	return ended
 }
 
+// KeptParameters reports that all runs were seen, and had the parameters which the Workflow has now.
+func (s *Spans) KeptParameters() bool {
+	current := s.workflow.ParameterChecksum()
+	hadOthers := func(run v1alpha1.EarlierRun) bool { return run.Parameters == "" || run.Parameters != current }
+	return !s.firstRunEnd.IsZero() && s.allSeen && !slices.ContainsFunc(s.runs, hadOthers)
+}
+
 // span is from the oldest start to the newest end with which Argo is known to have closed a node.
 type span struct{ start, end time.Time }
 

@@ -57,23 +57,40 @@ func lastPodStart(graph *argo.Graph) (last time.Time) {
 var signalExitCodes = []int{137, 143}
 
 // MayHaveBeenStopped reports a node whose failure in an earlier run may only be that the run was stopped. Argo can
-// overwrite the message that says so. runs must be as RunsBefore gives them.
-func MayHaveBeenStopped(node *argo.Node, failedAt time.Time, runs []v1alpha1.EarlierRun) bool {
-	if node.StoppedByShutdown() {
+// overwrite the message that says so.
+func (s *Spans) MayHaveBeenStopped(node *argo.Node, failedAt time.Time) bool {
+	// A pod's end is by its machine's clock, so its start must place it in a run.
+	inRunAt, isOfThisRun := failedAt, failedAt.After(s.workflow.Status.StartedAt)
+	if !node.Type.Group() {
+		inRunAt = began(node)
+		isOfThisRun = !inRunAt.Before(s.workflow.Status.StartedAt)
+	}
+	switch {
+	case isOfThisRun && !s.workflow.RetriedInPlace():
+		return false
+	case node.StoppedByShutdown():
 		return true
 	}
 	exit, _ := argo.ParseExit(node.Message)
 	signalled := slices.Contains(signalExitCodes, exit.Code)
-	for _, run := range slices.Backward(runs) {
+	for _, run := range slices.Backward(s.runs) {
 		switch {
-		case failedAt.Before(run.StartedAt):
-		case failedAt.Equal(run.StartedAt) && run.StoppedAfter.IsZero(): // The run before may have ended in that second.
+		case inRunAt.Before(run.StartedAt):
+		case inRunAt.Equal(run.StartedAt) && run.StoppedAfter.IsZero() && node.Type.Group(): // The run before may have ended in that second.
 		case !run.StoppedAfter.IsZero():
-			return signalled || !failedAt.Before(run.StoppedAfter)
+			return signalled || !failedAt.Before(run.StoppedAfter) || !node.Type.Group() && s.followedAt(node).After(run.StoppedAfter)
 		default:
 			// A later failure belongs to a run that was not seen.
-			return signalled && (!run.EndedByItself || failedAt.After(run.FinishedAt))
+			return signalled && (!run.EndedByItself || inRunAt.After(run.FinishedAt))
 		}
 	}
 	return signalled
+}
+
+// followedAt is when Argo first went on after a leaf, or zero. Unlike the leaf's own end, it is by the controller's clock.
+func (s *Spans) followedAt(leaf *argo.Node) (first time.Time) {
+	for _, next := range leaf.Next {
+		first = argo.Earliest(first, s.lineage.FirstStart(next))
+	}
+	return first
 }
