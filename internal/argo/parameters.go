@@ -3,6 +3,10 @@ package argo
 import (
 	"fmt"
 	"hash/crc32"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -51,7 +55,61 @@ func (d *Definition) addParameters(raw jsontext.Value) error {
 	return err
 }
 
-// ParametersChooseSteps reports a Workflow in which `argo retry -p` can change which steps are due.
+// parameterScope matches the variables that `argo retry -p` can change, directly or through a template's arguments.
+var parameterScope = regexp.MustCompile(`\b(?:workflow|inputs)\b`)
+
+// ParametersChooseSteps reports a Workflow in which `argo retry -p` can change which steps are due, with no pod running
+// again. A choice can read a parameter itself, or an output that Argo works out from one.
 func (d *Definition) ParametersChooseSteps() bool {
-	return len(d.parameters) > 0 && d.declaresStep((*Step).goesByParameters)
+	if len(d.parameters) == 0 {
+		return false
+	}
+	templates := d.withInline()
+	outputsPassThem := slices.ContainsFunc(templates, (*Template).outputsReadParameters)
+	return slices.ContainsFunc(templates, func(template *Template) bool {
+		choices := strings.Join(template.choices(), " ")
+		return parameterScope.MatchString(choices) || outputsPassThem && strings.Contains(choices, "{{")
+	})
+}
+
+// withInline returns the Workflow's templates, its defaults, and the templates inside those.
+func (d *Definition) withInline() []*Template {
+	templates := slices.Collect(maps.Values(d.declared))
+	if d.defaults != nil {
+		templates = append(templates, d.defaults)
+	}
+	for at := 0; at < len(templates); at++ {
+		for _, step := range templates[at].calls {
+			if step.Inline != nil {
+				templates = append(templates, step.Inline)
+			}
+		}
+	}
+	return templates
+}
+
+// choices returns the fields that say which of the template's steps are due, and for which items.
+func (t *Template) choices() (fields []string) {
+	if t.DAG != nil {
+		fields = append(fields, t.DAG.Target)
+	}
+	for _, step := range t.calls {
+		fields = append(fields, step.When, step.WithParam)
+		if sequence := step.WithSequence; sequence != nil {
+			fields = append(fields, string(sequence.Count), string(sequence.Start), string(sequence.End), string(sequence.Format))
+		}
+		for _, item := range step.WithItems {
+			fields = append(fields, string(item))
+		}
+	}
+	return fields
+}
+
+func (t *Template) outputsReadParameters() bool {
+	var declared struct {
+		Outputs struct {
+			Parameters jsontext.Value `json:"parameters"`
+		} `json:"outputs"`
+	}
+	return unmarshal([]byte(t.JSON), &declared) != nil || parameterScope.Match(declared.Outputs.Parameters)
 }

@@ -22,9 +22,10 @@ type Step struct {
 	WithItems    []jsontext.Value `json:"withItems"`
 	WithParam    string           `json:"withParam"`
 	WithSequence *struct {
-		Count scalar `json:"count"`
-		Start scalar `json:"start"`
-		End   scalar `json:"end"`
+		Count  scalar `json:"count"`
+		Start  scalar `json:"start"`
+		End    scalar `json:"end"`
+		Format scalar `json:"format"`
 	} `json:"withSequence"`
 	ContinueOn struct {
 		Failed bool `json:"failed"`
@@ -51,21 +52,6 @@ func (s *Step) MayFail() bool { return s.ContinueOn.Failed || s.ContinueOn.Error
 // Loops reports a step that runs once for each of some items.
 func (s *Step) Loops() bool {
 	return len(s.WithItems) > 0 || s.WithParam != "" || s.WithSequence != nil
-}
-
-// parameterScope matches the variables that `argo retry -p` can change, directly or through a template's arguments.
-var parameterScope = regexp.MustCompile(`\b(?:workflow|inputs)\b`)
-
-// goesByParameters reports a step whose condition or items may change with the Workflow's parameters.
-func (s *Step) goesByParameters() bool {
-	deciding := []string{s.When, s.WithParam}
-	if sequence := s.WithSequence; sequence != nil {
-		deciding = append(deciding, string(sequence.Count), string(sequence.Start), string(sequence.End))
-	}
-	for _, item := range s.WithItems {
-		deciding = append(deciding, string(item))
-	}
-	return slices.ContainsFunc(deciding, parameterScope.MatchString)
 }
 
 // LoopSource gives the output whose list the step loops over, if its withParam is just that.

@@ -2,6 +2,7 @@ package rules_test
 
 import (
 	"testing"
+	"time"
 
 	mt "github.com/wfmend/wfmend/internal/mend/mendtest"
 	"github.com/wfmend/wfmend/test/recordings"
@@ -35,6 +36,7 @@ func TestParametersThatChooseStepsMustBeSeenUnchangedForRestore(t *testing.T) {
 		oldCode(asEnded)
 		c.Witness(asEnded.Workflow)
 		c.Witness(edited)
+		c.Memory.Earlier[1].NextStartedAt = timeOf(c, "", "startedAt")
 	}
 	withoutChecksum := func(c *mt.Case) { c.Memory.Earlier[0].Parameters, c.Memory.Earlier[1].Parameters = "", "" }
 	cases := table{}
@@ -42,6 +44,7 @@ func TestParametersThatChooseStepsMustBeSeenUnchangedForRestore(t *testing.T) {
 	cases.add("changed", "unproven", seen, choose)
 	cases.add("unchanged", "Succeeded", seen, choose, oldCode)
 	cases.add("the first run was not seen", "unproven", choose, oldCode)
+	cases.add("a run may have gone unseen", "unproven", seen, choose, oldCode, func(c *mt.Case) { c.Memory.Earlier[1].NextStartedAt = time.Time{} })
 	cases.add("an earlier release saw it", "unproven", seen, choose, oldCode, withoutChecksum)
 	cases.run(t, recording, ".inner")
 }

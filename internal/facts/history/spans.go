@@ -72,11 +72,17 @@ func (s *Spans) EndedInFirstRun() map[*argo.Node]bool {
 	return ended
 }
 
-// KeptParameters reports that all runs were seen, and had the parameters which the Workflow has now.
+// KeptParameters reports that each run since the first is known to have followed a seen one directly, and that all had the
+// parameters which the Workflow has now.
 func (s *Spans) KeptParameters() bool {
-	current := s.workflow.ParameterChecksum()
-	hadOthers := func(run v1alpha1.EarlierRun) bool { return run.Parameters == "" || run.Parameters != current }
-	return !s.firstRunEnd.IsZero() && s.allSeen && !slices.ContainsFunc(s.runs, hadOthers)
+	current, nextStart := s.workflow.ParameterChecksum(), s.workflow.Status.StartedAt
+	for _, run := range slices.Backward(s.runs) {
+		if run.Parameters != current || !run.NextStartedAt.Equal(nextStart) {
+			return false
+		}
+		nextStart = run.StartedAt
+	}
+	return current != "" && !s.firstRunEnd.IsZero()
 }
 
 // span is from the oldest start to the newest end with which Argo is known to have closed a node.
