@@ -180,16 +180,25 @@ func (j *runJudge) skippedSteps(twin *run) []history.Path {
 }
 
 // neverRepeated returns the twin's steps whose success a retry deleted, so that they would run again, and that never did.
-// A step in a failed attempt does not count, since another attempt may have replaced that.
 func (j *runJudge) neverRepeated(twin *run) (deleted []history.Path) {
 	for _, pod := range twin.startedAfter(0) {
-		inFailure := slices.ContainsFunc(sorted(twin.workflow), func(group *history.Node) bool { return group.Phase.Red() && pod.path.Inside(group.Path) })
 		hasNode := slices.ContainsFunc(sorted(j.workflow), func(node *history.Node) bool { return node.Path.Step() == pod.path.Step() })
-		if j.succeeded(pod.path) && !hasNode && !inFailure {
+		if j.succeeded(pod.path) && !hasNode && !twin.inReplacedAttempt(pod.path) {
 			deleted = append(deleted, pod.path)
 		}
 	}
 	return deleted
+}
+
+func (r *run) inReplacedAttempt(path history.Path) bool {
+	for _, retry := range r.workflow.Nodes {
+		for number := 0; retry.Type == "Retry" && r.workflow.Nodes[retry.Path.Attempt(number+1)] != nil; number++ {
+			if path.Inside(retry.Path.Attempt(number)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // compareStarted judges the pods that wfmend is answerable for. Each should be one that the twin has too.
