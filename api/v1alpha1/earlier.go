@@ -13,6 +13,8 @@ type EarlierRun struct {
 	Generation int64 `json:"generation,omitempty"`
 	// Parameters is a checksum of the Workflow's parameters, which `argo retry -p` changes without a trace.
 	Parameters string `json:"parameters,omitempty"`
+	// Templates is a checksum of the templates in the Workflow's spec, which a user can edit before a retry.
+	Templates string `json:"templates,omitempty"`
 	// EndedByItself reports a run with failures that neither a user nor the deadline cut short.
 	EndedByItself bool `json:"endedByItself,omitempty"`
 	// StoppedAfter is set if one of them did, and is a time at which that had not happened yet.

@@ -1,8 +1,6 @@
 package argo
 
 import (
-	"fmt"
-	"hash/crc32"
 	"maps"
 	"regexp"
 	"slices"
@@ -29,18 +27,6 @@ func (a arguments) values() map[string]string {
 		}
 	}
 	return values
-}
-
-// ParameterChecksum changes whenever `argo retry -p` gives a parameter another value. It is "" for a spec that cannot be read.
-func (w *Workflow) ParameterChecksum() string {
-	var spec struct {
-		Arguments arguments `json:"arguments"`
-	}
-	if unmarshal(w.Spec, &spec) != nil {
-		return ""
-	}
-	text := fmt.Appendf(nil, "%q", spec.Arguments.values()) // This sorts the names.
-	return fmt.Sprintf("%08x", crc32.ChecksumIEEE(text))
 }
 
 func (d *Definition) addParameters(raw jsontext.Value) error {
@@ -70,6 +56,24 @@ func (d *Definition) ParametersChooseSteps() bool {
 		choices := strings.Join(template.choices(), " ")
 		return parameterScope.MatchString(choices) || outputsPassThem && strings.Contains(choices, "{{")
 	})
+}
+
+// MayErrOverParameters reports a node whose failure Argo may have raised itself, over the value of a parameter. That is any
+// leaf that did not run, and any group whose Error comes neither from a member nor from outputs that read no parameter.
+func (d *Definition) MayErrOverParameters(node *Node, phaseOf func(*Node) Phase) bool {
+	if len(d.parameters) == 0 || !phaseOf(node).Bad() {
+		return false
+	}
+	if !node.Type.Group() {
+		_, hasRun := node.Outputs.ExitCode.Value()
+		return !hasRun
+	}
+	if phaseOf(node) != Error || slices.ContainsFunc(node.Members, func(member *Node) bool { return phaseOf(member) == Error }) {
+		return false
+	}
+	template := d.Template(node)
+	gathersOutputs := (node.Type == TypeSteps || node.Type == TypeDAG) && template != nil && template.Outputs.Any()
+	return !gathersOutputs || template.outputsReadParameters()
 }
 
 // withInline returns the Workflow's templates, its defaults, and the templates inside those.

@@ -44,7 +44,8 @@ func TestWhereParametersChooseSteps(t *testing.T) {
 
 func TestTheChecksumOfParametersGoesByTheirValuesAlone(t *testing.T) {
 	checksum := func(parameters string) string {
-		return withSpec(t, `{"arguments":{"parameters":[`+parameters+`]}}`).ParameterChecksum()
+		sum, _ := withSpec(t, `{"arguments":{"parameters":[`+parameters+`]}}`).Checksums()
+		return sum
 	}
 	original := checksum(`{"name":"a","value":"1"},{"name":"b","value":"2"}`)
 	for parameters, same := range map[string]bool{

@@ -24,7 +24,7 @@ var (
 	)
 	// supportedVariables also stand for all that lies below them. A * is the name of a step.
 	supportedVariables = splitPaths(
-		"inputs outputs item retries pod.name node.name steps.name tasks.name",
+		"inputs outputs item retries pod.name node.name",
 		"steps.*.outputs steps.*.exitCode steps.*.ip tasks.*.outputs tasks.*.exitCode tasks.*.ip",
 		"workflow.name workflow.namespace workflow.uid workflow.parameters workflow.status",
 		"workflow.creationTimestamp workflow.scheduledTime workflow.mainEntrypoint workflow.priority workflow.serviceAccountName",
@@ -135,6 +135,7 @@ func firstUnsupported(raw string) string {
 			switch {
 			case slices.Equal(v, anyVariable):
 				return "a name that is put together at run time"
+			case v.isSteps() && len(v) == 2 && v[1] == "name": // A longer path would be that of a step called "name".
 			case !slices.ContainsFunc(supportedVariables, v.liesIn):
 				return fmt.Sprintf("%q", strings.Join(v, "."))
 			}

@@ -47,6 +47,8 @@ func TestOnlyListedVariablesAndFunctionsAreSupported(t *testing.T) {
 		`{{ tasks.build-2.outputs.parameters.tag }}`:                   "",
 		`{{=tasks['build-2'].exitCode == 'not now' ? -1.5 : retries}}`: "",
 		`{{=sprig.trim(inputs.parameters.a) in ['x', \"y\"]}}`:         "",
+		`{{tasks.name}} {{tasks.name.outputs.result}}`:                 "",
+		`{{tasks.name.finishedAt}}`:                                    `"tasks.name.finishedAt"`,
 		`{{tasks.build.status}}`:                                       `"tasks.build.status"`,
 		`{{tasks.build.finishedAt}}`:                                   `"tasks.build.finishedAt"`,
 		`{{=toJson(tasks.build)}}`:                                     `"tasks.build"`,

@@ -33,6 +33,8 @@ type Past struct {
 	ReopenedBy time.Time
 	// KeptParameters reports that no retry has changed the Workflow's parameters.
 	KeptParameters bool
+	// EditedTemplates reports that the templates are known to differ from those of an earlier run.
+	EditedTemplates bool
 	// Starts has the times at which reopened groups had begun.
 	Starts map[*argo.Node]time.Time
 	// PhaseSince has the time from which each ended group is known to have had the phase that it has now.

@@ -89,6 +89,15 @@ func (s *State) rightlyReplaced() []bool {
 	return s.replacedWhere(func(*argo.Node) bool { return true })
 }
 
+// uncounted marks, by Node.Index, the attempts that do not decide their Retry node, and all that is in them.
+func (s *State) uncounted() []bool {
+	uncounted := s.rightlyReplaced()
+	for _, node := range s.graph.Nodes {
+		uncounted[node.Index] = uncounted[node.Index] || s.byMistake(node) || node.Parent != nil && uncounted[node.Parent.Index]
+	}
+	return uncounted
+}
+
 func (s *State) replacedWhere(trusted func(attempt *argo.Node) bool) []bool {
 	replaced := s.flags()
 	for _, node := range s.graph.Nodes {

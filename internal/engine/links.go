@@ -74,11 +74,11 @@ func (s *State) insideDAG(counts func(dag *argo.Node) bool) []bool {
 	return inside
 }
 
-// linksItsFailure holds for a task whose failures reach its dependents, in a DAG that Argo has yet to judge by its links,
-// or that was closed without that.
+// linksItsFailure holds for a task whose failures reach its dependents, where a DAG around it, however far out, has
+// yet to follow those links, or its own was closed without that.
 func (d inspection) linksItsFailure(node *argo.Node) string {
 	group := node.Parent
-	if group == nil || !d.unfulfilled(group) && (group.ClosedByArgo() || d.past.EndedInFirstRun[group]) {
+	if group == nil || !d.inOpenDAG[node.Index] && (group.ClosedByArgo() || d.past.EndedInFirstRun[group]) {
 		return ""
 	}
 	return d.lostLink(node)

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/wfmend/wfmend/internal/argo"
@@ -96,4 +97,40 @@ func (s *State) lacksWorkWithin() []bool {
 		}
 	}
 	return lacks
+}
+
+// lacksOnlyItsFailure holds for a failed group from which no success can be missing. A user can have a retry delete a
+// success so that it runs again, and Argo would go past the group without that.
+func (d inspection) lacksOnlyItsFailure(group *argo.Node) string {
+	if !d.phase(group).Bad() || d.uncounted[group.Index] || !d.mayLackWork(group) {
+		return ""
+	}
+	failedInside := d.failures[group.Index].Cause != group
+	if failedInside && group.Type == argo.TypeSteps || !failedInside && d.lacksOneLeaf(group) {
+		return ""
+	}
+	return fmt.Sprintf("the retry may have deleted a success in %q, which Argo would not run again", group.Label())
+}
+
+// lacksOneLeaf reports a group that has all its work but for one step, which has no steps or items of its own.
+func (s *State) lacksOneLeaf(group *argo.Node) bool {
+	var missing []*argo.Step
+	switch group.Type {
+	case argo.TypeRetry:
+		template := s.definition.Template(group)
+		return template != nil && !template.HasSteps()
+	case argo.TypeDAG:
+		for _, task := range s.definition.DAG(group).Required {
+			if s.graph.Task(group, task.Name) == nil {
+				missing = append(missing, task.Step)
+			}
+		}
+	case argo.TypeStepGroup:
+		steps, _ := s.definition.Steps(group)
+		if slices.ContainsFunc(steps, func(step argo.Step) bool { return step.Loops() && s.mayLackItems(group, &step, step.Name) }) {
+			return false
+		}
+		missing = s.lacking(group, steps)
+	}
+	return len(missing) == 1 && !missing[0].Loops() && s.definition.AlwaysWorks(missing[0])
 }

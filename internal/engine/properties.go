@@ -59,6 +59,7 @@ var properties = []property{
 	{check: inspection.excusesAlike, misleads: true, cure: Reopening},
 	{check: inspection.attemptsWereDue, misleads: true, cure: Deleting},
 	{check: inspection.hasEachAttempt, misleads: true, cure: Deleting},
+	{check: inspection.lacksOnlyItsFailure, cure: Cutting},
 	{check: inspection.endsAlone, cure: Cutting},
 }
 
@@ -71,6 +72,7 @@ type inspection struct {
 	stale, followed, ahead, unread []bool
 	mayFailEitherWay, toldApart    []bool
 	hasFailure, lacksWork, settled []bool
+	uncounted                      []bool
 	// These have the nodes inside a DAG that is open, and inside one that Argo may have closed since a retry.
 	inOpenDAG, inReclosedDAG []bool
 	// tripped has, for a template with failFast, a failure in it that counts for that.
@@ -87,7 +89,7 @@ func (s *State) inspect(past Past) inspection {
 	d.hasFailure = s.failureWithin()
 	d.lacksWork = s.lacksWorkWithin()
 	d.stale = s.stale(past, d.lacksWork)
-	d.settled = s.settled(past)
+	d.settled, d.uncounted = s.settled(past), s.uncounted()
 	d.inOpenDAG = s.insideDAG(s.unfulfilled)
 	d.inReclosedDAG = s.insideDAG(func(dag *argo.Node) bool {
 		return !s.unfulfilled(dag) && d.mayBeKept(dag) && !past.EndedInFirstRun[dag]

@@ -25,9 +25,9 @@ func (m *Mender) witness(ctx context.Context, r *Result, memory *Memory) error {
 	// Only a read soon after a retry shows which run followed a record, so that is noted in it.
 	memory.Earlier = history.RunsBefore(r.Workflow, remembered)
 	if run, ended := history.EndedRun(r.Workflow, r.Graph); ended {
-		// The spec can be edited after the run has ended, so the parameters that were seen first count.
+		// The spec can be edited after the run has ended, so the checksums that were seen first count.
 		if last := len(remembered) - 1; last >= 0 && remembered[last].StartedAt.Equal(run.StartedAt) {
-			run.Parameters = remembered[last].Parameters
+			run.Parameters, run.Templates = remembered[last].Parameters, remembered[last].Templates
 		}
 		memory.Earlier = slices.Concat(snapshot.Earlier, []v1alpha1.EarlierRun{run})
 	}

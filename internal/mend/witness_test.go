@@ -13,7 +13,10 @@ import (
 func TestARunKeepsTheParametersWithWhichItWasFirstSeen(t *testing.T) {
 	c := mt.New(recordings.Load("v4.1.2/retry-hangs-exhausted").EarlierRuns()[0].Object)
 	mender := mend.Mender{Source: c, Now: func() time.Time { return c.Now }, WatchedPods: func(*argo.Workflow) []*argo.Pod { return nil }}
-	checksum := func() string { return mt.Must(argo.DecodeWorkflow(mt.JSON(c.Workflow))).ParameterChecksum() }
+	checksum := func() string {
+		parameters, _ := mt.Must(argo.DecodeWorkflow(mt.JSON(c.Workflow))).Checksums()
+		return parameters
+	}
 	asEnded := checksum()
 	mt.Must(mender.Judge(t.Context(), mt.JSON(c.Workflow), c.Policy, &c.Memory))
 

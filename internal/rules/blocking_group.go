@@ -6,7 +6,6 @@ import (
 
 	"github.com/wfmend/wfmend/api/v1alpha1"
 	"github.com/wfmend/wfmend/internal/argo"
-	"github.com/wfmend/wfmend/internal/engine"
 )
 
 // blockingGroup frees a retried Workflow with which Argo can do nothing, by one of two moves. It restores what
@@ -61,18 +60,6 @@ const (
 	noSignOfController = "nothing shows that Argo's controller has been at work since the retry, and before 4.0 it leaves no trace when it finds nothing to do"
 	runWasNotSeen      = "the run before the retry was not seen, so what failed may only have been cut short by a stop, or be an attempt that Argo made by mistake"
 )
-
-// outsideModel says why neither move can be shown to be safe, whatever the nodes are like, or gives "".
-func outsideModel(in input, past engine.Past) string {
-	if feature := in.Definition.Unsupported(in.Graph); feature != "" {
-		return "the Workflow uses " + feature + ", which may mean something else after a retry and a hang"
-	}
-	// Argo keeps each condition and item that it has decided, so the graph would be that of no single set of parameters.
-	if in.Definition.ParametersChooseSteps() && !past.KeptParameters {
-		return "the Workflow's parameters choose its steps, and a retry may have changed them"
-	}
-	return ""
-}
 
 func besides(obstacle, other string) string {
 	if other == "" {

@@ -421,6 +421,8 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"closed-link-order-green": `the order of its links may have decided that "checks" ended as Succeeded`,
 		"gap-retries":             `deleted an attempt before "job(1)"`,
 		"stop-green":              `may have been cut short by a stop`,
+		"restart-in-failed":       `may have deleted a success in "job(0)"`,
+		"p-arg-error":             `"verify" may have failed over a parameter`,
 		"closed-link-order-inner": `the order of its links may have decided that "checks" ended as Succeeded`,
 	} {
 		t.Run(recording, func(t *testing.T) {
@@ -537,6 +539,7 @@ func TestAStepThatAnOlderArgoHasDeletedRulesOutRestore(t *testing.T) {
 	for recording, want := range map[string]string{
 		"v3.5.15/retry-hangs-deleted-last-green":      `no link would pass the failure in "a" on to "b"`,
 		"v3.6.19/retry-hangs-item-green":              `may have deleted work in "test"`,
+		"v3.5.15/retry-hangs-deep-link-ships":         `no link would pass the failure in "f" on to "k"`,
 		"v3.5.15/retry-hangs-lost-item":               `may have deleted work in "step group 1 of l"`,
 		"v3.6.19/retry-hangs-loop-deleted-last-ships": `"a" has lost its last steps`,
 	} {

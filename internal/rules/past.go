@@ -45,7 +45,8 @@ func seenPast(in input) engine.Past {
 		FirstRunEnd: in.FirstRunEnd(), ReopenedBy: in.Workflow.Status.StartedAt.Add(history.ResetSlack),
 		Starts: map[*argo.Node]time.Time{}, PhaseSince: phasesSince(in, runs),
 		CutShort: map[*argo.Node]bool{}, StoppedDaemons: map[*argo.Node]bool{}, NewWork: map[*argo.Node]argo.Truth{},
-		EndedInFirstRun: spans.EndedInFirstRun(), ReplacedInItsRun: spans.ReplacedInTheirRun(), KeptParameters: spans.KeptParameters(),
+		EndedInFirstRun: spans.EndedInFirstRun(), ReplacedInItsRun: spans.ReplacedInTheirRun(),
+		KeptParameters: spans.KeptParameters(), EditedTemplates: spans.EditedTemplates(),
 	}
 	if in.Workflow.RetriedInPlace() {
 		past.ReopenedBy = in.now // Such a retry leaves no time, so it may have kept any group.

@@ -96,6 +96,14 @@ func witnessed(recording string) edit {
 		for _, run := range recordings.Load(recording).EarlierRuns() {
 			c.Witness(run.Object)
 		}
+		forgetTemplates(c)
+	}
+}
+
+// forgetTemplates lets a case edit the templates to stand for another Workflow, rather than for a user's edit.
+func forgetTemplates(c *mt.Case) {
+	for i := range c.Memory.Earlier {
+		c.Memory.Earlier[i].Templates = ""
 	}
 }
 

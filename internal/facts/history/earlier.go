@@ -16,10 +16,8 @@ func EndedRun(workflow *argo.Workflow, graph *argo.Graph) (v1alpha1.EarlierRun, 
 	if !workflow.Completed() || status.StartedAt.IsZero() || status.FinishedAt.IsZero() {
 		return v1alpha1.EarlierRun{}, false
 	}
-	run := v1alpha1.EarlierRun{
-		UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt,
-		Generation: workflow.Generation, Parameters: workflow.ParameterChecksum(),
-	}
+	run := v1alpha1.EarlierRun{UID: string(workflow.UID), StartedAt: status.StartedAt, FinishedAt: status.FinishedAt, Generation: workflow.Generation}
+	run.Parameters, run.Templates = workflow.Checksums()
 	noteStop(&run, workflow, graph)
 	var changed []bool
 	if slices.ContainsFunc(graph.Nodes, func(node *argo.Node) bool { return !node.ClosedByArgo() }) {
@@ -128,7 +126,8 @@ func RunsBefore(workflow *argo.Workflow, runs []v1alpha1.EarlierRun) []v1alpha1.
 	for _, run := range runs {
 		if last := len(merged) - 1; last >= 0 && merged[last].StartedAt.Equal(run.StartedAt) {
 			run.NextStartedAt = argo.Latest(run.NextStartedAt, merged[last].NextStartedAt)
-			run.Parameters = cmp.Or(merged[last].Parameters, run.Parameters) // The spec can be edited after the run has ended.
+			// The spec can be edited after the run has ended, so the older checksums count.
+			run.Parameters, run.Templates = cmp.Or(merged[last].Parameters, run.Parameters), cmp.Or(merged[last].Templates, run.Templates)
 			run.EndedByItself = run.EndedByItself || merged[last].EndedByItself
 			run.StoppedAfter = argo.Latest(run.StoppedAfter, merged[last].StoppedAfter)
 			run.Groups = slices.Concat(merged[last].Groups, run.Groups)

@@ -75,7 +75,8 @@ func (s *Spans) EndedInFirstRun() map[*argo.Node]bool {
 // KeptParameters reports that each run since the first is known to have followed a seen one directly, and that all had the
 // parameters which the Workflow has now.
 func (s *Spans) KeptParameters() bool {
-	current, nextStart := s.workflow.ParameterChecksum(), s.workflow.Status.StartedAt
+	current, _ := s.workflow.Checksums()
+	nextStart := s.workflow.Status.StartedAt
 	for _, run := range slices.Backward(s.runs) {
 		if run.Parameters != current || !run.NextStartedAt.Equal(nextStart) {
 			return false
@@ -83,6 +84,12 @@ func (s *Spans) KeptParameters() bool {
 		nextStart = run.StartedAt
 	}
 	return current != "" && !s.firstRunEnd.IsZero()
+}
+
+// EditedTemplates reports a run that was seen with other templates than the Workflow has now.
+func (s *Spans) EditedTemplates() bool {
+	_, current := s.workflow.Checksums()
+	return slices.ContainsFunc(s.runs, func(run v1alpha1.EarlierRun) bool { return run.Templates != "" && run.Templates != current })
 }
 
 // span is from the oldest start to the newest end with which Argo is known to have closed a node.

@@ -36,6 +36,7 @@ func TestParametersThatChooseStepsMustBeSeenUnchangedForRestore(t *testing.T) {
 		oldCode(asEnded)
 		c.Witness(asEnded.Workflow)
 		c.Witness(edited)
+		forgetTemplates(c)
 		c.Memory.Earlier[1].NextStartedAt = timeOf(c, "", "startedAt")
 	}
 	withoutChecksum := func(c *mt.Case) { c.Memory.Earlier[0].Parameters, c.Memory.Earlier[1].Parameters = "", "" }
@@ -46,5 +47,26 @@ func TestParametersThatChooseStepsMustBeSeenUnchangedForRestore(t *testing.T) {
 	cases.add("the first run was not seen", "unproven", choose, oldCode)
 	cases.add("a run may have gone unseen", "unproven", seen, choose, oldCode, func(c *mt.Case) { c.Memory.Earlier[1].NextStartedAt = time.Time{} })
 	cases.add("an earlier release saw it", "unproven", seen, choose, oldCode, withoutChecksum)
+	cases.run(t, recording, ".inner")
+}
+
+func TestAnErrorOfArgosOwnStandsOnlyIfTheParametersAreUnchanged(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-p-arg-error"
+	cases := table{}
+	cases.add("changed", "unproven")
+	cases.add("unchanged", "Succeeded", func(c *mt.Case) {
+		c.Merge(`{"metadata":{"annotations":{"wfmend.io/repairs":null}},"spec":{"arguments":{"parameters":[{"name":"count","value":"many"}]}}}`)
+		witnessed(recording)(c)
+		c.Memory.Earlier[0].NextStartedAt = timeOf(c, "", "startedAt")
+	})
+	cases.run(t, recording, ".mid.inner")
+}
+
+func TestNoMoveIsMadeOnceTheTemplatesHaveBeenEdited(t *testing.T) {
+	const recording = "v4.1.2/retry-hangs-withparam"
+	seen := func(c *mt.Case) { c.Witness(recordings.Load(recording).EarlierRuns()[0].Object) }
+	cases := table{}
+	cases.add("as they were", "Succeeded", seen)
+	cases.add("edited", "unproven", seen, replace(`"name":"gate","template":"gate"`, `"name":"gate","template":"gate","when":"1 == 1"`))
 	cases.run(t, recording, ".inner")
 }
