@@ -42,7 +42,7 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/retry-hangs-error-in-steps", "v4.1.2/retry-hangs-error-rollback", "v4.1.2/retry-hangs-inherited-error",
 		"v4.1.2/retry-hangs-nested-error-excused", "v4.1.2/retry-hangs-nested-error-status",
 		"v4.1.2/retry-hangs-own-error-reopened", "v4.1.2/retry-hangs-remade-attempt", "v4.1.2/retry-hangs-suspend-error-excused",
-		"v4.1.2/retry-hangs-two-kinds-in-dag", "v4.1.2/retry-hangs-two-kinds-status",
+		"v4.1.2/retry-hangs-two-kinds-in-dag", "v4.1.2/retry-hangs-two-kinds-status", "v4.1.2/retry-hangs-erased-end",
 	}
 	// In these, timing decides which steps an error over an output cuts short.
 	want = append(want,
@@ -50,7 +50,7 @@ func TestWhatAFirstRunLeavesIsSound(t *testing.T) {
 		"v4.1.2/retry-hangs-output-error-excused", "v4.1.2/retry-hangs-output-error-rollback",
 	)
 	// In these, the order of its links makes a DAG inherit a failure that is excused where it happened.
-	want = append(want, "v4.1.2/retry-hangs-closed-link-order-green", "v4.1.2/retry-hangs-closed-link-order-inner")
+	want = append(want, "v4.1.2/retry-hangs-closed-link-order-green", "v4.1.2/retry-hangs-closed-link-order-inner", "v4.1.2/retry-hangs-inherited-restart")
 	slices.Sort(want)
 	states, damaged := 0, map[string]string{}
 	firstRuns(func(name string, v version) {

@@ -106,10 +106,23 @@ func (d inspection) lacksOnlyItsFailure(group *argo.Node) string {
 		return ""
 	}
 	failedInside := d.failures[group.Index].Cause != group
-	if failedInside && group.Type == argo.TypeSteps || !failedInside && d.lacksOneLeaf(group) {
+	// A DAG can inherit even an excused failure, or fail over its outputs, and the missing step may then have succeeded.
+	hasOtherCause := d.phase(group) == argo.Error && d.mayErr(group) ||
+		slices.ContainsFunc(group.Members, func(member *argo.Node) bool { return d.hasFailure[member.Index] })
+	if failedInside && group.Type == argo.TypeSteps || !hasOtherCause && d.lacksOneLeaf(group) {
 		return ""
 	}
 	return fmt.Sprintf("the retry may have deleted a success in %q, which Argo would not run again", group.Label())
+}
+
+// failedInFirstRun holds unless a group's failure has been deleted, and may date from after a retry. The damage of that
+// retry may have caused it, and nothing is left to check.
+func (d inspection) failedInFirstRun(group *argo.Node) string {
+	failureIsGone := d.failures[group.Index].Cause == group && d.mayLackWork(group)
+	if failureIsGone && !d.uncounted[group.Index] && d.mayBeKept(group) && !d.past.EndedInFirstRun[group] {
+		return fmt.Sprintf("%q may have failed only over the damage of an earlier retry", group.Label())
+	}
+	return ""
 }
 
 // lacksOneLeaf reports a group that has all its work but for one step, which has no steps or items of its own.

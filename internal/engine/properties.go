@@ -60,6 +60,7 @@ var properties = []property{
 	{check: inspection.attemptsWereDue, misleads: true, cure: Deleting},
 	{check: inspection.hasEachAttempt, misleads: true, cure: Deleting},
 	{check: inspection.lacksOnlyItsFailure, cure: Cutting},
+	{check: inspection.failedInFirstRun, misleads: true, cure: Cutting},
 	{check: inspection.endsAlone, cure: Cutting},
 }
 

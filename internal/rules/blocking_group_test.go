@@ -138,7 +138,7 @@ func TestHowAHungRetryEnds(t *testing.T) {
 		"v4.1.2/retry-hangs-output-error-rollback":    "hangs",
 		"v4.1.2/retry-hangs-second-ships":             "ended, Failed",
 		"v4.1.2/retry-hangs-stranded-exit-hook":       "hangs",
-		"v4.1.2/retry-hangs-twice":                    "restored, Succeeded",
+		"v4.1.2/retry-hangs-twice":                    "hangs",
 		"v4.1.2/retry-hangs-two-kinds":                "restored, Succeeded",
 		"v4.1.2/retry-hangs-unproven-group":           "hangs",
 		"v4.1.2/retry-hangs-withparam":                "restored, Succeeded",
@@ -423,6 +423,9 @@ func TestNoMoveIsMadeThatWouldSkipWorkOrHideAFailure(t *testing.T) {
 		"stop-green":              `may have been cut short by a stop`,
 		"restart-in-failed":       `may have deleted a success in "job(0)"`,
 		"p-arg-error":             `"verify" may have failed over a parameter`,
+		"own-error-restart":       `may have deleted a success in "job(0)"`,
+		"inherited-restart":       `may have deleted a success in "job(0)"`,
+		"erased-end":              `Argo would go on in a damaged graph`,
 		"closed-link-order-inner": `the order of its links may have decided that "checks" ended as Succeeded`,
 	} {
 		t.Run(recording, func(t *testing.T) {
