@@ -345,6 +345,17 @@ func TestAFreedRunMustRepeatTheStepThatTheRetryDeleted(t *testing.T) {
 	}
 }
 
+func TestADeletedStepMayComeFromTheCache(t *testing.T) {
+	h := load(t, "retried-from-cache")
+	if harm := count(h, Harm); len(harm) > 0 {
+		t.Errorf("with memoization: %v", harm)
+	}
+	h.Scenario.Template("steps3").Memoize = nil
+	if harm := count(h, Harm); harm[SkippedWork] != 1 {
+		t.Errorf("without it: %v", harm)
+	}
+}
+
 func TestAttemptsThatStartOverRepeatWork(t *testing.T) {
 	h := load(t, "attempts-under-failfast")
 	if diff := cmp.Diff(map[Outcome]int{RepeatedWork: 1}, count(h, Notable)); diff != "" {

@@ -183,7 +183,11 @@ func (j *runJudge) skippedSteps(twin *run) []history.Path {
 func (j *runJudge) neverRepeated(twin *run) (deleted []history.Path) {
 	for _, pod := range twin.startedAfter(0) {
 		hasNode := slices.ContainsFunc(sorted(j.workflow), func(node *history.Node) bool { return node.Path.Step() == pod.path.Step() })
-		if j.succeeded(pod.path) && !hasNode && !twin.inReplacedAttempt(pod.path) {
+		// Argo rightly takes a memoized template from the cache that the earlier run has filled.
+		isCached := slices.ContainsFunc(sorted(j.workflow), func(group *history.Node) bool {
+			return j.history.Scenario.Template(group.Template).Memoize != nil && pod.path.Inside(group.Path)
+		})
+		if j.succeeded(pod.path) && !hasNode && !isCached && !twin.inReplacedAttempt(pod.path) {
 			deleted = append(deleted, pod.path)
 		}
 	}
