@@ -2,8 +2,11 @@ package retry
 
 import (
 	"slices"
+	"time"
 
 	"github.com/wfmend/wfmend/internal/argo"
+	"github.com/wfmend/wfmend/internal/engine"
+	"github.com/wfmend/wfmend/internal/facts/history"
 )
 
 // The exit codes of a process that SIGKILL and SIGTERM ended.
@@ -14,6 +17,7 @@ const (
 
 // assess works from the inside out, and finds the nodes whose phase cannot be taken for their outcome.
 func (p *planner) assess() {
+	p.stop = p.findStopEvidence()
 	inProgress := p.markInProgress()
 	for _, node := range slices.Backward(p.Graph.Nodes) {
 		p.containsFailure[node.Index] = slices.ContainsFunc(node.Members, func(member *argo.Node) bool {
@@ -92,12 +96,21 @@ func (p *planner) interrupted(node *argo.Node) bool {
 	// Once the pod has ended, Argo replaces its own message with the pod's.
 	code, _ := node.Outputs.ExitCode.Value()
 	signalled := code == exitTerminated || code == exitKilled
-	return p.definition.Shutdown != "" && signalled && !slices.ContainsFunc(node.Next, p.wentOn)
+	endedLate := !p.stop.after.IsZero() && !node.FinishedAt.Before(p.stop.after)
+	return p.definition.Shutdown != "" && (signalled || endedLate) && !p.stop.wentOn[node.Index]
 }
 
-// wentOn reports a node that shows that the Workflow was not yet being stopped when it started.
-func (p *planner) wentOn(node *argo.Node) bool {
-	return node.Role != argo.RoleHook && node.Type != argo.TypeContainer && p.phase(node) == argo.Succeeded
+// stopEvidence shows which work had ended before a stop.
+type stopEvidence struct {
+	// after is a time at which the run had not been stopped yet, or zero.
+	after time.Time
+	// wentOn marks, by Node.Index, the nodes after which a pod has succeeded. A group can succeed even after a stop.
+	wentOn []bool
+}
+
+func (p *planner) findStopEvidence() stopEvidence {
+	run, _ := history.EndedRun(p.Workflow, p.Graph)
+	return stopEvidence{run.StoppedAfter, engine.NewState(p.Graph, p.definition).WentOnAfter(p.Now)}
 }
 
 // isDaemon also knows the Retry node or the loop around a daemon.

@@ -91,6 +91,7 @@ type planner struct {
 	reasons []Reason
 	// missing has the steps without a node, by their reopened group.
 	missing map[*argo.Node][]string
+	stop    stopEvidence
 }
 
 // New plans a retry, or says why there must be none. It changes nothing in its input.
